@@ -1,0 +1,123 @@
+"""Cards, and sets of cards. All bit tricks on card sets live here.
+
+A card is `13 * suit + rank`, with ranks from 0 (Ace) to 12 (King); 52 and 53 are the jokers.
+"""
+
+import numpy as np
+
+from card_envs.engine.intrinsics import bit_length, count_ones, trailing_zeros
+from card_envs.engine.jit import kernel
+
+RANKS, SUITS, DECK, DECK_WITH_JOKERS = 13, 4, 52, 54
+SPADE, HEART, DIAMOND, CLUB, NO_SUIT = range(5)
+ACE, JACK, QUEEN, KING = 0, 10, 11, 12
+NO_CARD = -1
+
+SPADES, HEARTS, DIAMONDS, CLUBS = (((1 << RANKS) - 1) << RANKS * suit for suit in range(SUITS))
+ACES = sum(1 << RANKS * suit for suit in range(SUITS))
+JACKS, QUEENS, KINGS = ACES << JACK, ACES << QUEEN, ACES << KING
+JOKERS = 0b11 << DECK
+FULL_DECK = (1 << DECK) - 1
+
+_SUIT = np.arange(64, dtype=np.int64) // RANKS
+_RANK = np.arange(64, dtype=np.int64) % RANKS
+# The cards whose number (Ace 1 to King 13) has the binary digit 1, 2, 4 or 8.
+_ONES, _TWOS, _FOURS, _EIGHTS = (
+    sum(ACES << rank for rank in range(RANKS) if (rank + 1) & digit) for digit in (1, 2, 4, 8)
+)
+
+
+@kernel
+def suit_of(card: int) -> int:
+    return int(_SUIT[card & 63])
+
+
+@kernel
+def rank_of(card: int) -> int:
+    return int(_RANK[card & 63])
+
+
+@kernel
+def only(card: int) -> int:
+    """The set that holds one card."""
+    return 1 << card
+
+
+@kernel
+def has(cards: int, card: int) -> bool:
+    return cards >> card & 1 == 1
+
+
+@kernel
+def count(cards: int) -> int:
+    return count_ones(cards)
+
+
+@kernel
+def first(cards: int) -> int:
+    """The lowest card of a set that is not empty. Within a suit, that is the lowest rank."""
+    return trailing_zeros(cards)
+
+
+@kernel
+def last(cards: int) -> int:
+    """The highest card of a set, or NO_CARD. Within a suit, that is the highest rank."""
+    return bit_length(cards) - 1
+
+
+@kernel
+def without_first(cards: int) -> int:
+    return cards & (cards - 1)
+
+
+@kernel
+def nth(cards: int, index: int) -> int:
+    """The card at `index`, counting up from 0."""
+    for _ in range(index):
+        cards = without_first(cards)
+    return first(cards)
+
+
+@kernel
+def before(card: int) -> int:
+    """Every card that comes before this one in the deck's order."""
+    return only(card) - 1
+
+
+@kernel
+def whole_suit(suit: int) -> int:
+    return SPADES << RANKS * suit
+
+
+@kernel
+def ranks_in(cards: int, suit: int) -> int:
+    """One suit of a set, as a set of ranks."""
+    return cards >> RANKS * suit & SPADES
+
+
+@kernel
+def ranks_below(rank: int) -> int:
+    """The cards of every suit whose rank is strictly lower."""
+    return ACES * before(rank)
+
+
+@kernel
+def top_number(cards: int, suit: int) -> int:
+    """The number (Ace 1 to King 13) of a set's highest card in one suit, or 0."""
+    return bit_length(ranks_in(cards, suit))
+
+
+@kernel
+def below_in_suit(cards: int) -> int:
+    """The cards that some card of this set outranks in its own suit."""
+    below = 0
+    for suit in range(SUITS):
+        below |= (before(top_number(cards, suit)) >> 1) << RANKS * suit
+    return below
+
+
+@kernel
+def sum_of_numbers(cards: int) -> int:
+    """Ace 1, numbers at face value, Jack 11, Queen 12, King 13."""
+    low = count(cards & _ONES) + 2 * count(cards & _TWOS)
+    return low + 4 * count(cards & _FOURS) + 8 * count(cards & _EIGHTS)

@@ -1,0 +1,87 @@
+"""Machine operations that numba does not offer, as portable LLVM instructions."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from card_envs.engine.records import Floats
+
+F = TypeVar("F", bound=Callable[..., Any])
+Record = TypeVar("Record")
+
+_WORD, _FLAG = ir.IntType(64), ir.IntType(1)
+
+
+def lowered_by(lowering: Callable[..., Any]) -> Callable[[F], F]:
+    """Give a Python function a hand-written translation, for when compiled code calls it."""
+    instruction = intrinsic(prefer_literal=True)(lowering)
+
+    def attach(function: F) -> F:
+        options = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
+        overload(function, jit_options=options, strict=False, prefer_literal=False)(
+            lambda *types: lambda *arguments: instruction(*arguments)
+        )
+        return function
+
+    return attach
+
+
+def _on_word(emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    def lowering(typing: Any, word: Any) -> Any:
+        return types.int64(types.int64), lambda _, builder, __, values: emit(builder, values[0])
+
+    return lowering
+
+
+@lowered_by(_on_word(lambda builder, word: builder.ctpop(word)))
+def count_ones(word: int) -> int:
+    return int(word).bit_count()
+
+
+@lowered_by(_on_word(lambda builder, word: builder.cttz(word, _FLAG(0))))
+def trailing_zeros(word: int) -> int:
+    return int(word & -word).bit_length() - 1 if word else 64
+
+
+@lowered_by(_on_word(lambda builder, word: builder.sub(_WORD(64), builder.ctlz(word, _FLAG(0)))))
+def bit_length(word: int) -> int:
+    return int(word).bit_length()
+
+
+def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    """The address of `array[index]`, counting through a contiguous array."""
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+def bit_spreader(width: int) -> Callable[[Floats, int, int], None]:
+    """A kernel `(row, start, word)` that writes the low `width` bits of a word as 0s and 1s.
+
+    It becomes a few vector stores, where a loop would take a step for every bit.
+    """
+
+    def lowering(typing: Any, row: Any, start: Any, word: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            element = context.get_data_type(row.dtype)
+            widen = builder.uitofp if isinstance(row.dtype, types.Float) else builder.zext
+            first = element_pointer(context, builder, row, values[0], values[1])
+            lanes = 16 if width >= 16 else 1
+            block = ir.VectorType(element, lanes)
+            # The last block overlaps the one before, so that nothing is written past the end.
+            for offset in [*range(0, width - lanes, lanes), width - lanes]:
+                bits = builder.trunc(builder.lshr(values[2], _WORD(offset)), ir.IntType(lanes))
+                flags = builder.bitcast(bits, ir.VectorType(_FLAG, lanes))
+                target = builder.bitcast(builder.gep(first, [_WORD(offset)]), block.as_pointer())
+                builder.store(widen(flags, block), target, align=1)
+
+        return (types.void(row, types.int64, types.int64), emit) if row.layout == "C" else None
+
+    @lowered_by(lowering)
+    def spread_bits(row: Floats, start: int, word: int) -> None:
+        for bit in range(width):
+            row[start + bit] = word >> bit & 1
+
+    return spread_bits

@@ -1,0 +1,122 @@
+"""An observation's named fields, declared once for the encoder, bounds, decoder and docs."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from card_envs.engine.jit import kernel
+from card_envs.engine.records import Floats
+from card_envs.names import CARD_NAMES
+
+
+class Slot(NamedTuple):
+    """What a kernel needs to write a field."""
+
+    start: int
+    per_unit: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    meaning: str
+    kind: str  # "cards": 1 for each card of a set; "choice": 1 at one index, or none; "number"
+    start: int
+    size: int
+    unit: int = 1  # a number is stored divided by this, after clipping to `low` and `high`
+    low: int = 0
+    high: int = 1
+
+    def decode(self, row: Floats) -> Any:
+        values = row[self.start : self.start + self.size]
+        if self.kind == "cards":
+            return [CARD_NAMES[card] for card in np.flatnonzero(values)]
+        if self.kind == "choice":
+            return int(values.argmax()) if values.any() else None
+        numbers = [round(float(value) * self.unit) for value in values]
+        return numbers[0] if self.size == 1 else numbers
+
+
+class Layout:
+    """A row of fields. Each declaring method appends one, and returns the slot to write it to."""
+
+    def __init__(self) -> None:
+        self.fields: list[Field] = []
+        self.size = 0
+
+    def cards(self, name: str, meaning: str, size: int) -> Slot:
+        return self._append(Field(name, meaning, "cards", self.size, size))
+
+    def choice(self, name: str, meaning: str, size: int) -> Slot:
+        return self._append(Field(name, meaning, "choice", self.size, size))
+
+    def number(
+        self,
+        name: str,
+        meaning: str,
+        unit: int = 1,
+        *,
+        low: int = 0,
+        high: int | None = None,
+        size: int = 1,
+    ) -> Slot:
+        high = unit if high is None else high
+        return self._append(Field(name, meaning, "number", self.size, size, unit, low, high))
+
+    def _append(self, field: Field) -> Slot:
+        self.fields.append(field)
+        self.size += field.size
+        return Slot(field.start, 1 / field.unit, float(field.low), float(field.high))
+
+    def bounds(self) -> Floats:
+        """The lowest and the highest value of each entry, as two rows."""
+        limits = [(f.low * (1 / f.unit), f.high * (1 / f.unit)) for f in self.fields]
+        return np.repeat(np.float32(limits), [f.size for f in self.fields], axis=0).T
+
+    def decode(self, row: Floats) -> dict[str, Any]:
+        return {field.name: field.decode(row) for field in self.fields}
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """An observation: one head, then a block repeated for each seat or for each move."""
+
+    name: str
+    version: int
+    head: Layout
+    block: Layout
+    blocks_are: str
+    blocks: int
+    actions: int
+
+    @property
+    def size(self) -> int:
+        return self.head.size + self.blocks * self.block.size
+
+    @property
+    def by_index(self) -> bool:
+        """Whether an action is the index of a legal move, and not an action id."""
+        return self.name == "moves"
+
+    def bounds(self) -> Floats:
+        return np.hstack([self.head.bounds(), np.tile(self.block.bounds(), self.blocks)])
+
+    def decode(self, observation: Floats) -> dict[str, Any]:
+        blocks = observation[self.head.size :].reshape(self.blocks, self.block.size)
+        decoded = [self.block.decode(block) for block in blocks]
+        return {**self.head.decode(observation), self.blocks_are: decoded}
+
+
+@kernel
+def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
+    """Write a number, or the entry at `index` of a field of several."""
+    row[slot.start + index] = min(max(value * 1.0, slot.low), slot.high) * slot.per_unit
+
+
+@kernel
+def put_choice(row: Floats, slot: Slot, size: int, chosen: int) -> None:
+    for index in range(size):
+        row[slot.start + index] = index == chosen

@@ -1,0 +1,47 @@
+"""A game's options: their declaration, and the reading of a user's values."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from card_envs.errors import CardEnvsError, quoted, whole_number
+
+Options = Mapping[str, int]  # a switch is a bool
+
+_SWITCH_WORDS = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0"), False),
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    """A whole number from `low` to `high`, or a switch if the default is a bool."""
+
+    name: str
+    default: int
+    meaning: str
+    low: int = 0
+    high: int = 1
+
+    @property
+    def is_switch(self) -> bool:
+        return isinstance(self.default, bool)
+
+    def read(self, value: object, owner: str) -> int:
+        """A user's value for this option, which may be text from a command line."""
+        what = f"{owner} option {self.name!r}"
+        if self.is_switch:
+            word = str(value).strip().lower()
+            if (
+                not isinstance(value, str | int | np.bool_ | np.integer)
+                or word not in _SWITCH_WORDS
+            ):
+                raise CardEnvsError(f"{what} must be true or false, not {quoted(value)}")
+            return _SWITCH_WORDS[word]
+        if isinstance(value, str):
+            with contextlib.suppress(ValueError):
+                value = int(value)
+        return whole_number(what, value, self.low, self.high)

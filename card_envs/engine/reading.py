@@ -1,0 +1,90 @@
+"""The checks that reading any game's position needs."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from card_envs.engine.records import GAME_OVER, Array
+from card_envs.errors import CardEnvsError, one_of, quoted, whole_number
+from card_envs.names import CARD_NAMES, card_names, read_card
+
+Position = dict[str, Any]
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise CardEnvsError(problem)
+
+
+def read_object(
+    what: str, value: object, keys: Iterable[str], optional: Iterable[str] = ()
+) -> dict[str, Any]:
+    """A JSON object with these keys and no others, in any letter case."""
+    if not isinstance(value, Mapping):
+        raise CardEnvsError(f"{what} must be an object, not {quoted(value)}")
+    needed = list(keys)
+    valid = [*needed, *optional]
+    found = {one_of(f"key of {what}", key, valid): item for key, item in value.items()}
+    require(len(found) == len(value), f"{what} has a key twice")
+    missing = [key for key in needed if key not in found]
+    require(not missing, f"{what} lacks {', '.join(map(repr, missing))}")
+    return found
+
+
+def read_list(what: str, value: object, length: int | None = None) -> list[Any]:
+    if not isinstance(value, list | tuple):
+        raise CardEnvsError(f"{what} must be a list, not {quoted(value)}")
+    require(length in (None, len(value)), f"{what} must have {length} entries, not {len(value)}")
+    return list(value)
+
+
+def read_seat_to_move(value: object, players: int) -> int:
+    return GAME_OVER if value is None else whole_number("to_move", value, 0, players - 1)
+
+
+def read_cards(what: str, names: object) -> list[int]:
+    listed = read_list(what, names)
+    require(len(listed) <= len(CARD_NAMES), f"{what} has more cards than a deck")
+    try:
+        return [read_card(name) for name in listed]
+    except CardEnvsError as error:
+        raise CardEnvsError(f"{what} has an {error}") from None
+
+
+def as_set(cards: Iterable[int]) -> int:
+    return sum({1 << int(card) for card in cards})
+
+
+def pile_names(pile: Array, size: int) -> list[str]:
+    """A pile, top card first. Records keep the top card last."""
+    return [CARD_NAMES[card] for card in pile[:size][::-1]]
+
+
+class CardCensus:
+    """Reads a position's lists of cards, and checks that each card of the deck is in one."""
+
+    def __init__(self, deck: int) -> None:
+        self._deck = deck
+        self._places: dict[int, str] = {}
+
+    def card_set(self, what: str, names: object) -> int:
+        return as_set(self._claim(what, names))
+
+    def pile(self, what: str, names: object, pile: Array) -> int:
+        """Fill a record's pile, and return its size."""
+        cards = self._claim(what, names)
+        pile[: len(cards)] = cards[::-1]
+        return len(cards)
+
+    def check_complete(self) -> None:
+        missing = card_names(self._deck & ~as_set(self._places))
+        require(not missing, f"cards are missing: {', '.join(missing)}")
+
+    def _claim(self, what: str, names: object) -> list[int]:
+        cards = read_cards(what, names)
+        for card in cards:
+            name = CARD_NAMES[card]
+            require(self._deck >> card & 1, f"{name} in {what} is not in play under these rules")
+            if card in self._places:
+                raise CardEnvsError(f"{name} appears twice: in {self._places[card]} and in {what}")
+            self._places[card] = what
+        return cards

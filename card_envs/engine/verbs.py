@@ -1,0 +1,160 @@
+"""What a game must implement, and what follows from that for any game.
+
+An action id is `verb * ids_per_verb + card`, so `game.legal`, a set of cards for each of the
+game's verbs, is the set of legal actions.
+"""
+
+from card_envs.engine.cards import count, first, has, nth
+from card_envs.engine.jit import kernel, verb
+from card_envs.engine.records import GAME_OVER, Floats, State
+from card_envs.engine.streams import number_below, scrambled
+
+NO_ACTION = -1
+
+
+@verb
+def ids_per_verb(game: State) -> int:
+    """How many action ids each word of `game.legal` stands for."""
+    raise NotImplementedError
+
+
+@verb
+def set_up(game: State) -> None:
+    """Start a new game, keeping the record's options and shuffling with its stream."""
+    raise NotImplementedError
+
+
+@verb
+def find_legal_moves(game: State) -> None:
+    """Bring `game.legal` up to date."""
+    raise NotImplementedError
+
+
+@verb
+def play(game: State, action: int) -> None:
+    """Make a legal move, and go on to the next decision."""
+    raise NotImplementedError
+
+
+@verb
+def winners(game: State) -> int:
+    """The seats that share the win of a finished game, one bit each."""
+    raise NotImplementedError
+
+
+@verb
+def lead(game: State, seat: int) -> float:
+    """How far a seat is ahead of its best rival, from -1 to 1, on public information."""
+    raise NotImplementedError
+
+
+@verb
+def shuffle_unseen(game: State, seat: int) -> None:
+    """Rearrange what a seat cannot see, in a way that depends only on its view and the stream."""
+    raise NotImplementedError
+
+
+@verb
+def write_mask(game: State, row: Floats) -> None:
+    """Write the legal action ids as 0s and 1s."""
+    raise NotImplementedError
+
+
+@verb
+def observe(game: State, seat: int, row: Floats) -> None:
+    """Write the "cards" observation."""
+    raise NotImplementedError
+
+
+@verb
+def summarise(game: State, seat: int, row: Floats) -> None:
+    """Write the summary with which the "moves" observation starts."""
+    raise NotImplementedError
+
+
+@verb
+def describe_move(game: State, action: int, row: Floats) -> None:
+    """Write one legal move's row of the "moves" observation."""
+    raise NotImplementedError
+
+
+@kernel
+def deal(game: State, seed: int) -> None:
+    game.stream = scrambled(seed)
+    set_up(game)
+
+
+@kernel
+def redeal(game: State, seat: int, seed: int) -> None:
+    """Replace what a seat cannot see, future shuffles included."""
+    game.stream = scrambled(seed)
+    shuffle_unseen(game, seat)
+
+
+@kernel
+def is_over(game: State) -> bool:
+    return game.to_move == GAME_OVER
+
+
+@kernel
+def reward(game: State, seat: int) -> float:
+    """A seat's return: 0 until the end, and summing to 0 over the seats."""
+    if not is_over(game) or game.truncated:
+        return 0.0
+    won = winners(game)
+    share = game.players / count(won) if has(won, seat) else 0.0
+    return (share - 1) / (game.players - 1)
+
+
+@kernel
+def is_legal(game: State, action: int) -> bool:
+    width = ids_per_verb(game)
+    in_range = 0 <= action < width * len(game.legal)
+    return in_range and has(game.legal[action // width], action % width)
+
+
+@kernel
+def count_legal(game: State) -> int:
+    total = 0
+    for word in range(len(game.legal)):
+        total += count(game.legal[word])
+    return total
+
+
+@kernel
+def nth_legal(game: State, index: int) -> int:
+    """The legal action at `index`, in order of id, or NO_ACTION."""
+    for word in range(len(game.legal)):
+        here = count(game.legal[word])
+        if 0 <= index < here:
+            return word * ids_per_verb(game) + nth(game.legal[word], index)
+        index -= here
+    return NO_ACTION
+
+
+@kernel
+def next_legal(game: State, action: int) -> int:
+    """The legal action after `action`, or NO_ACTION. The first comes after NO_ACTION."""
+    width = ids_per_verb(game)
+    word, card = divmod(action + 1, width)
+    while word < len(game.legal):
+        later = game.legal[word] >> card
+        if later:
+            return word * width + card + first(later)
+        word, card = word + 1, 0
+    return NO_ACTION
+
+
+@kernel
+def index_of_legal(game: State, action: int) -> int:
+    """How many legal actions have a lower id: the action's row in the "moves" encoding."""
+    last_word, card = divmod(action, ids_per_verb(game))
+    index = count(game.legal[last_word]) - count(game.legal[last_word] >> card)
+    for word in range(last_word):
+        index += count(game.legal[word])
+    return index
+
+
+@kernel
+def random_index(game: State, stream: int) -> int:
+    return number_below(stream, count_legal(game))

@@ -1,0 +1,48 @@
+"""The errors that bad input raises, and the checks that most of them share."""
+
+import difflib
+import numbers
+from collections.abc import Iterable
+
+
+class CardEnvsError(ValueError):
+    """Input that the suite refuses. The message names the cause, and nothing was changed."""
+
+
+class IllegalMoveError(CardEnvsError):
+    """A move that is unknown, or that the rules do not allow in this position."""
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's value, short and free of control characters, for a message."""
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> CardEnvsError:
+    """The error for a name that is not among the valid ones."""
+    choices = list(valid)
+    close = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
+    hint = f"; did you mean {close[0]!r}?" if close else "."
+    return CardEnvsError(
+        f"unknown {kind} {quoted(name)}{hint} Choose from: {', '.join(choices) or '(none)'}"
+    )
+
+
+def one_of(kind: str, name: object, valid: Iterable[str]) -> str:
+    """The valid name that the user meant, whatever its letter case and the spaces around it."""
+    choices = list(valid)
+    cleaned = name.strip().lower() if isinstance(name, str) else None
+    if cleaned is None or cleaned not in choices:
+        raise unknown(kind, name, choices)
+    return cleaned
+
+
+def whole_number(what: str, value: object, low: int, high: int) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not is_whole or not low <= (number := int(value)) <= high:  # type: ignore[call-overload]
+        raise CardEnvsError(
+            f"{what} must be a whole number from {low:,} to {high:,}, not {quoted(value)}"
+        )
+    return int(number)

@@ -1,0 +1,83 @@
+"""Survive!'s "cards" encoding: all that a seat knows, with seats counted from its own."""
+
+from card_envs.engine import verbs
+from card_envs.engine.cards import (
+    DECK,
+    RANKS,
+    SUITS,
+    count,
+    first,
+    rank_of,
+    suit_of,
+    without_first,
+)
+from card_envs.engine.intrinsics import bit_spreader
+from card_envs.engine.jit import implements
+from card_envs.engine.layout import Encoding, Layout, put, put_choice
+from card_envs.engine.options import Options
+from card_envs.engine.records import Floats
+from card_envs.survive.options import MAX_HAND_SIZE, MAX_PLACES, MAX_PLAYERS
+from card_envs.survive.rules import next_seat, points
+from card_envs.survive.state import ACTIONS, END, END_ACTION, STATE, SurviveState
+
+TABLE = Layout()
+HAND = TABLE.cards("hand", "The observer's hand.", DECK)
+SHOWING = TABLE.cards("common", "The common pool.", DECK)
+DISCARDS = TABLE.cards("discards", "The discards.", DECK)
+PLACE_SUITS = TABLE.number(
+    "place_suits", "For each place, a 1 at its card's suit.", size=MAX_PLACES * SUITS
+)
+PLACE_RANKS = TABLE.number(
+    "place_ranks", "For each place, its card's number; 0 if empty.", RANKS, size=MAX_PLACES
+)
+PAIR_PLACE = TABLE.choice("pair_place", "The place of the card in `pair_for`.", MAX_PLACES)
+SEAT = TABLE.choice("seat", "The observer's seat.", MAX_PLAYERS)
+PILE_SIZE = TABLE.number("pile_size", "Cards in the draw pile.", DECK)
+CARDS_PLAYED = TABLE.number("cards_played", "Cards played in this turn.", MAX_HAND_SIZE + 1)
+
+PLAYER = Layout()
+POOL = PLAYER.cards("pool", "The player's own pool.", DECK)
+POINTS = PLAYER.number("points", "That pool's total.", 50, high=312)
+HELD = PLAYER.number("hand_size", "Cards in the player's hand.", MAX_HAND_SIZE + 1)
+MOVING = PLAYER.number("to_move", "1 if the player is to move.")
+
+_HEAD_SIZE, _PLAYER_SIZE = TABLE.size, PLAYER.size
+put_cards = bit_spreader(DECK)
+
+
+def cards_encoding(options: Options) -> Encoding:
+    return Encoding("cards", 0, TABLE, PLAYER, "players", options["players"], ACTIONS)
+
+
+@implements(verbs.observe, STATE)
+def observe(game: SurviveState, seat: int, row: Floats) -> None:
+    put_cards(row, HAND.start, game.hands[seat])
+    put_cards(row, SHOWING.start, game.common)
+    put_cards(row, DISCARDS.start, game.discards)
+    showing = game.common
+    for place in range(MAX_PLACES):
+        card, filled = first(showing), showing != 0
+        for suit in range(SUITS):
+            row[PLACE_SUITS.start + SUITS * place + suit] = filled & (suit_of(card) == suit)
+        put(row, PLACE_RANKS, filled * (rank_of(card) + 1), place)
+        row[PAIR_PLACE.start + place] = card == game.pair_for
+        showing = without_first(showing)
+    put_choice(row, SEAT, MAX_PLAYERS, seat)
+    put(row, PILE_SIZE, game.pile_size)
+    put(row, CARDS_PLAYED, game.cards_played)
+
+    player = seat
+    for block in range(game.players):
+        start = _HEAD_SIZE + block * _PLAYER_SIZE
+        put_cards(row, start + POOL.start, game.pools[player])
+        put(row, POINTS, points(game.pools[player]), start)
+        put(row, HELD, count(game.hands[player]), start)
+        put(row, MOVING, player == game.to_move, start)
+        player = next_seat(game, player)
+
+
+@implements(verbs.write_mask, STATE)
+def write_mask(game: SurviveState, row: Floats) -> None:
+    for verb in range(END):
+        put_cards(row, verb * DECK, game.legal[verb])
+    row[END_ACTION] = game.legal[END]

@@ -1,0 +1,96 @@
+"""Ways to size up a Survive! position, shared by the "moves" encoding and the bots."""
+
+from card_envs.engine.cards import (
+    SUITS,
+    count,
+    first,
+    last,
+    only,
+    top_number,
+    whole_suit,
+    without_first,
+)
+from card_envs.engine.jit import kernel
+from card_envs.survive.rules import next_seat, points, supported_by
+from card_envs.survive.state import SurviveState
+
+
+@kernel
+def exposure(pool: int, common: int) -> tuple[int, int]:
+    """The most points that a pool can lose to one cover, and to two."""
+    worst = second = whole = 0
+    for suit in range(SUITS):
+        showing = common & whole_suit(suit)
+        if showing and pool & whole_suit(suit):
+            standing = pool & supported_by(showing)
+            showing &= ~only(last(showing))
+            loss = points(standing & ~supported_by(showing))
+            worst, second = max(worst, loss), max(second, min(worst, loss))
+            if showing:
+                whole = max(whole, points(standing & ~supported_by(showing & ~only(last(showing)))))
+    return worst, max(worst + second, whole)
+
+
+@kernel
+def potential(hand: int, common: int) -> int:
+    """The points that a hand could keep in one turn, if it may show its best card of each suit."""
+    keepable = supported_by(common)
+    return points(hand & (keepable | supported_by(hand)))
+
+
+@kernel
+def spare_cards(hand: int, common: int) -> int:
+    """How many cards of a hand go to the common pool, or nowhere, when it reaches its potential."""
+    return count(hand & ~supported_by(common | hand))
+
+
+@kernel
+def strength(hand: int) -> int:
+    """The sum of the hand's highest number in each suit: how much support it can give."""
+    total = 0
+    for suit in range(SUITS):
+        total += top_number(hand, suit)
+    return total
+
+
+@kernel
+def rival_pools(game: SurviveState, seat: int) -> int:
+    pools = 0
+    for rival in range(game.players):
+        pools |= game.pools[rival] if rival != seat else 0
+    return pools
+
+
+@kernel
+def leading_rival(game: SurviveState, seat: int, supported: int) -> int:
+    """The other seat with the most supported points; among equals, the next to move."""
+    leader = rival = next_seat(game, seat)
+    for _ in range(game.players - 2):
+        rival = next_seat(game, rival)
+        if points(game.pools[rival] & supported) > points(game.pools[leader] & supported):
+            leader = rival
+    return leader
+
+
+@kernel
+def turns_to_spare(game: SurviveState, seat: int, held: int) -> int:
+    """How many turns a seat outlasts every rival by, if all now play one card a turn.
+
+    `held` is the seat's hand size at the end of this turn. Above 0, it has the last move.
+    """
+    draws, early_draws = divmod(game.pile_size, game.players)
+    longest, rival = 0, seat
+    for order in range(game.players - 1):
+        rival = next_seat(game, rival)
+        longest = max(longest, count(game.hands[rival]) + draws + (order < early_draws))
+    return held + draws - longest + 1
+
+
+@kernel
+def best_of(cards: int) -> int:
+    """The most points that one of these cards is worth."""
+    best = 0
+    while cards:
+        best = max(best, points(only(first(cards))))
+        cards = without_first(cards)
+    return best

@@ -1,0 +1,1 @@
+"""What you run: training, evaluation, analysis, play and benchmarks."""
