@@ -2,11 +2,13 @@
 
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 
 from card_envs import records
+from card_envs.drawing import showing
+from card_envs.drawing.showing import Viewpoint
 from card_envs.engine import loops
 from card_envs.engine.reading import Position, read_cards, require
 from card_envs.engine.records import GAME_OVER, Array, States, copy_records
@@ -167,6 +169,26 @@ class Table:
         """The whole game, hidden cards included, as an object that `json` can write."""
         fields = self._rules.game.write_position(records.record(self._states, 0))
         return {"game": self.game, "rules": dict(self._rules), **fields}
+
+    def view(self, seat: int) -> Position:
+        """The position as a seat knows it, with None in the place of each hidden card."""
+        return showing.view_of(self, seat)
+
+    @overload
+    def render(self, mode: Literal["ansi", "svg"] = ..., seat: Viewpoint = ...) -> str: ...
+    @overload
+    def render(self, mode: Literal["rgb_array"], seat: Viewpoint = ...) -> Array: ...
+    @overload
+    def render(self, mode: str, seat: Viewpoint = ...) -> str | Array: ...
+    def render(self, mode: str = "ansi", seat: Viewpoint = None) -> str | Array:
+        """A picture: coloured text ("ansi"), "svg", or (height, width, 3) uint8 ("rgb_array").
+
+        It shows what `seat` sees, by default the mover; `seat="all"` turns the hands face up.
+        """
+        return showing.render(self, mode, seat)
+
+    def _repr_svg_(self) -> str:
+        return self.render("svg")
 
     def redeal(self, seat: int, seed: int | None = None) -> Self:
         """A copy in which all that a seat cannot see is dealt again, future shuffles included."""

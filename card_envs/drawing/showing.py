@@ -1,0 +1,93 @@
+"""From a table of any game to its pictures and words.
+
+A game's folder supplies four modules for this: `view`, `drawing`, `text` and `words`.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Protocol, cast
+
+from card_envs.drawing.scene import Scene
+from card_envs.drawing.sight import Sight
+from card_envs.drawing.svg import to_svg
+from card_envs.drawing.wording import listed
+from card_envs.engine.options import Options
+from card_envs.engine.reading import Position
+from card_envs.errors import one_of, whole_number
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from card_envs.engine.records import Array
+    from card_envs.table import Table
+
+Viewpoint = int | Literal["all"] | None
+
+
+class Words(Protocol):
+    """A game's `words` module."""
+
+    def rules_text(self, rules: Options) -> dict[str, str]: ...
+    def prompt(self, view: Position) -> str: ...
+    def piles(self, view: Position, names: Sequence[str]) -> dict[str, list[str]]: ...
+    def label(self, view: Position, move: str) -> str: ...
+    def narrate(
+        self, before: Position, move: str, after: Position, names: Sequence[str]
+    ) -> str: ...
+
+
+def words_of(table: "Table") -> Words:
+    return cast(Words, table.rules.game.module("words"))
+
+
+def clicks_of(table: "Table", move: str) -> tuple[str, ...]:
+    return tuple(table.rules.game.module("drawing").clicks(move))
+
+
+def view_of(table: "Table", seat: int) -> Position:
+    seat = whole_number("seat", seat, 0, table.players - 1)
+    return cast(Position, table.rules.game.module("view").view(table.position(), seat))
+
+
+def sight_of(table: "Table", seat: Viewpoint, names: Sequence[str] | None = None) -> Sight:
+    """What a seat sees: by default the mover, or seat 0 once the game is over."""
+    names = names or [f"Seat {number}" for number in range(table.players)]
+    if isinstance(seat, str):
+        one_of("seat", seat, ["all"])
+        view, near = table.position(), 0
+    else:
+        near = (table.to_move or 0) if seat is None else seat
+        view = view_of(table, near)
+    return Sight(table.rules.game, view, near, names, status_of(table, names))
+
+
+def status_of(table: "Table", names: Sequence[str]) -> str:
+    if table.to_move is not None:
+        return f"{names[table.to_move]} to move"
+    winners = [name for name, reward in zip(names, table.returns(), strict=True) if reward > 0]
+    if winners:
+        return f"{listed(winners)} won"
+    return "Drawn at the turn limit" if table.truncated else "Drawn"
+
+
+def scene_of(sight: Sight, narrow: bool = False) -> Scene:
+    """`narrow` lays the table out for a phone."""
+    return cast(Scene, sight.game.module("drawing").scene(sight, narrow))
+
+
+def text_of(sight: Sight) -> "Text":
+    return cast("Text", sight.game.module("text").text(sight))
+
+
+def render(table: "Table", mode: str, seat: Viewpoint) -> "str | Array":
+    mode = one_of("render mode", mode, ["ansi", "rgb_array", "svg"])
+    sight = sight_of(table, seat)
+    # rich and Pillow are loaded only when needed, so that training never waits for them.
+    if mode == "ansi":
+        from card_envs.drawing.terminal import to_ansi
+
+        return to_ansi(text_of(sight))
+    if mode == "rgb_array":
+        from card_envs.drawing.pixels import to_pixels
+
+        return to_pixels(scene_of(sight))
+    return to_svg(scene_of(sight))
