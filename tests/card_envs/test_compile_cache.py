@@ -1,0 +1,97 @@
+"""Cached code is never stale, never the other game's, and never required.
+
+Each cold compile costs seconds, so the tests share one copy of the package and one cache.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import card_envs
+from tests.reference.survive import cards_in
+
+PLAY = """
+import json, sys, card_envs
+positions = []
+for game in sys.argv[2:]:
+    table = card_envs.Table(game, seed=0)
+    for _ in range(int(sys.argv[1])):
+        table.play(table.legal_moves()[0])
+    positions.append(table.position())
+print(json.dumps(positions))
+"""
+DROP_THE_KINGS = """
+_ranks_below = ranks_below
+
+@kernel
+def ranks_below(rank):
+    return _ranks_below(rank - 1)
+"""
+
+
+def install(folder):
+    source = Path(card_envs.__file__).parent
+    shutil.copytree(source, folder / "card_envs", ignore=shutil.ignore_patterns("__pycache__"))
+    return folder
+
+
+def play_in_new_process(folder, cache, games, moves=10):
+    """The positions reached with the package in `folder`."""
+    process = subprocess.run(
+        [sys.executable, "-c", PLAY, str(moves), *games],
+        env={**os.environ, "PYTHONPATH": str(folder), "CARD_ENVS_CACHE": str(cache)},
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert process.returncode == 0, process.stderr
+    return json.loads(process.stdout)
+
+
+def compiled_files(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*.nbc")}
+
+
+@pytest.fixture(scope="module")
+def warm(tmp_path_factory):
+    """A package, a cache that a process for each game has filled, and what those played."""
+    folder, cache = install(tmp_path_factory.mktemp("package")), tmp_path_factory.mktemp("cache")
+    played = [play_in_new_process(folder, cache, [game])[0] for game in ("survive", "supply")]
+    assert compiled_files(cache)
+    return folder, cache, played
+
+
+def test_games_compiled_apart_follow_their_own_rules_in_one_process(warm):
+    folder, cache, played = warm
+    compiled = compiled_files(cache)
+    assert play_in_new_process(folder, cache, ["survive", "supply"]) == played
+    assert play_in_new_process(folder, cache, ["supply", "survive"]) == played[::-1]
+    assert compiled_files(cache) == compiled
+
+
+def test_an_edit_to_a_helper_in_another_file_takes_effect(warm):
+    folder, cache, _ = warm
+    helpers = folder / "card_envs" / "engine" / "cards.py"
+    original = helpers.read_bytes()
+    try:
+        helpers.write_bytes(original + DROP_THE_KINGS.encode())
+        [position] = play_in_new_process(folder, cache, ["survive"], moves=0)
+    finally:
+        helpers.write_bytes(original)
+    assert len(cards_in(position)) == 48
+
+
+def test_games_run_where_no_cache_can_be_written(tmp_path):
+    # A file in a folder's place stops even the superuser, whom permissions would not.
+    for package in install(tmp_path).rglob("__init__.py"):
+        (package.parent / "__pycache__").touch()
+    (tmp_path / "file").touch()
+    [position] = play_in_new_process(tmp_path, tmp_path / "file" / "cache", ["survive"], moves=0)
+    assert position == card_envs.Table("survive", seed=0).position()
+    assert not compiled_files(tmp_path)
