@@ -5,10 +5,12 @@ Kernels allocate nothing, so they are compiled without reference counting.
 
 import hashlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import overload, register_jitable
 
 from card_envs.engine.cache import cache_folder
@@ -30,7 +32,7 @@ numba.types.Record.mangling_args = property(_name_by_content)
 
 def kernel(function: F) -> F:
     """A function for compiled code to call."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def entry_point(function: F) -> F:
@@ -54,7 +56,7 @@ def verb(declaration: F) -> F:
     def choose(game: Any, *arguments: Any) -> Any:
         return by_record[game]
 
-    overload(declaration, jit_options=_OPTIONS, strict=False)(choose)
+    overload(declaration, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
     return declaration
 
 
@@ -66,3 +68,19 @@ def implements(declaration: Callable[..., Any], state: np.dtype[Any]) -> Callabl
         return kernel(function)
 
     return register
+
+
+def on_first_compilation(notify: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Within this block, call `notify` once if anything has to be compiled."""
+    pending = [notify]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, compilation: Any) -> None:
+            module = compilation.data["dispatcher"].py_func.__module__
+            if pending and module.startswith("card_"):
+                pending.pop()()
+
+        def on_end(self, compilation: Any) -> None:
+            """Nothing to say."""
+
+    return cast(AbstractContextManager[Any], event.install_listener("numba:compile", Listener()))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.engine.cards import first, without_first
-from card_envs.engine.jit import kernel
+from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.records import Array, State
 from card_envs.errors import whole_number
 
@@ -73,3 +73,17 @@ def derived_seed(seed: int, *purpose: object) -> int:
 def row_seeds(seed: int, rows: Array) -> Array:
     """The seed of each numbered game of a series. Game 0 has `seed` itself."""
     return (seed + rows.astype(np.int64) * _ROW_STEP) & MAX_SEED
+
+
+@entry_point
+def _branch(seeds: Array, purpose: int, branches: Array) -> None:
+    for row in range(branches.shape[0]):
+        for branch in range(branches.shape[1]):
+            branches[row, branch] = scrambled(scrambled(seeds[row] ^ purpose) + branch)
+
+
+def branch_seeds(seeds: Array, purpose: str, count: int) -> Array:
+    """For each seed, `count` more that are unrelated to it and to those for other purposes."""
+    branches = np.empty((len(seeds), count), np.int64)
+    _branch(np.ascontiguousarray(seeds), derived_seed(0, purpose), branches)
+    return branches

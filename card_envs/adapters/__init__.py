@@ -1,0 +1,1 @@
+"""PettingZoo and Gymnasium environments, written once for any game."""
