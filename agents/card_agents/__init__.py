@@ -1,1 +1,7 @@
-"""Agents for the card games."""
+"""Agents for the card games: scripted, searching and trained."""
+
+from card_agents.agent import Agent
+from card_agents.ladder import names
+from card_agents.loading import load
+
+__all__ = ["Agent", "load", "names"]

@@ -1,0 +1,82 @@
+"""From whatever a user calls an agent to the agent."""
+
+import importlib
+import os
+import re
+from typing import Any
+
+from card_agents.agent import Agent
+from card_agents.custom import ModelAgent, PolicyAgent, is_sb3_model
+from card_agents.ladder import makers
+from card_envs import CardEnvsError
+from card_envs.errors import quoted, unknown
+from card_envs.games import find_game
+from card_envs.rules import Rules
+
+_ATTRIBUTE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def load(agent: Any, game: str, *, seed: int | None = 0, encoding: str = "cards") -> Agent:
+    """An agent for `game`, from any of:
+
+    - a name, with any settings after a colon: "greedy", "ismcts:simulations=2000";
+    - the path of a checkpoint, or of the training folder that holds it;
+    - a function from a batch of observations and masks to actions, in `encoding`, or in the one
+      that its own `encoding` attribute names;
+    - a live, masked Stable-Baselines3 model;
+    - "module:attribute", naming one of those objects;
+    - an `Agent`, which is returned as it is.
+    """
+    game = find_game(game).name
+    if isinstance(agent, str | os.PathLike):
+        loaded = _from_text(os.fspath(agent).strip(), game, encoding)
+    else:
+        loaded = _from_object(
+            agent, getattr(agent, "__name__", type(agent).__name__), game, encoding
+        )
+    if loaded.game != game:
+        raise CardEnvsError(f"agent {loaded.name!r} plays {loaded.game}, not {game}")
+    if loaded is not agent:
+        loaded.reseed(seed)
+    return loaded
+
+
+def load_for(agent: Any, rules: Rules, *, encoding: str = "cards") -> Agent:
+    """An agent that has been checked against the rules, so that its `_decide` may be called."""
+    loaded = load(agent, rules.game.name, encoding=encoding)
+    loaded._check(rules)
+    return loaded
+
+
+def _from_text(text: str, game: str, encoding: str) -> Agent:
+    name = text.partition(":")[0].strip().lower()
+    if name in makers(game):
+        return makers(game)[name](name, game)
+    if _ATTRIBUTE.fullmatch(text):
+        return _from_object(_import(text), text, game, encoding)
+    raise unknown(f"{find_game(game).title} agent", text, makers(game))
+
+
+def _import(text: str) -> object:
+    module, _, attribute = text.partition(":")
+    try:
+        found = importlib.import_module(module)
+        for part in attribute.split("."):
+            found = getattr(found, part)
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise CardEnvsError(f"cannot import agent {text!r}: {problem}") from error
+    return found
+
+
+def _from_object(agent: Any, name: str, game: str, encoding: str) -> Agent:
+    if isinstance(agent, Agent):
+        return agent
+    if is_sb3_model(agent):
+        return ModelAgent(name, game, agent)
+    if callable(agent):
+        return PolicyAgent(name, game, agent, getattr(agent, "encoding", encoding))
+    raise CardEnvsError(
+        f"{quoted(agent)} is not an agent: give a name, a checkpoint's path, a masked "
+        "Stable-Baselines3 model, or a function from observations and masks to actions"
+    )

@@ -1,0 +1,140 @@
+"""The games as a native Stable-Baselines3 vector environment. Needs the `train` extra."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from card_agents.loading import load_for
+from card_envs import CardEnvsError, IllegalMoveError
+from card_envs.adapters.seat_batch import SeatBatch
+from card_envs.engine.records import Array
+from card_envs.engine.streams import checked_seed, row_seeds
+from card_envs.rules import Rules
+
+
+class CardVecEnv(VecEnv):
+    """`num_envs` games from one seat, which rotates unless `seat` fixes it.
+
+    `opponent` is anything that `card_agents.load` takes, or a list from which each game draws one.
+    With `skip_forced`, the learner is not asked when it has only one move. With
+    `limit_is_ending`, a game stopped by its turn limit is an ending worth 0, where SB3 would
+    otherwise pay the estimated value of its last position, and so reward a stalling leader.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int,
+        *,
+        opponent: Any = "greedy",
+        encoding: str = "cards",
+        seat: int | None = None,
+        seed: int | None = None,
+        skip_forced: bool = False,
+        limit_is_ending: bool = False,
+        **options: Any,
+    ) -> None:
+        rules = Rules(game, options)
+        listed = opponent if isinstance(opponent, list | tuple) else [opponent]
+        if not listed:
+            raise CardEnvsError("the list of opponents is empty")
+        choosers = [load_for(agent, rules, encoding=encoding)._decide for agent in listed]
+        self._games = games = SeatBatch(
+            rules, num_envs, choosers, encoding=encoding, seat=seat, skip_forced=skip_forced
+        )
+        self._limit_is_ending = limit_is_ending
+        self._lengths = np.zeros(num_envs, np.int64)
+        self._masks: Array | None = None
+        self._actions: Any = None
+        self._created = time.time()
+        self.render_mode = None
+        low, high = games.encoding.bounds()
+        actions = gymnasium.spaces.Discrete(games.encoding.actions)
+        super().__init__(num_envs, gymnasium.spaces.Box(low, high, dtype=np.float32), actions)
+        self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> Sequence[int]:
+        """The next `reset` starts the series of games that this seed names."""
+        seeds = row_seeds(checked_seed(seed), self._games.rows)
+        self._games.seed(self._games.rows, seeds)
+        return list(seeds.tolist())
+
+    def reset(self) -> Array:
+        self._games.restart(self._games.rows)
+        self._lengths[:] = 0
+        observations, self._masks = self._games.observe(self._games.rows)
+        return observations
+
+    def action_masks(self) -> Array:
+        """The legal actions in each game, as bools. No row is empty."""
+        return self._current_masks().copy()
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        games = self._games
+        self._current_masks()
+        try:
+            games.step(games.rows, self._actions)
+        except IllegalMoveError as error:
+            if str(error).startswith("agent "):
+                raise
+            raise IllegalMoveError(
+                f"{error}. Use sb3_contrib's MaskablePPO and its maskable evaluate_policy, "
+                "or call predict(observations, action_masks=env.action_masks())"
+            ) from None
+        self._lengths += 1
+        dones = games.is_over(games.rows)
+        finished = np.flatnonzero(dones)
+        rewards = np.zeros(self.num_envs, np.float32)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if len(finished):
+            rewards[finished] = games.returns(finished)
+            self._report_endings(finished, rewards, infos)
+            self._lengths[finished] = 0
+            games.restart(finished)
+        observations, self._masks = games.observe(games.rows)
+        return observations, rewards, dones, infos
+
+    def _report_endings(self, rows: Array, rewards: Array, infos: list[dict[str, Any]]) -> None:
+        games, seconds = self._games, time.time() - self._created
+        endings = zip(rows.tolist(), games.observe(rows)[0], games.is_truncated(rows), strict=True)
+        for row, observation, truncated in endings:
+            infos[row] = {
+                "terminal_observation": observation,
+                "TimeLimit.truncated": bool(truncated) and not self._limit_is_ending,
+                "episode": {"r": float(rewards[row]), "l": int(self._lengths[row]), "t": seconds},
+                "seat": int(games.seats[row]),
+                "opponent": int(games.opponent_of[row]),
+            }
+
+    def _current_masks(self) -> Array:
+        if self._masks is None:
+            raise CardEnvsError("call reset() first")
+        return self._masks
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> Any:
+        if method_name != "action_masks":
+            raise AttributeError(f"the games of a CardVecEnv have no method {method_name!r}")
+        masks = self.action_masks()
+        return masks if indices is None else masks[list(self._get_indices(indices))]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError("the games of a CardVecEnv have no attributes to set")
+
+    def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
+        # Episodes are reported as SB3's Monitor would, so its evaluators may rely on them.
+        return [wrapper_class.__name__ == "Monitor"] * len(list(self._get_indices(indices)))
+
+    def close(self) -> None:
+        """Nothing is held open."""

@@ -1,0 +1,88 @@
+"""A scripted bot rates each legal move by its style, and makes the best.
+
+A style is a named tuple of weights, so a new or retuned bot compiles nothing. A bot has one for
+each stage of the game.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from card_agents.agent import Agent
+from card_envs.engine import verbs
+from card_envs.engine.jit import entry_point, kernel, verb
+from card_envs.engine.records import Array, State, States
+from card_envs.engine.streams import advanced, number_below
+from card_envs.rules import Rules
+
+
+@verb
+def stage(game: State) -> int:
+    """Which of a bot's styles applies, judged from the mover's view."""
+    raise NotImplementedError
+
+
+@verb
+def appeal(game: State, action: int, style: Any) -> float:
+    """How much a style likes a legal move, judged from the mover's view."""
+    raise NotImplementedError
+
+
+def style_table(styles: Sequence[Any]) -> Array:
+    """Styles as records with the same field names, which kernels take at no cost."""
+    return np.array([tuple(s) for s in styles], [(name, np.float64) for name in styles[0]._fields])
+
+
+@kernel
+def style_now(game: State, styles: Array) -> Any:
+    return styles[stage(game) if len(styles) > 1 else 0]
+
+
+@kernel
+def best_move(game: State, styles: Array, stream: int) -> int:
+    """The move of most appeal; among equals, any."""
+    action = best = verbs.next_legal(game, verbs.NO_ACTION)
+    if verbs.count_legal(game) == 1:
+        return action
+    style, most, equals = style_now(game, styles), -np.inf, 0
+    while action != verbs.NO_ACTION:
+        rating = appeal(game, action, style)
+        if rating > most:
+            best, most, equals = action, rating, 1
+        elif rating == most:
+            equals, stream = equals + 1, advanced(stream)
+            best = action if number_below(stream, equals) == 0 else best
+        action = verbs.next_legal(game, action)
+    return best
+
+
+@entry_point
+def _best_moves(states: States, rows: Array, seeds: Array, styles: Array, actions: Array) -> None:
+    for index in range(len(rows)):
+        actions[index] = best_move(states[rows[index]], styles, seeds[index])
+
+
+@entry_point
+def _rate_moves(states: States, styles: Array, ratings: Array) -> int:
+    game = states[0]
+    for move in range(verbs.count_legal(game)):
+        ratings[move] = appeal(game, verbs.nth_legal(game, move), style_now(game, styles))
+    return verbs.count_legal(game)
+
+
+class Bot(Agent):
+    def __init__(self, name: str, game: str, styles: Sequence[Any]) -> None:
+        """`styles` holds one style for the whole game, or one for each stage."""
+        super().__init__(name, game)
+        self.styles = style_table(styles)
+
+    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+        actions = np.empty(len(rows), np.int64)
+        _best_moves(states, rows, seeds, self.styles, actions)
+        return actions
+
+    def _weigh(self, rules: Rules, states: States) -> Array:
+        ratings = np.empty(rules.encoding("moves").actions)
+        ratings = ratings[: _rate_moves(states, self.styles, ratings)]
+        return np.equal(ratings, ratings.max()).astype(float)

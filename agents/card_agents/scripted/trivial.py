@@ -1,0 +1,42 @@
+"""Policies without any idea of the game. A field that they do well in is a weak one."""
+
+import numpy as np
+
+from card_agents.agent import Agent
+from card_envs import records
+from card_envs.engine import verbs
+from card_envs.engine.jit import entry_point
+from card_envs.engine.records import Array, States
+from card_envs.rules import Rules
+
+FIRST, LAST, ANY = range(3)
+PICKS = {"first": FIRST, "last": LAST, "random": ANY}
+
+
+@entry_point
+def _pick(states: States, rows: Array, seeds: Array, pick: int, actions: Array) -> None:
+    for index in range(len(rows)):
+        game = states[rows[index]]
+        if pick == ANY:
+            choice = verbs.random_index(game, seeds[index])
+        else:
+            choice = 0 if pick == FIRST else verbs.count_legal(game) - 1
+        actions[index] = verbs.nth_legal(game, choice)
+
+
+class TrivialAgent(Agent):
+    """The first legal move, the last, or any."""
+
+    def __init__(self, name: str, game: str) -> None:
+        super().__init__(name, game)
+        self._pick = PICKS[name]
+
+    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+        actions = np.empty(len(rows), np.int64)
+        _pick(states, rows, seeds, self._pick, actions)
+        return actions
+
+    def _weigh(self, rules: Rules, states: States) -> Array:
+        if self._pick != ANY:
+            return super()._weigh(rules, states)
+        return np.ones(len(records.legal_moves(rules, states, 0)))

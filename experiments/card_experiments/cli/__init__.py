@@ -1,0 +1,1 @@
+"""The `card-envs` command: one module for each subcommand."""

@@ -1,0 +1,50 @@
+"""The arguments and the output that the subcommands share."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from card_envs import CardEnvsError
+from card_envs.errors import quoted
+from card_envs.games import GAMES
+from card_envs.rules import Rules
+
+GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES))]
+RuleOption = Annotated[
+    list[str] | None,
+    typer.Option("--rule", metavar="NAME=VALUE", help="Set an option of the game; repeatable."),
+]
+PresetOption = Annotated[
+    str | None, typer.Option("--preset", metavar="NAME", help="A named set of options.")
+]
+SeedOption = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+AGENT_HELP = "A name, a checkpoint's path, or module:attribute."
+
+# Markup is off, so that users' names and paths stay text.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def read_assignments(flag: str, assignments: Sequence[str] | None) -> dict[str, str]:
+    """The NAME=VALUE pairs that were given with a repeatable flag."""
+    values: dict[str, str] = {}
+    for assignment in assignments or ():
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (name and equals):
+            raise CardEnvsError(f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
+        name = name.lower().replace("-", "_")
+        if values.setdefault(name, value) != value:
+            raise CardEnvsError(f"{flag} sets {quoted(name)} twice, to different values")
+    return values
+
+
+def read_rules(game: str, rule: Sequence[str] | None, preset: str | None) -> Rules:
+    return Rules(game, {"preset": preset, **read_assignments("--rule", rule)})
+
+
+def print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
