@@ -4,7 +4,7 @@ from card_envs.drawing import furniture
 from card_envs.drawing.colours import ALARM, BLACK, CHALK, FADED, GOLD, GREEN, PANEL
 from card_envs.drawing.furniture import NARROW, WIDE, captioned, panel, pile, spread
 from card_envs.drawing.scene import Area, Box, Scene, Target, Text, centred
-from card_envs.drawing.sight import Sight, face_down
+from card_envs.drawing.sight import Sight
 from card_envs.drawing.symbols import SHIELD
 from card_envs.drawing.wording import counted, spoken
 from card_envs.supply.rules import ROW_SIZE
@@ -29,8 +29,8 @@ def clicks(move: str) -> tuple[str, ...]:
 
 def scene(sight: Sight, narrow: bool) -> Scene:
     if narrow:
-        table, inside = furniture.empty_table(sight, NARROW, 716)
-        far, row, steps, turn, near = inside.rows(168, 126, 22, 126, 206, gap=6)
+        table, inside = furniture.empty_table(sight, NARROW, 666)
+        far, row, steps, turn, near = inside.rows(168, 126, 22, 96, 186, gap=6)
     else:
         table, inside = furniture.empty_table(sight, WIDE, 640)
         far, steps, centre, near = inside.rows(170, 24, 180, 170, gap=10)
@@ -57,8 +57,7 @@ def _player(table: Scene, area: Area, sight: Sight, seat: int, narrow: bool) -> 
     _counter(table, health, player["health"], "Health", GREEN if player["health"] > 0 else ALARM)
     furniture.hand(table, hand, player["hand"])
     pile(table, deck, player["deck"], "Deck")
-    # A discard pile has no order, so no card lies on top.
-    place = pile(table, discard, face_down(player["discard"]), "Discard")
+    place = pile(table, discard, player["discard"], "Discard")
     key, whose = (OWN_DISCARD, "own") if is_near else (RIVAL_DISCARD, "opponent's")
     table.targets.append(Target(key, f"{whose} discard pile", place))
     _barriers(table, barriers if narrow else captioned(table, barriers, "Barriers"), sight, seat)
@@ -83,10 +82,10 @@ def _barriers(table: Scene, area: Area, sight: Sight, seat: int) -> None:
     across = len(barriers) if len(barriers) <= 4 else -(-len(barriers) // 2)
     for cards, cell in zip(barriers, area.grid(len(barriers), across, gap=3), strict=True):
         size = min(36, max(22, 0.4 * cell.height))
-        room = Area(cell.x, cell.y, cell.width - size / 2, cell.height - size / 5)
+        room = Area(cell.x, cell.y, cell.width - size / 4, cell.height - size / 5)
         places = list(spread(table, room, cards, fan=True).values())
         last, blocks, name = places[-1], strength(sight.view, cards), barrier_name(cards)
-        x, y = last.right, last.bottom + size / 5 - size / 2
+        x, y = last.right - size / 4, last.bottom + size / 5 - size / 2
         number = Text(x, y - size / 16, str(blocks), 0.48 * size, CHALK, "middle", bold=True)
         table.add(centred(SHIELD, x, y, size), number)
         left, top = places[0].x, places[0].y
@@ -110,7 +109,7 @@ def _row(table: Scene, area: Area, sight: Sight) -> None:
     inside = panel(table, area, "The row", "scrapped this turn" if view["row_scrapped"] else "")
     supply, *cells, scrap = inside.columns(1, *[1] * ROW_SIZE, 1, gap=4)
     pile(table, supply.inset(4, 0, 0), view["supply"], "Supply")
-    place = pile(table, scrap.inset(4, 0, 0), face_down(view["scrap"]), "Scrap")
+    place = pile(table, scrap.inset(4, 0, 0), view["scrap"], "Scrap")
     table.targets.append(Target(SCRAP, "scrap heap", place))
     for cell, card in zip(cells, [*view["row"], *[None] * ROW_SIZE], strict=False):
         place = furniture.card_place(cell.inset(0, 0, 24))
@@ -137,7 +136,6 @@ def _this_turn(table: Scene, area: Area, sight: Sight) -> None:
         cards, counters = inside.rows(2, 1, gap=4)
     else:
         cards, counters = inside.columns(5, 4)
-        counters = counters.inset(0, 14, 14)
     if not view["played"]:
         furniture.hollow(table, furniture.card_place(cards))
     spread(table, cards, view["played"])

@@ -98,7 +98,7 @@ def narrate(before: Position, move: str, after: Position, names: Sequence[str]) 
         case ["buy", card]:
             deed = f"bought {card} for {price(before, card)}"
         case ["break", card]:
-            deed = f"broke the barrier {card}, of strength {_strength_of_named(before, card)}"
+            deed = f"broke the barrier {card} for {_strength_of_named(before, card)}"
         case ["pick", card]:
             deed = f"picked {card} to be discarded"
         case ["scrap", "row"]:

@@ -91,8 +91,7 @@ def _middle(table: Scene, area: Area, sight: Sight) -> None:
     view = sight.view
     left, centre, right = area.columns(1, 4, 1, gap=6)
     pile(table, left.inset(0, 22, 4), view["draw_pile"], "Draw")
-    # The discards have no order, so no card lies on top.
-    place = pile(table, right.inset(0, 22, 4), [None] * len(view["discards"]), "Discards")
+    place = pile(table, right.inset(0, 22, 4), view["discards"], "Discards")
     table.targets.append(Target(DISCARDS, "discards", place))
     places = view["rules"]["common_places"]
     cells = panel(table, centre, "Common pool").grid(places, places, gap=5)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from card_envs.drawing.wording import counted, listed
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
+from card_envs.names import RANK_NAMES
 
 _SPECIAL_RULES = {
     "one_card_per_turn": "Your turn ends after one card, or one pair where pairs are needed.",
@@ -23,6 +24,10 @@ def rules_text(rules: Options) -> dict[str, str]:
         "Goal": (
             "Have the most points in your own pool when the cards run out. An Ace is 1, numbers "
             "count at face value, a Jack is 11 and a Queen 12. Equal totals share the win."
+        ),
+        "The deck": (
+            f"{rules['players']} players share the cards from Ace to "
+            f"{RANK_NAMES[rules['ranks'] - 1]} in four suits. Hands and the draw pile are hidden."
         ),
         "Support": (
             f"The common pool has {counted(rules['common_places'], 'place')}. A card is supported "
