@@ -1,0 +1,150 @@
+"""One agent against another, with each deal played from every seat."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from card_agents.playing import play_deals
+from card_envs.engine.streams import checked_seed
+from card_envs.rules import Rules
+from card_experiments.evaluation.entries import Entry
+from card_experiments.evaluation.jobs import (
+    Counts,
+    Job,
+    Rotation,
+    count_outcomes,
+    deals_for,
+    play_every_seat,
+    sum_by_block,
+)
+from card_experiments.evaluation.provenance import provenance
+from card_experiments.evaluation.schedule import Schedule
+from card_experiments.statistics import Moments, mean_interval
+
+DEFAULT_GAMES = 10_000
+
+
+@dataclass(frozen=True)
+class Match(Job):
+    """The first entry's one agent, alone among copies of the second's."""
+
+    @property
+    def games_per_deal(self) -> int:
+        return self.rules.players
+
+    @property
+    def return_unit(self) -> int:
+        """Every return is a whole number of parts of this size."""
+        players = self.rules.players
+        return math.lcm(*range(1, players + 1)) * (players - 1)
+
+    def count(self, deals: range) -> Counts:
+        [agent], [opponent] = (entry.members for entry in self.entries)
+        seeds, players = self.seeds(deals), self.rules.players
+        games = play_every_seat(self.rules, agent, opponent, seeds)
+        by_deal = games.half_points.sum(axis=0)
+        counts = {
+            "outcomes": np.array([count_outcomes(seat) for seat in games.half_points]),
+            "truncated": games.truncated.sum(axis=1),
+            "blocks": sum_by_block(by_deal, deals),
+            "squares": np.square(by_deal).sum(),
+            "returns": np.rint(games.returns * self.return_unit).astype(np.int64).sum(),
+            "par": np.array(players * len(deals)),
+        }
+        if players > 2:
+            states, returns = play_deals(self.rules, [opponent] * players, seeds)
+            counts["par"] = Rotation(returns.T, states["truncated"]).half_points.sum()
+        return counts
+
+
+@dataclass(frozen=True)
+class SeatCounts:
+    """An agent's games in one seat. The truncated ones are among the draws."""
+
+    score: float
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    truncated: int
+
+    @classmethod
+    def _of(cls, losses: int, draws: int, wins: int, truncated: int) -> Self:
+        games = wins + draws + losses
+        return cls((wins + draws / 2) / games, games, wins, draws, losses, truncated)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A score (wins plus half the draws, over games), with its 95% interval `low` to `high`."""
+
+    rules: Rules
+    seed: int
+    agent: dict[str, Any]
+    opponent: dict[str, Any]
+    score: float
+    low: float
+    high: float
+    games: int
+    deals: int
+    wins: int
+    draws: int
+    losses: int
+    truncated: int
+    mean_return: float
+    par: float  # what the opponent itself scores on these deals: 0.5 with two players
+    seats: tuple[SeatCounts, ...]
+
+    @classmethod
+    def _of(cls, match: Match, counts: Counts) -> Self:
+        by_seat = np.column_stack([counts["outcomes"], counts["truncated"]])
+        in_all = SeatCounts._of(*by_seat.sum(axis=0).tolist())
+        half_points = Moments(match.deals, int(counts["blocks"].sum()), int(counts["squares"]))
+        interval = mean_interval(half_points / (2 * match.games_per_deal), (0, 1))
+        [agent], [opponent] = (entry.identities() for entry in match.entries)
+        return cls(
+            match.rules,
+            match.seed,
+            agent,
+            opponent,
+            **asdict(in_all),
+            low=interval.low,
+            high=interval.high,
+            deals=match.deals,
+            mean_return=int(counts["returns"]) / (match.return_unit * in_all.games),
+            par=int(counts["par"]) / (2 * in_all.games),
+            seats=tuple(SeatCounts._of(*seat) for seat in by_seat.tolist()),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """An object that `json` can write."""
+        seats = [asdict(seat) for seat in self.seats]
+        origin = provenance(self.rules, self.seed)
+        return {**origin, **vars(self), "rules": origin["rules"], "seats": seats}
+
+
+def evaluate(
+    game: str,
+    agent: Any,
+    opponent: Any,
+    *,
+    games: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Evaluation:
+    """Play exactly `games` (by default about 10,000), with `opponent` in all the other seats.
+
+    An agent is anything that `card_agents.load` takes, and `options` are those of the game.
+    The result does not depend on `workers` or `ray`.
+    """
+    rules = Rules(game, options)
+    deals = deals_for(games, rules.players, DEFAULT_GAMES)
+    entries = Entry.of_agent(agent, rules), Entry.of_agent(opponent, rules)
+    match = Match(rules, checked_seed(seed), deals, entries)
+    [counts] = Schedule([match]).run(workers=workers, ray=ray, progress=progress)
+    return Evaluation._of(match, counts)
