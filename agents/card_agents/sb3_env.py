@@ -4,16 +4,22 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from card_agents.loading import load_for
-from card_envs import CardEnvsError, IllegalMoveError
+from card_agents.opponents import Opponent
+from card_envs import Table
+from card_envs.adapters.arguments import read_opponents, read_start
+from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.seat_batch import SeatBatch
 from card_envs.engine.records import Array
 from card_envs.engine.streams import checked_seed, row_seeds
 from card_envs.rules import Rules
+
+_ADVICE = (
+    "Use sb3_contrib's MaskablePPO and its maskable evaluate_policy, "
+    "or call predict(observations, action_masks=env.action_masks())"
+)
 
 
 class CardVecEnv(VecEnv):
@@ -34,27 +40,29 @@ class CardVecEnv(VecEnv):
         encoding: str = "cards",
         seat: int | None = None,
         seed: int | None = None,
+        dense_reward: float = 0.0,
         skip_forced: bool = False,
         limit_is_ending: bool = False,
         **options: Any,
     ) -> None:
         rules = Rules(game, options)
-        listed = opponent if isinstance(opponent, list | tuple) else [opponent]
-        if not listed:
-            raise CardEnvsError("the list of opponents is empty")
-        choosers = [load_for(agent, rules, encoding=encoding)._decide for agent in listed]
         self._games = games = SeatBatch(
-            rules, num_envs, choosers, encoding=encoding, seat=seat, skip_forced=skip_forced
+            rules,
+            num_envs,
+            [Opponent.load(agent, rules, encoding) for agent in read_opponents(opponent)],
+            Referee("raise", _ADVICE),
+            encoding=encoding,
+            seat=seat,
+            dense_reward=dense_reward,
+            skip_forced=skip_forced,
         )
         self._limit_is_ending = limit_is_ending
         self._lengths = np.zeros(num_envs, np.int64)
-        self._masks: Array | None = None
+        self._masks = np.empty(0, np.bool_)
         self._actions: Any = None
         self._created = time.time()
         self.render_mode = None
-        low, high = games.encoding.bounds()
-        actions = gymnasium.spaces.Discrete(games.encoding.actions)
-        super().__init__(num_envs, gymnasium.spaces.Box(low, high, dtype=np.float32), actions)
+        super().__init__(num_envs, *games.spaces())
         self.seed(seed)
 
     def seed(self, seed: int | None = None) -> Sequence[int]:
@@ -64,59 +72,57 @@ class CardVecEnv(VecEnv):
         return list(seeds.tolist())
 
     def reset(self) -> Array:
-        self._games.restart(self._games.rows)
+        """Begin a game in every row: the next deal, or a position given to `set_options`."""
+        games, options = self._games, self._options
+        self._reset_options()
+        starts = [read_start(games.rules, given or None) for given in options]
+        games.restart(games.rows)
+        for row, start in enumerate(starts):
+            if start is not None:
+                games.restart(games.rows[row : row + 1], start)
         self._lengths[:] = 0
-        observations, self._masks = self._games.observe(self._games.rows)
+        observations, self._masks = games.observe(games.rows)
         return observations
 
     def action_masks(self) -> Array:
         """The legal actions in each game, as bools. No row is empty."""
-        return self._current_masks().copy()
+        self._games.require_ready()
+        return self._masks.copy()
+
+    def table(self, row: int) -> Table:
+        """A copy of one of the games, hidden cards included."""
+        return self._games.table(row)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         games = self._games
-        self._current_masks()
-        try:
-            games.step(games.rows, self._actions)
-        except IllegalMoveError as error:
-            if str(error).startswith("agent "):
-                raise
-            raise IllegalMoveError(
-                f"{error}. Use sb3_contrib's MaskablePPO and its maskable evaluate_policy, "
-                "or call predict(observations, action_masks=env.action_masks())"
-            ) from None
+        games.step(games.rows, self._actions)
         self._lengths += 1
         dones = games.is_over(games.rows)
         finished = np.flatnonzero(dones)
-        rewards = np.zeros(self.num_envs, np.float32)
+        rewards = games.collect_rewards(games.rows, dones).astype(np.float32)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if len(finished):
-            rewards[finished] = games.returns(finished)
-            self._report_endings(finished, rewards, infos)
+            self._report_endings(finished, infos)
             self._lengths[finished] = 0
             games.restart(finished)
         observations, self._masks = games.observe(games.rows)
         return observations, rewards, dones, infos
 
-    def _report_endings(self, rows: Array, rewards: Array, infos: list[dict[str, Any]]) -> None:
+    def _report_endings(self, rows: Array, infos: list[dict[str, Any]]) -> None:
         games, seconds = self._games, time.time() - self._created
-        endings = zip(rows.tolist(), games.observe(rows)[0], games.is_truncated(rows), strict=True)
-        for row, observation, truncated in endings:
+        cut_short = games.is_truncated(rows) & (not self._limit_is_ending)
+        columns = rows.tolist(), games.observe(rows)[0], cut_short, games.returns(rows).tolist()
+        for row, observation, truncated, result in zip(*columns, strict=True):
             infos[row] = {
                 "terminal_observation": observation,
-                "TimeLimit.truncated": bool(truncated) and not self._limit_is_ending,
-                "episode": {"r": float(rewards[row]), "l": int(self._lengths[row]), "t": seconds},
+                "TimeLimit.truncated": bool(truncated),
+                "episode": {"r": result, "l": int(self._lengths[row]), "t": seconds},
                 "seat": int(games.seats[row]),
                 "opponent": int(games.opponent_of[row]),
             }
-
-    def _current_masks(self) -> Array:
-        if self._masks is None:
-            raise CardEnvsError("call reset() first")
-        return self._masks
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -1,0 +1,29 @@
+"""Agents in the other seats of an environment."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from card_agents.agent import Agent
+from card_agents.loading import load_for
+from card_envs.engine.records import Array, States
+from card_envs.rules import Rules
+
+
+@dataclass(frozen=True)
+class Opponent:
+    """An agent as a chooser. Copies share it, since a live model does not survive `deepcopy`."""
+
+    agent: Agent
+
+    @classmethod
+    def load(cls, agent: Any, rules: Rules, encoding: str) -> Self:
+        """From anything that `card_agents.load` takes, or from another `Opponent`."""
+        return cls(
+            load_for(agent.agent if isinstance(agent, cls) else agent, rules, encoding=encoding)
+        )
+
+    def __call__(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+        return self.agent._decide(rules, states, rows, seeds)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self

@@ -1,0 +1,82 @@
+"""PettingZoo's turn-based environment."""
+
+from typing import Any
+
+from pettingzoo import AECEnv
+
+from card_envs.adapters.arguments import read_action
+from card_envs.adapters.every_seat import EverySeatEnv
+from card_envs.adapters.one_game import ILLEGAL, try_move
+from card_envs.engine.records import GAME_OVER, Array
+from card_envs.errors import CardEnvsError, IllegalMoveError, quoted
+
+_ALL_HAVE_LEFT = "the game is over and every agent has left it: call reset()"
+
+
+class CardAECEnv(EverySeatEnv, AECEnv):  # type: ignore[misc]
+    """An agent that is not to move has a mask of zeros."""
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._start(seed, options)
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        return self._observe(self._seat_of[self._checked_agent(agent)])
+
+    def last(
+        self, observe: bool = True
+    ) -> tuple[dict[str, Array] | None, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise CardEnvsError(_ALL_HAVE_LEFT)
+        agent = self.agent_selection
+        return (
+            self._observe(self._seat_of[agent]) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def step(self, action: Any) -> None:
+        if self._to_move == GAME_OVER:
+            self._leave(action)
+            return
+        action = read_action(action)
+        in_space = 0 <= action < self._actions
+        to_move = try_move(self._states, action, self._by_index) if in_space else ILLEGAL
+        if to_move == ILLEGAL:
+            self._object_to(action)
+            self._forfeit([self._to_move])
+        else:
+            self._to_move = to_move
+        if to_move < 0 or self._dense_reward:
+            self._pay()
+        if to_move < 0:
+            self.terminations, self.truncations, self.infos = self._standing()
+        else:
+            self.agent_selection = self.possible_agents[to_move]
+        if self.render_mode == "human":
+            self.render()
+
+    def _start(self, seed: int | None, options: Any) -> None:
+        super()._start(seed, options)
+        self.agent_selection: str = self.possible_agents[self._to_move]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations, self.truncations, self.infos = self._standing()
+        self._skip_agent_selection = None
+
+    def _pay(self) -> None:
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.rewards = self._collect_rewards()
+        self._accumulate_rewards()
+
+    def _leave(self, action: Any) -> None:
+        if not self.agents:
+            raise CardEnvsError(_ALL_HAVE_LEFT)
+        if action is not None:
+            raise IllegalMoveError(
+                f"the game is over, so the only action is None, not {quoted(action)}"
+            )
+        self._was_dead_step(None)

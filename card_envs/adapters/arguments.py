@@ -1,0 +1,65 @@
+"""Reading the arguments that every environment takes."""
+
+import math
+import numbers
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from card_envs.engine.reading import require
+from card_envs.engine.records import States
+from card_envs.engine.streams import derived_seed
+from card_envs.errors import CardEnvsError, quoted, unknown
+from card_envs.rules import Rules
+from card_envs.table import Table
+
+_CHECKERS_PROBE = "options"  # PettingZoo's API tests reset with this key, and allow no complaint
+
+
+def read_action(action: Any) -> int:
+    """One action, from a Python, numpy or torch integer."""
+    try:
+        if not isinstance(action, bool):
+            return operator.index(action)
+    except TypeError:
+        pass
+    raise CardEnvsError(f"an action must be one whole number, not {quoted(action)}")
+
+
+def read_dense_reward(weight: Any) -> float:
+    is_weight = isinstance(weight, numbers.Real) and 0 <= float(weight) < math.inf
+    require(is_weight, f"dense_reward must be a number from 0 up, not {quoted(weight)}")
+    return float(weight)
+
+
+def read_opponents(opponent: Any) -> list[Any]:
+    listed = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
+    require(len(listed) > 0, "the list of opponents is empty")
+    return listed
+
+
+def read_start(rules: Rules, options: Any, also_valid: Sequence[str] = ()) -> Table | None:
+    """The position that the `options` of a reset ask for, if any."""
+    if options is None:
+        return None
+    require(isinstance(options, Mapping), f"options must be a dict, not {quoted(options)}")
+    valid = ["position", *also_valid]
+    for name in options:
+        if name not in (*valid, _CHECKERS_PROBE):
+            raise unknown("reset option", name, valid)
+    if options.get("position") is None:
+        return None
+    start = Table.from_position(options["position"])
+    require(
+        start.game == rules.game.name and start.rules == rules,
+        f"the position is of {start.rules}, and this environment plays {rules}",
+    )
+    require(start.to_move is not None, "the position is of a finished game")
+    return start
+
+
+def start_from(start: Table, states: States, rows: Sequence[int], seeds: Sequence[int]) -> None:
+    """Put in each row the game that `Table.from_position` makes with that row's seed."""
+    for row, seed in zip(rows, seeds, strict=True):
+        states[row] = start._states[0]
+        states["stream"][row] = derived_seed(seed, "position")

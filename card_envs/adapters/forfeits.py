@@ -1,0 +1,36 @@
+"""What an illegal action costs in the environments whose checkers play without masks."""
+
+import warnings
+from collections.abc import Collection
+
+from card_envs.errors import IllegalMoveError, one_of
+
+
+class Referee:
+    """`on_illegal` is "forfeit" or "raise". `advice` tells a user where the mask is."""
+
+    def __init__(self, on_illegal: str, advice: str) -> None:
+        self._raises = one_of("on_illegal", on_illegal, ["forfeit", "raise"]) == "raise"
+        self._advice = advice
+        self._has_warned = False
+
+    def object_to(self, offence: IllegalMoveError, *, in_space: bool) -> None:
+        """Raise, or return if the offender is to forfeit. No checker leaves the action space."""
+        if self._raises or not in_space:
+            raise IllegalMoveError(f"{offence}. {self._advice}")
+        if not self._has_warned:
+            warnings.warn(
+                f"{offence}. {self._advice}. The offender forfeits, now and from here on without "
+                "a warning; on_illegal='raise' makes it an error",
+                stacklevel=4,
+            )
+            self._has_warned = True
+
+
+def forfeit_returns(players: int, offenders: Collection[int]) -> list[float]:
+    """The offenders lose and the others share the win. If all offend, the game is drawn."""
+    winners = players - len(offenders)
+    if not winners:
+        return [0.0] * players
+    shares = [0 if seat in offenders else players / winners for seat in range(players)]
+    return [(share - 1) / (players - 1) for share in shares]
