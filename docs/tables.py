@@ -1,0 +1,89 @@
+"""Rewrite the generated tables of each game's page from the declarations in the code.
+
+Run it as `python docs/tables.py`. A table stands between `<!-- table: NAME -->` and
+`<!-- end table -->`.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from card_envs.engine.layout import Encoding, Field, Layout
+from card_envs.engine.options import Option
+from card_envs.games import GAMES
+from card_envs.rules import Rules
+
+MARKED_TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end table -->)", re.DOTALL)
+
+
+def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(map(str, cells))} |\n" for cells in lines)
+
+
+def option_row(option: Option) -> tuple[str, ...]:
+    values = "true, false" if option.is_switch else f"{option.low} to {option.high:,}"
+    return f"`{option.name}`", str(option.default).lower(), values, option.meaning
+
+
+def options_table(rules: Rules) -> str:
+    headings = ("Option", "Default", "Values", "Meaning")
+    return markdown_table(headings, map(option_row, rules.game.options))
+
+
+def presets_table(rules: Rules) -> str:
+    rows = [
+        (f"`{name}`", ", ".join(f"`{key}={str(value).lower()}`" for key, value in options.items()))
+        for name, options in rules.game.presets.items()
+    ]
+    return markdown_table(("Preset", "Options"), rows)
+
+
+def stored_as(field: Field) -> str:
+    if field.kind != "number":
+        return {"cards": "card set", "choice": "one-hot"}[field.kind]
+    return f"{field.low} to {field.high:,}" + (f", ÷ {field.unit}" if field.unit != 1 else "")
+
+
+def layout_table(layout: Layout) -> str:
+    rows = [(f"`{f.name}`", f.start, f.size, stored_as(f), f.meaning) for f in layout.fields]
+    return markdown_table(("Field", "Start", "Size", "Stored as", "Meaning"), rows)
+
+
+def encoding_tables(encoding: Encoding) -> str:
+    return (
+        f"Version {encoding.version}. Under the default options there are {encoding.size:,} "
+        f"entries and {encoding.actions} actions. The head has {encoding.head.size} entries:\n\n"
+        f"{layout_table(encoding.head)}\n"
+        f"A block of {encoding.block.size} entries follows for each of the {encoding.blocks} "
+        f"{encoding.blocks_are}:\n\n{layout_table(encoding.block)}"
+    )
+
+
+def page_path(game: str) -> Path:
+    return Path(__file__).with_name(f"{game}.md")
+
+
+def current_page(game: str) -> str:
+    """The game's page, with each marked table as the code now declares it."""
+    rules = Rules(game)
+    tables = {
+        "options": options_table(rules),
+        "presets": presets_table(rules),
+        "cards": encoding_tables(rules.encoding("cards")),
+        "moves": encoding_tables(rules.encoding("moves")),
+    }
+    page = page_path(game).read_text(encoding="utf-8")
+    page = MARKED_TABLE.sub(lambda m: f"{m[1]}\n{tables.pop(m[2])}\n{m[3]}", page)
+    if tables:
+        raise ValueError(f"{page_path(game)} has no markers for: {', '.join(tables)}")
+    return page
+
+
+def main() -> None:
+    for game in GAMES:
+        page_path(game).write_text(current_page(game), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
