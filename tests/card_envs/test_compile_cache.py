@@ -5,6 +5,8 @@ Each cold compile costs seconds, so the tests share one copy of the package and 
 
 import json
 import os
+import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -13,10 +15,16 @@ from pathlib import Path
 import pytest
 
 import card_envs
+from card_envs.games import find_game
 from tests.reference.survive import cards_in
 
+# numba numbers types as it meets them, so two games' records can get the same number in two
+# processes. That clash is the danger, and the script forces it.
 PLAY = """
-import json, sys, card_envs
+import json, pickle, sys, numba
+first_record = numba.from_dtype(pickle.load(sys.stdin.buffer))
+first_record._code = 100_000
+import card_envs
 positions = []
 for game in sys.argv[2:]:
     table = card_envs.Table(game, seed=0)
@@ -47,10 +55,10 @@ def play_in_new_process(folder, cache, games, moves=10):
         env={**os.environ, "PYTHONPATH": str(folder), "CARD_ENVS_CACHE": str(cache)},
         cwd=folder,
         capture_output=True,
-        text=True,
+        input=pickle.dumps(find_game(games[0]).state),
         check=False,
     )
-    assert process.returncode == 0, process.stderr
+    assert process.returncode == 0, process.stderr.decode()
     return json.loads(process.stdout)
 
 
@@ -73,6 +81,17 @@ def test_games_compiled_apart_follow_their_own_rules_in_one_process(warm):
     assert play_in_new_process(folder, cache, ["survive", "supply"]) == played
     assert play_in_new_process(folder, cache, ["supply", "survive"]) == played[::-1]
     assert compiled_files(cache) == compiled
+
+
+def test_the_games_share_no_symbol_for_a_kernel_over_their_records(warm):
+    # Whether a shared name runs the wrong code depends on inlining, so play alone may not show it.
+    _, cache, _ = warm
+    one, other = (
+        set(re.findall(rb"_ZN\w*Record\w*", path.read_bytes()))
+        for path in sorted(cache.rglob("*.deal-*.nbc"), key=os.path.getmtime)[:2]
+    )
+    assert one and other
+    assert not one & other
 
 
 def test_an_edit_to_a_helper_in_another_file_takes_effect(warm):
