@@ -26,7 +26,7 @@ def rules_text(rules: Options) -> dict[str, str]:
             "count at face value, a Jack is 11 and a Queen 12. Equal totals share the win."
         ),
         "The deck": (
-            f"{rules['players']} players share the cards from Ace to "
+            f"{rules['players']} players share the ranks A to "
             f"{RANK_NAMES[rules['ranks'] - 1]} in four suits. Hands and the draw pile are hidden."
         ),
         "Support": (

@@ -15,6 +15,8 @@ from card_envs.names import clean_move
 from card_experiments.replays import format
 from card_experiments.replays.format import Step
 
+UNKNOWN = "unknown"  # the agent of a seat that was given no name
+
 
 class Replay:
     """A game that can be saved and looked at again, whatever becomes of the random generator.
@@ -90,7 +92,7 @@ class Replay:
 
 
 def _checked_names(agents: Sequence[str] | None, players: int) -> tuple[str, ...]:
-    names = ("unknown",) * players if agents is None else agents
+    names = (UNKNOWN,) * players if agents is None else agents
     require(
         not isinstance(names, str)
         and len(names) == players

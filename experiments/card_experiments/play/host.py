@@ -1,0 +1,102 @@
+"""Setting games up: the rules, the deals and the agents that a command offers."""
+
+import itertools
+from dataclasses import dataclass
+
+import card_agents
+from card_agents import Agent
+from card_envs import CardEnvsError, Table
+from card_envs.engine.streams import checked_seed, derived_seed
+from card_envs.errors import quoted, unknown, whole_number
+from card_envs.rules import Rules
+from card_experiments.play.match import HUMAN, Match
+from card_experiments.replays import Replay
+from card_experiments.replays.replay import UNKNOWN
+from card_experiments.replays.story import DEFAULT_AGENT, shipped_agent
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A game to go on with: the table at its start, and after each move."""
+
+    tables: list[Table]
+    moves: list[str]
+
+
+class Host:
+    def __init__(
+        self,
+        rules: Rules,
+        seat: int,
+        opponent: str,
+        adviser: str,
+        seed: int | None,
+        earlier: Earlier | None = None,
+    ) -> None:
+        self.rules, self._seat, self._opponent = rules, seat, opponent
+        self.opponents = list(dict.fromkeys([*card_agents.names(rules.game.name), opponent]))
+        self._seed, self._earlier = checked_seed(seed), earlier
+        later_deals = (derived_seed(self._seed, "deal", n) for n in itertools.count(1))
+        self._deals = itertools.chain([self._seed], later_deals)
+        self._agents: dict[tuple[str, str], Agent] = {}
+        whole_number("--seat", seat, 0, rules.players - 1)
+        self._agent("opponent", opponent)
+        self.adviser = self._agent("adviser", adviser)
+
+    @classmethod
+    def resuming(
+        cls,
+        replay: Replay,
+        at: int | None,
+        seat: int | None,
+        opponent: str | None,
+        adviser: str,
+        seed: int | None,
+    ) -> "Host":
+        """By default the person keeps their seat, or takes the mover's, against the same agent."""
+        last = len(replay.moves)
+        at = last if at is None else whole_number("--at", at, 0, last)
+        tables = list(itertools.islice(replay.tables(checked_seed(seed)), at + 1))
+        mover = tables[-1].to_move
+        if mover is None:
+            raise CardEnvsError(f"that game is over after move {at}; go on from earlier with --at")
+        names = [name.strip().lower() for name in replay.agents]
+        if seat is None:
+            seat = names.index(HUMAN) if HUMAN in names else mover
+        opponent = opponent or _recorded_opponent(replay, seat)
+        return cls(replay.rules, seat, opponent, adviser, seed, Earlier(tables, replay.moves[:at]))
+
+    def match(self, opponent: str | None = None, seat: int | None = None) -> Match:
+        """With no choice made, the game that the command asked for; otherwise a new deal."""
+        goes_on = opponent is None and seat is None
+        opponent = self._opponent if opponent is None else opponent
+        if opponent not in self.opponents:
+            raise unknown("opponent", opponent, self.opponents)
+        agent = self._agent("opponent", opponent)
+        game = self._earlier if goes_on and self._earlier else Earlier([self._deal()], [])
+        return Match(game.tables, game.moves, self._seat if seat is None else seat, opponent, agent)
+
+    def _deal(self) -> Table:
+        return Table(self.rules.game.name, seed=next(self._deals), **self.rules)
+
+    def _agent(self, role: str, name: str) -> Agent:
+        """Each role has its own random stream, so a hint does not change the opponent's play."""
+        if (role, name) not in self._agents:
+            game = self.rules.game.name
+            agent = card_agents.load(name, game, seed=derived_seed(self._seed, role))
+            # A trial move finds unsuitable rules now, and leaves no compiling for the first reply.
+            agent.choose(Table(game, seed=0, **self.rules))
+            self._agents[role, name] = agent
+        return self._agents[role, name]
+
+
+def _recorded_opponent(replay: Replay, seat: int) -> str:
+    name = replay.agents[(seat + 1) % len(replay.agents)]
+    if name.strip().lower() in (HUMAN, UNKNOWN):
+        return DEFAULT_AGENT
+    if shipped := shipped_agent(name, replay.rules.game.name):
+        return shipped
+    raise CardEnvsError(
+        f"the opponent was {quoted(name, 200)}, and only the agents that come with card-envs are "
+        "loaded on a file's word. Name one yourself: card-envs play --resume FILE --opponent AGENT"
+    )

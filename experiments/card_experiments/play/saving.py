@@ -1,0 +1,55 @@
+"""Where a game is saved, so that none is lost and no other file is written over."""
+
+import itertools
+import os
+import shlex
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from card_envs.errors import CardEnvsError
+from card_experiments.play.match import Match
+from card_experiments.replays.story import shipped_agent
+
+FOLDER = Path("runs/play")
+
+
+def unused_path(match: Match, folder: Path = FOLDER) -> Path:
+    stem = f"{match.table.game}-{datetime.now():%Y%m%d-%H%M%S}"
+    paths = (folder / f"{stem}{f'-{n}' * (n > 1)}.json" for n in itertools.count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def save(match: Match, path: Path) -> str:
+    """Write the replay, and say what to do with it."""
+    match.replay().save(path)
+    if match.is_over:
+        return f"Saved. To watch it: {shlex.join(['card-envs', 'replay', str(path)])}"
+    command = ["card-envs", "play", "--resume", str(path)]
+    if not shipped_agent(match.opponent_name, match.table.game):
+        command += ["--opponent", match.opponent_name]
+    return f"Saved. To go on: {shlex.join(command)}"
+
+
+def save_somewhere(match: Match, path: Path | None) -> str:
+    """Save when there is no second chance: if `path` fails, the temporary folder has to do."""
+    try:
+        return save(match, path or unused_path(match))
+    except CardEnvsError as error:
+        folder = Path(tempfile.mkdtemp(prefix="card-envs-"))
+        return f"{error}\n{save(match, unused_path(match, folder))}"
+
+
+@contextmanager
+def signals_as_interrupts() -> Iterator[None]:
+    """A closed window or a kill then acts as Ctrl-C does, which saves the game."""
+    signals = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in signals}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,35 @@
+"""Moves as people type them."""
+
+from collections.abc import Sequence
+
+from card_envs.drawing.wording import listed
+from card_envs.errors import IllegalMoveError, quoted
+from card_envs.names import CARD_NAMES, clean_move
+
+
+def find_move(typed: str, legal: Sequence[str]) -> str:
+    """The legal move meant by its number in the list, its name, or enough of its name."""
+    text = clean_move(typed.strip().rstrip("."))
+    by_number = {str(number): move for number, move in enumerate(legal, 1)}
+    if text in by_number or text in legal:
+        return by_number.get(text, text)
+    if text.isdecimal():
+        raise IllegalMoveError(f"The moves are numbered from 1 to {len(legal)}.")
+    fitting = [move for move in legal if text and _abbreviates(text, move)]
+    if not fitting:
+        raise IllegalMoveError(
+            f"{quoted(typed.strip())} is not a legal move here. Type a move's number, or help."
+        )
+    if len(fitting) > 1:
+        choices = listed(f"{move} ({legal.index(move) + 1})" for move in fitting)
+        raise IllegalMoveError(f"That fits {choices}. Which one?")
+    return fitting[0]
+
+
+def _abbreviates(text: str, move: str) -> bool:
+    """Words may be left out or cut short; cards must be whole, and the order kept."""
+    remaining = iter(move.split())
+    return all(
+        any(word == part if word in CARD_NAMES else word.startswith(part) for word in remaining)
+        for part in text.split()
+    )

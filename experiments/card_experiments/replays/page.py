@@ -1,0 +1,53 @@
+"""A replay as one self-contained page."""
+
+import html
+import json
+from importlib.resources import files
+from string import Template
+
+from card_envs.drawing.showing import status_of
+from card_envs.engine.reading import require
+from card_experiments.replays.commentary import Judges, win_chances
+from card_experiments.replays.pictures import packed_pictures
+from card_experiments.replays.replay import Replay
+from card_experiments.replays.story import seat_names, sentence
+
+MAX_PAGE_MOVES = 5_000
+
+
+def page(replay: Replay, agent: str | None, seed: int) -> str:
+    moves, names = replay.moves, seat_names(replay.agents)
+    require(
+        len(moves) <= MAX_PAGE_MOVES,
+        f"a page holds at most {MAX_PAGE_MOVES:,} moves, and this replay has {len(moves):,}; "
+        "step through it in the terminal",
+    )
+    tables = list(replay.tables())
+    judges = Judges(replay, agent, seed)
+    data = {
+        "names": names,
+        "judges": judges.names,
+        "moves": [
+            {
+                "name": move,
+                "seat": before.to_move,
+                "sentence": sentence(before, move, after, names),
+                "choices": judges.choices(before, move),
+            }
+            for before, move, after in zip(tables, moves, tables[1:], strict=False)
+        ],
+        "ending": f"The replay ends here. {status_of(tables[-1], names)}.",
+        "chances": win_chances(replay, seed),
+        "pictures": packed_pictures(tables, names),
+    }
+    return Template(_asset("replay.html")).substitute(
+        title=html.escape(f"{replay.rules}: {' v '.join(names)}"),
+        style=_asset("table.css") + _asset("replay.css"),
+        script=_asset("table.js") + _asset("replay.js"),
+        # With no "<" in it, nothing in the data can end its script element.
+        replay=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")

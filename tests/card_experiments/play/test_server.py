@@ -1,0 +1,136 @@
+import json
+
+import pytest
+from fastapi.testclient import TestClient
+
+from card_envs import Table
+from card_envs.rules import Rules
+from card_experiments.play import server
+from card_experiments.play.host import Earlier, Host
+from card_experiments.replays import Replay
+from tests.scenes import VARIANTS, random_game
+
+SEED = 918273645546372819
+
+
+def client_for(game="survive", earlier=None, seat=0, **options):
+    host = Host(Rules(game, options), seat, "random", "greedy", SEED, earlier)
+    app = server.create_app(host, server.OpenGames(host))
+    return TestClient(app, base_url="http://127.0.0.1:8000")
+
+
+def start(client, **choice):
+    return client.post("/api/games", json=choice).json()
+
+
+def act(client, state, action, **details):
+    return client.post(
+        f"/api/games/{state['id']}/{action}", json={"revision": state["revision"], **details}
+    )
+
+
+def advance(client, state):
+    if state["turn"] == "theirs":
+        return act(client, state, "reply").json()
+    return act(client, state, "move", move=state["moves"][0]["name"]).json()
+
+
+@pytest.mark.parametrize(("game", "options"), VARIANTS)
+def test_the_page_is_told_the_same_whatever_the_hidden_cards_are(game, options):
+    def told(table, seat):
+        client = client_for(game, Earlier([table], []), seat, **options)
+        return {**start(client), "id": None}
+
+    for number, table in enumerate(random_game(game, **options)[0][5:-1:61]):
+        seat = number % table.players
+        assert told(table.redeal(seat, seed=number), seat) == told(table, seat)
+
+
+def test_the_seed_never_reaches_the_page_and_the_replay_waits_for_the_end(tmp_path):
+    client = client_for(ranks=4)
+    state = start(client)
+    address = f"/api/games/{state['id']}/replay"
+    while state["turn"] != "over":
+        assert client.get(address).status_code == 403
+        assert str(SEED) not in json.dumps(state) + client.get("/api/setup").text
+        state = advance(client, state)
+    (tmp_path / "game.json").write_bytes(client.get(address).content)
+    replay = Replay.load(tmp_path / "game.json")
+    assert replay.table(0).position() == Table("survive", seed=SEED, ranks=4).position()
+    assert replay.table().to_move is None
+
+
+@pytest.mark.parametrize("action", ["move", "reply", "undo", "hint"])
+def test_a_stale_request_changes_nothing(action):
+    client = client_for("supply")
+    stale = start(client)
+    now = advance(client, stale)
+    assert act(client, stale, action, move="play 3S").status_code == 409
+    assert client.get(f"/api/games/{now['id']}").json() == now
+
+
+def test_a_request_stays_stale_after_an_undo_brings_its_position_back():
+    client = client_for("supply")
+    first = start(client)
+    assert act(client, advance(client, first), "undo").json()["moves"] == first["moves"]
+    assert act(client, first, "move", move="play 2S").status_code == 409
+
+
+def test_the_page_cannot_move_or_get_a_hint_for_the_opponent():
+    client = client_for("supply", seat=1)
+    state = start(client)
+    assert state["moves"] == []
+    for action in ("move", "hint"):
+        assert act(client, state, action, move="play 2S").json() == {
+            "detail": "It is not your turn."
+        }
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"opponent": "some_module:policy"}, "unknown opponent"),
+        ({"opponent": "runs/agent.safetensors"}, "unknown opponent"),
+        ({"seat": 2}, "from 0 to 1"),
+        ({"seat": "first"}, "seat: "),
+    ],
+)
+def test_only_what_was_offered_can_be_chosen(choice, message):
+    response = client_for().post("/api/games", json=choice)
+    assert response.status_code == 400
+    assert message in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8000", "Origin": "http://localhost:8000"}, 200),
+        ({"Host": "elsewhere.test:8000"}, 403),
+        ({"Host": "localhost.elsewhere.test"}, 403),
+        ({"Origin": "http://elsewhere.test"}, 403),
+        ({"Origin": "http://127.0.0.1:9000"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_a_foreign_host_or_origin_is_refused(headers, status):
+    client = client_for()
+    assert client.get("/", headers=headers).status_code == status
+    assert client.post("/api/games", json={}, headers=headers).status_code == status
+
+
+def test_a_request_that_is_large_unmeasured_or_malformed_is_refused():
+    client, as_json = client_for(), {"Content-Type": "application/json"}
+    assert client.post("/api/games", json={"opponent": "x" * 2000}).status_code == 413
+    assert client.post("/api/games", content=iter([b"{}"])).status_code == 411
+    assert client.post("/api/games", content=b'{"seat', headers=as_json).status_code == 400
+
+
+def test_open_games_are_bounded_and_none_in_progress_is_closed(monkeypatch):
+    monkeypatch.setattr(server, "MAX_OPEN_GAMES", 2)
+    client = client_for()
+    played, untouched = advance(client, start(client)), start(client)
+    third = advance(client, start(client))
+    assert client.post("/api/games", json={}).status_code == 429
+    statuses = [client.get(f"/api/games/{s['id']}").status_code for s in (played, untouched, third)]
+    assert statuses == [200, 404, 200]
+    assert start(client, seat=1, replaces=third["id"])["seat"] == 1

@@ -1,0 +1,120 @@
+import io
+import re
+import signal
+import sys
+
+import pexpect
+import pytest
+
+from card_envs import Table
+from card_experiments.replays import Replay
+
+
+def in_terminal(folder, *arguments):
+    """The command, on a pseudo-terminal."""
+    command = ["-m", "card_experiments", "play", *arguments, "--seed", "3", "--save", "game.json"]
+    terminal = pexpect.spawn(sys.executable, command, cwd=folder, encoding="utf-8", timeout=300)
+    terminal.delaybeforesend = None
+    return terminal
+
+
+PROMPT = r"[\r\n](\x1b\[[0-9;?]*[a-z])*> "
+
+
+@pytest.fixture
+def typing(cli, monkeypatch, tmp_path):
+    """Runs `play` in this process, with the given lines as its input."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(lines, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        return cli("play", *arguments)
+
+    return run
+
+
+def test_a_whole_game_through_a_real_terminal(game, tmp_path):
+    terminal = in_terminal(tmp_path, game, "--opponent", "greedy")
+    while terminal.expect([PROMPT, pexpect.EOF]) == 0:
+        terminal.sendline("1")
+    last_screen = terminal.before
+    terminal.close()
+    assert terminal.exitstatus == 0
+    assert re.search("won|Drawn", last_screen) and "card-envs replay game.json" in last_screen
+    assert Replay.load(tmp_path / "game.json").table().to_move is None
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [
+        pexpect.spawn.sendintr,
+        pexpect.spawn.sendeof,
+        lambda terminal: terminal.kill(signal.SIGHUP),
+    ],
+    ids=["Ctrl-C", "Ctrl-D", "window closed"],
+)
+def test_leaving_saves_the_game_without_a_traceback(leave, tmp_path):
+    terminal = in_terminal(tmp_path, "supply")
+    terminal.expect(PROMPT)
+    terminal.sendline("play 3s")
+    terminal.expect(PROMPT)
+    leave(terminal)
+    terminal.expect(pexpect.EOF)
+    assert "Traceback" not in terminal.before and "--resume game.json" in terminal.before
+    assert Replay.load(tmp_path / "game.json").moves == ["play 3S"]
+
+
+def test_a_typo_asks_again_and_the_commands_answer(typing):
+    lines = ["plya 2s", "99", "undo", "HINT", "rules", "piles", "help", "2s", "u", "p 4♠", "quit"]
+    run = typing(lines, "supply", "--save", "game.json")
+    for answer in (
+        "not a legal move",
+        "from 1 to 3",
+        "no move to undo",
+        "Hint: play",
+        "Ross Kelso",
+    ):
+        assert answer in run.out
+    assert "Discard pile (You): none" in run.out and "save [FILE]: save" in run.out
+    assert (run.code, Replay.load("game.json").moves) == (0, ["play 4S"])
+
+
+def test_the_opponents_moves_are_told_and_their_hand_is_not(typing):
+    run = typing([], "survive", "--seat", 1, "--seed", 3, "--save", "game.json")
+    assert re.search(r"^\S+ (put|discarded) ", run.out, re.MULTILINE)
+    hands = Replay.load("game.json").table().position()["hands"]
+    shown = run.out.translate(str.maketrans("♠♥♦♣", "SHDC"))
+    assert [[card in shown for card in hand] for hand in hands] == [
+        [False] * len(hands[0]),
+        [True] * len(hands[1]),
+    ]
+
+
+def test_a_saved_game_resumes_and_no_file_is_written_over(typing, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    run = typing(["2s", "save notes.txt", "save my game.json", "3s"], "supply")
+    assert "exists" in run.out and (tmp_path / "notes.txt").read_text() == "mine"
+    assert "--resume 'my game.json'" in run.out
+    later = typing(["4s"], "--resume", "my game.json")
+    assert Replay.load(later.out.split()[-1]).moves == ["play 2S", "play 3S", "play 4S"]
+    assert Replay.load("my game.json").moves == ["play 2S", "play 3S"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "name a game"),
+        (["survive", "--seat", 2], "--seat must be a whole number from 0 to 1"),
+        (["survive", "--opponent", "gredy"], "did you mean 'greedy'"),
+        (["survive", "--at", 3], "--at needs --resume"),
+        (["survive", "--web", "--port", 70000], "--port must be"),
+        (["survive", "--resume", "game.json"], "is a game of supply"),
+        (["--resume", "game.json", "--rule", "health=5"], "keeps its rules"),
+        (["--resume", "game.json", "--at", 1], "--at must be a whole number from 0 to 0"),
+        (["--resume", "missing.json"], "cannot read"),
+    ],
+)
+def test_bad_arguments_are_refused_with_the_cause(typing, arguments, message):
+    Replay(Table("supply")).save("game.json")
+    run = typing([], *arguments)
+    assert run.code == 2 and message in run.err

@@ -1,0 +1,82 @@
+import sys
+
+import pytest
+
+from card_envs import CardEnvsError, Table
+from card_experiments.replays import Replay
+from tests.browsing import PHONE, chromium, overflows, watched_page
+from tests.card_experiments.replays.test_replay import SAMPLE
+from tests.scenes import random_game
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+def cards_shown(page):
+    names = page.eval_on_selector_all("#picture svg > use", "all => all.map(u => u.href.baseVal)")
+    return {name.partition("-")[2] for name in names}
+
+
+def test_stepping_through_a_page(browser, cli, tmp_path):
+    assert cli("replay", SAMPLE, "--html", tmp_path / "game.html").code == 0
+    last = len(Replay.load(SAMPLE).moves)
+    with watched_page(browser, (tmp_path / "game.html").as_uri()) as page:
+        page.click("#next")
+        assert page.inner_text("#sentence") == "human played 2♠."
+        for key in ("ArrowRight", "End", "ArrowLeft", "ArrowRight", "ArrowRight"):
+            page.keyboard.press(key)
+        assert page.inner_text("#count") == f"Move {last} of {last}"
+        assert "human won" in page.inner_text("#choices")
+        assert page.locator("#legend span").all_inner_texts() == ["human 100%", "random 0%"]
+        page.fill("#slider", "6")
+        page.click("#back")
+        assert page.locator(".choice span:last-child").all_inner_texts() == ["33%"] * 3
+        assert page.inner_text(".made span") == "Play 3♣ (played)"
+        assert page.locator("#curve polyline").count() == 2
+        page.set_viewport_size(PHONE)
+        page.wait_for_selector('#picture svg[width="400"]')
+        assert not overflows(page)
+
+
+def test_a_seats_view_hides_the_other_hands_and_their_choices(browser, tmp_path):
+    tables, moves = random_game("survive", players=3)
+    (tmp_path / "game.html").write_text(Replay(tables[0], moves[:3]).html(), encoding="utf-8")
+    hands = [set(hand) for hand in tables[0].position()["hands"]]
+    with watched_page(browser, (tmp_path / "game.html").as_uri()) as page:
+        assert [hand <= cards_shown(page) for hand in hands] == [True, True, True]
+        page.select_option("#viewpoint", "1")
+        assert [bool(hand & cards_shown(page)) for hand in hands] == [False, True, False]
+        assert page.inner_text("#choices") == "Hidden in this view."
+        assert page.locator("#legend span").count() == 1
+
+
+def test_names_stay_text_in_a_notebook(browser, tmp_path):
+    names = ['</script><b class="x">$style', "</text></title><b>'&amp;"]
+    shown = Replay(Table("supply", seed=0), ["play 2S"], names)._repr_html_()
+    (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{shown}", encoding="utf-8")
+    with watched_page(browser, (tmp_path / "notebook.html").as_uri()) as page:
+        frame = page.frame_locator("iframe")
+        frame.locator("#next").click()
+        assert frame.locator("#sentence").inner_text() == f"{names[0]} played 2♠."
+        assert frame.locator("h1").inner_text() == f"Supply: {names[0]} v {names[1]}"
+        assert frame.locator("b").count() == page.locator("b").count() == 0
+
+
+def test_a_page_imports_nothing_that_the_file_names(tmp_path, monkeypatch):
+    (tmp_path / "named_in_replay.py").write_text("policy = None")
+    monkeypatch.syspath_prepend(tmp_path)
+    page = Replay(Table("supply"), ["play 2S"], ["named_in_replay:policy", "human"]).html()
+    assert "named_in_replay:policy" in page and "named_in_replay" not in sys.modules
+
+
+def test_a_game_too_long_for_a_page_is_refused():
+    start = Table("supply", seed=0, max_turns=2000)
+    table, moves = start.copy(), []
+    while len(moves) <= 5000:
+        moves.append(table.legal_moves()[-1])
+        table.play(moves[-1])
+    with pytest.raises(CardEnvsError, match="at most 5,000 moves"):
+        Replay(start, moves).html()

@@ -1,0 +1,68 @@
+import io
+import re
+
+import pytest
+
+from card_envs import Table
+from card_experiments.replays import Replay
+from tests.card_experiments.replays.test_replay import SAMPLE
+
+
+@pytest.fixture
+def stepping(cli, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(lines, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        return cli("replay", *arguments)
+
+    return run
+
+
+def test_the_commands_move_through_the_game(stepping):
+    last = len(Replay.load(SAMPLE).moves)
+    run = stepping(["", "N", "back", "12", "999", "wat", "last", "", "play", "first", "q"], SAMPLE)
+    shown = [int(number) for number in re.findall(rf"Move (\d+) of {last}", run.out)]
+    assert (run.code, shown) == (0, [0, 1, 2, 1, 12, last, 0])
+    for answer in ("human played 2♠.", f"from 0 to {last}", "not a command", "human won"):
+        assert answer in run.out
+
+
+def test_a_seats_view_hides_the_other_hand(stepping):
+    Replay(Table("survive", seed=0)).save("game.json")
+    screens = stepping(["all", "seat 0"], "game.json", "--seat", 1).out.split("Move 0 of 0")[1:]
+    assert [screen.count("░░░") for screen in screens] == [6, 0, 5]
+
+
+def test_play_takes_over_from_the_move_shown(stepping):
+    run = stepping(["play", "4c"], SAMPLE, "--at", 5)
+    played = Replay.load(run.out.split()[-1])
+    assert played.moves == [*Replay.load(SAMPLE).moves[:5], "play 4C"]
+    assert played.agents[1] == "human"
+
+
+def test_json_has_the_position_at_a_move(stepping):
+    printed = stepping([], SAMPLE, "--at", 7, "--json").json()
+    assert printed["position"] == Replay.load(SAMPLE).table(7).position()
+    assert len(printed["moves"]) == 7
+
+
+def test_names_stay_text(stepping):
+    Replay(Table("supply"), ["play 2S"], ["[red]a\x1b[2J\n\u202e\ud800", "x" * 10**6]).save(
+        "g.json"
+    )
+    run = stepping([""], "g.json")
+    assert "[red]a�[2J��� played 2♠." in run.out
+    assert "\x1b" not in run.out and len(run.out) < 5000
+
+
+def test_a_bad_file_gets_a_message(stepping, tmp_path):
+    (tmp_path / "bad.json").write_text(SAMPLE.read_text().replace('"play 4S"', '"play KS"', 1))
+    run = stepping([], "bad.json")
+    assert run.code == 2 and "bad.json: move 2: 'play KS' is not a legal move" in run.err
+
+
+def test_a_page_is_not_written_over_its_replay(stepping):
+    Replay(Table("supply")).save("game.json")
+    assert "would write over" in stepping([], "game.json", "--html", "./game.json").err
+    assert Replay.load("game.json").moves == []
