@@ -2,46 +2,79 @@
 
 import contextlib
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from card_experiments.cli.common import (
-    AGENT_HELP,
-    GameArgument,
-    JsonOption,
-    PresetOption,
-    RuleOption,
-    SeedOption,
-    out,
-    print_json,
-    read_rules,
-)
+from card_envs import CardEnvsError
+from card_experiments.cli import common
+from card_experiments.cli.entries import expand
 from card_experiments.cli.scale import RayOption, WorkersOption
-from card_experiments.evaluation import evaluate
-from card_experiments.evaluation.printing import print_evaluation
+from card_experiments.evaluation import (
+    Comparison,
+    Evaluation,
+    ReportCard,
+    compare,
+    evaluate,
+    printing,
+    report_card,
+)
+
+_OPPONENT_HELP = "Without one, the agent plays a fixed suite for a report card."
+_COMPARE_HELP = (
+    "Say whether AGENT is better than OTHER, from the same games against the opponent or the "
+    "suite. Either may be a pattern ('runs/ppo-*') for several training seeds."
+)
 
 
 def command(
-    game: GameArgument,
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)],
-    opponent: Annotated[str, typer.Argument(metavar="OPPONENT", help=AGENT_HELP)],
-    games: Annotated[int | None, typer.Option(help="Games to play; by default 10,000.")] = None,
-    rule: RuleOption = None,
-    preset: PresetOption = None,
-    seed: SeedOption = 0,
+    game: common.GameArgument,
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=common.AGENT_HELP)],
+    opponent: Annotated[
+        str | None, typer.Argument(metavar="[OPPONENT]", help=_OPPONENT_HELP)
+    ] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Games against each opponent; by default 10,000."),
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Add the slow search agents to the report card.")
+    ] = False,
+    other: Annotated[
+        str | None, typer.Option("--compare", metavar="OTHER", help=_COMPARE_HELP)
+    ] = None,
+    replays: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the first few games here.")
+    ] = None,
+    rule: common.RuleOption = None,
+    preset: common.PresetOption = None,
+    seed: common.SeedOption = 0,
     workers: WorkersOption = None,
     ray: RayOption = None,
-    json: JsonOption = False,
+    json: common.JsonOption = False,
 ) -> None:
     """Score an agent, with each deal played from every seat."""
-    rules = read_rules(game, rule, preset)
-    with contextlib.redirect_stdout(sys.stderr):
-        result = evaluate(
-            game, agent, opponent, games=games, seed=seed, workers=workers, ray=ray,
-            progress=True, **rules,
-        )  # fmt: skip
+    if full and (opponent is not None or other is not None):
+        raise CardEnvsError("--full is for a report card: give no opponent, and no --compare")
+    settings: dict[str, Any] = {
+        **common.read_rules(game, rule, preset),
+        **{"games": games, "seed": seed, "replays": replays},
+        **{"workers": workers, "ray": ray, "progress": True},
+    }
+    result: Comparison | Evaluation | ReportCard
+    with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints
+        if other is not None:
+            result = compare(game, expand(agent), expand(other), against=opponent, **settings)
+        elif opponent is not None:
+            result = evaluate(game, agent, opponent, **settings)
+        else:
+            result = report_card(game, agent, full=full, **settings)
     if json:
-        print_json(result.to_json())
+        common.print_json(result.to_json())
+    elif isinstance(result, Comparison):
+        printing.print_comparison(result, common.out)
+    elif isinstance(result, Evaluation):
+        printing.print_evaluation(result, common.out)
     else:
-        print_evaluation(result, out)
+        printing.print_report_card(result, common.out)

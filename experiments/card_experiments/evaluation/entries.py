@@ -1,7 +1,10 @@
 """Who takes part: an agent, or several training seeds of one method, under one name."""
 
+import hashlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from card_agents import Agent
@@ -11,7 +14,7 @@ from card_envs.engine.records import Array, States
 from card_envs.errors import quoted
 from card_envs.rules import Rules
 
-MAX_MEMBERS = 32
+MAX_ENTRIES, MAX_MEMBERS = 64, 32
 
 
 class AgentFailedError(CardEnvsError):
@@ -31,9 +34,12 @@ class Member(Agent):
     def __init__(self, agent: Agent, entry: str) -> None:
         super().__init__(agent.name, agent.game)
         self._agent, self._entry = agent, entry
+        self._identity = agent.identity()
+        if self._identity.get("custom"):
+            self._identity |= _source_of(agent.name)
 
     def identity(self) -> dict[str, Any]:
-        return self._agent.identity()
+        return dict(self._identity)
 
     def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
         try:
@@ -43,6 +49,15 @@ class Member(Agent):
         except (Exception, SystemExit) as error:
             problem = f"agent {self.name!r} failed with {type(error).__name__}: {error}"
             raise AgentFailedError(self._entry, problem) from error
+
+
+def _source_of(name: str) -> dict[str, str]:
+    """The hash of the file that a "module:attribute" came from."""
+    module, colon, _ = name.partition(":")
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if not (colon and file and Path(file).is_file()):
+        return {}
+    return {"source_sha256": hashlib.sha256(Path(file).read_bytes()).hexdigest()}
 
 
 @dataclass(frozen=True)
@@ -66,6 +81,9 @@ class Entry:
         if name is None:
             name = loaded[0].name + (f" and {len(loaded) - 1} more" if loaded[1:] else "")
         return cls(name, tuple(Member(agent, name) for agent in loaded))
+
+    def renamed(self, name: str) -> "Entry":
+        return Entry(name, tuple(Member(member._agent, name) for member in self.members))
 
     def identities(self) -> list[dict[str, Any]]:
         return [member.identity() for member in self.members]

@@ -37,6 +37,10 @@ class Job(ABC):
     def games_per_deal(self) -> int: ...
 
     @abstractmethod
+    def lineups(self) -> list[list[Agent]]:
+        """Who sits where in a deal's games. An entry's first member stands for it."""
+
+    @abstractmethod
     def count(self, deals: range) -> Counts:
         """Play the deals with these numbers."""
 
@@ -52,7 +56,7 @@ class Rotation(NamedTuple):
 
     @property
     def half_points(self) -> Array:
-        return (2 * as_scores(self.returns)).astype(np.int64)
+        return (WIN * as_scores(self.returns)).astype(np.int64)
 
 
 def lineups(rules: Rules, agent: Agent, opponent: Agent) -> list[list[Agent]]:

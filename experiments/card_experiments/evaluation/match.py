@@ -1,13 +1,16 @@
 """One agent against another, with each deal played from every seat."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
 
+from card_agents import Agent
 from card_agents.playing import play_deals
 from card_envs.engine.streams import checked_seed
+from card_envs.files import PathLike
 from card_envs.rules import Rules
 from card_experiments.evaluation.entries import Entry
 from card_experiments.evaluation.jobs import (
@@ -16,10 +19,12 @@ from card_experiments.evaluation.jobs import (
     Rotation,
     count_outcomes,
     deals_for,
+    lineups,
     play_every_seat,
     sum_by_block,
 )
 from card_experiments.evaluation.provenance import provenance
+from card_experiments.evaluation.samples import make_folder, save_replays
 from card_experiments.evaluation.schedule import Schedule
 from card_experiments.statistics import Moments, mean_interval
 
@@ -39,6 +44,9 @@ class Match(Job):
         """Every return is a whole number of parts of this size."""
         players = self.rules.players
         return math.lcm(*range(1, players + 1)) * (players - 1)
+
+    def lineups(self) -> list[list[Agent]]:
+        return lineups(self.rules, *(entry.members[0] for entry in self.entries))
 
     def count(self, deals: range) -> Counts:
         [agent], [opponent] = (entry.members for entry in self.entries)
@@ -135,16 +143,33 @@ def evaluate(
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
+    replays: PathLike | None = None,
     **options: Any,
 ) -> Evaluation:
     """Play exactly `games` (by default about 10,000), with `opponent` in all the other seats.
 
     An agent is anything that `card_agents.load` takes, and `options` are those of the game.
-    The result does not depend on `workers` or `ray`.
+    The folder `replays` gets the first few games. The result does not depend on `workers` or `ray`.
     """
     rules = Rules(game, options)
     deals = deals_for(games, rules.players, DEFAULT_GAMES)
     entries = Entry.of_agent(agent, rules), Entry.of_agent(opponent, rules)
     match = Match(rules, checked_seed(seed), deals, entries)
-    [counts] = Schedule([match]).run(workers=workers, ray=ray, progress=progress)
+    [counts] = play_matches([match], workers=workers, ray=ray, progress=progress, replays=replays)
     return Evaluation._of(match, counts)
+
+
+def play_matches(
+    jobs: Sequence[Job],
+    *,
+    workers: int | None,
+    ray: str | None,
+    progress: bool,
+    replays: PathLike | None,
+) -> list[Counts]:
+    if replays is not None:
+        make_folder(replays)
+    counts = Schedule(jobs).run(workers=workers, ray=ray, progress=progress)
+    if replays is not None:
+        save_replays(jobs, replays)
+    return counts

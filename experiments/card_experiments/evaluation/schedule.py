@@ -2,10 +2,10 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from card_envs import CardEnvsError
 from card_experiments.evaluation.entries import AgentFailedError, any_custom
@@ -36,26 +36,27 @@ class Chunk(NamedTuple):
     deals: range
 
 
+class Store(Protocol):
+    """Where tallies are kept between runs."""
+
+    def load(self, job: Job) -> Tally | None: ...
+    def save(self, job: Job, tally: Tally) -> None: ...
+    def forget(self, job: Job) -> None: ...
+
+
 class Schedule:
-    def __init__(self, jobs: Sequence[Job], tallies: Sequence[Tally] | None = None) -> None:
-        self.jobs = jobs
-        self.tallies = tallies or [Tally([range(job.deals)]) for job in jobs]
+    """With `outlast_failures`, an entry that fails is noted in `failures`, and its jobs dropped."""
+
+    def __init__(
+        self, jobs: Sequence[Job], store: Store | None = None, *, outlast_failures: bool = False
+    ) -> None:
+        self.jobs, self._store, self._outlast_failures = jobs, store, outlast_failures
+        self.tallies = [(store and store.load(job)) or Tally([range(job.deals)]) for job in jobs]
         self.failures: dict[str, str] = {}
         self._chunk_sizes = [FIRST_CHUNK] * len(jobs)
 
-    def run(
-        self,
-        *,
-        workers: int | None,
-        ray: str | None,
-        progress: bool,
-        outlast_failures: bool = False,
-        after_chunk: Callable[[Job, Tally], None] = lambda job, tally: None,
-    ) -> list[Counts]:
-        """Play all that is missing, and give each job's counts.
-
-        With `outlast_failures`, an entry that fails is noted in `failures`, and its jobs dropped.
-        """
+    def run(self, *, workers: int | None, ray: str | None, progress: bool) -> list[Counts]:
+        """Play all that is missing, and give each job's counts."""
         if workers is None and ray is None and any(any_custom(job.entries) for job in self.jobs):
             workers = 1  # a user's policy may not survive being copied, so that is theirs to ask
         play = functools.partial(_play_chunk, self.jobs)
@@ -68,16 +69,23 @@ class Schedule:
                 try:
                     counts, seconds = outcome.result()
                 except (AgentFailedError, WorkerLostError) as error:
-                    failure = _blame(job, error)
-                    if not outlast_failures:
-                        raise failure from error.__cause__
-                    self.failures.setdefault(failure.entry, failure.problem)
+                    self._drop(_blame(job, error))
                     continue
                 tally.add(deals, counts)
-                after_chunk(job, tally)
+                if self._store and not self.is_dropped(job):
+                    self._store.save(job, tally)
                 self._chunk_sizes[index] = int(len(deals) * SECONDS_A_CHUNK / max(seconds, 1e-6))
                 advance(len(deals) * job.games_per_deal)
         return [tally.counts for tally in self.tallies]
+
+    def _drop(self, failure: AgentFailedError) -> None:
+        if not self._outlast_failures:
+            raise failure
+        self.failures.setdefault(failure.entry, failure.problem)
+        # Games from before a repair must not be mixed with those after it.
+        if self._store:
+            for job in filter(self.is_dropped, self.jobs):
+                self._store.forget(job)
 
     def is_dropped(self, job: Job) -> bool:
         return any(entry.name in self.failures for entry in job.entries)

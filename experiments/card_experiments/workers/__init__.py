@@ -6,7 +6,7 @@ with progress_bar("Playing", games) as advance:
 """
 
 from card_experiments.workers.progress import progress_bar
-from card_experiments.workers.running import finish_chunks, map_chunks
+from card_experiments.workers.running import check_scale, finish_chunks, map_chunks
 from card_experiments.workers.team import WorkerLostError
 
-__all__ = ["WorkerLostError", "finish_chunks", "map_chunks", "progress_bar"]
+__all__ = ["WorkerLostError", "check_scale", "finish_chunks", "map_chunks", "progress_bar"]

@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import TypeVar
 
 from card_envs.errors import whole_number
+from card_experiments.workers.cluster import RayTeam, check_address
 from card_experiments.workers.local import LocalTeam, usable_cores
 from card_experiments.workers.team import Team, pack
 
@@ -17,6 +18,13 @@ Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
 SECONDS_ALONE = 1.5  # a job that ends sooner starts no workers unless it is told to
+
+
+def check_scale(workers: int | None, ray: str | None) -> None:
+    if workers is not None:
+        whole_number("workers", workers, 1, MAX_WORKERS)
+    if ray is not None:
+        check_address(ray)
 
 
 def map_chunks(
@@ -55,12 +63,9 @@ def finish_chunks(
     ray: str | None = None,
 ) -> Generator[tuple[Chunk, Future[Result]]]:
     """Each chunk with its outcome, exactly once, as soon as it is finished."""
-    if workers is not None:
-        workers = whole_number("workers", workers, 1, MAX_WORKERS)
+    check_scale(workers, ray)
     waiting = iter(chunks)
     if ray is not None:
-        from card_experiments.workers.cluster import RayTeam
-
         with closing(RayTeam(pack(function), ray, workers)) as cluster:
             yield from _on_team(cluster, waiting)
         return

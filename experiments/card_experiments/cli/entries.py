@@ -1,0 +1,44 @@
+"""How the command line names several training seeds of one method."""
+
+import glob
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from card_envs import CardEnvsError
+from card_envs.errors import quoted
+from card_experiments.tournaments.field import unused_name
+
+# A colon before the equals sign belongs to an agent's settings: "ismcts:simulations=100".
+_NAMED = re.compile(r"(?P<name>[^=:]+)=(?P<agents>.+)", re.DOTALL)
+
+
+def expand(text: str) -> list[str]:
+    """One agent, or those whose paths match a pattern such as runs/ppo-*."""
+    if "*" not in text or _is_path(text):
+        return [text]
+    found = sorted(glob.glob(str(Path(text).expanduser())))  # noqa: PTH207, for absolute patterns
+    if not found:
+        raise CardEnvsError(f"no checkpoint matches {quoted(text, 200)}")
+    return found
+
+
+def read_entries(arguments: Sequence[str]) -> dict[str, list[str]]:
+    """Each AGENT is an entry. All NAME=AGENT of the same name are one."""
+    entries: dict[str, list[str]] = {}
+    keys: dict[str, str] = {}
+    for argument in arguments:
+        named = None if _is_path(argument) else _NAMED.fullmatch(argument)
+        if named is None:
+            entries[unused_name(argument, entries)] = expand(argument)
+        else:
+            key = keys.setdefault(named["name"], unused_name(named["name"], entries))
+            entries.setdefault(key, []).extend(expand(named["agents"]))
+    return entries
+
+
+def _is_path(text: str) -> bool:
+    try:
+        return Path(text).exists()
+    except OSError:
+        return False

@@ -1,0 +1,68 @@
+"""`card-envs tournament`."""
+
+import contextlib
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from card_experiments.cli import common
+from card_experiments.cli.entries import read_entries
+from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.evaluation.printing import say
+from card_experiments.tournaments import tournament
+from card_experiments.tournaments.outputs import HEAT_MAP
+from card_experiments.tournaments.printing import print_tournament
+from card_experiments.tournaments.round_robin import AgentFailedWarning
+
+AN_AGENT_FAILED = 1
+_AGENTS_HELP = (
+    f"{common.AGENT_HELP} NAME=AGENT names an entry. Repeat the name, or give a pattern "
+    "('ppo=runs/ppo-*'), to enter several training seeds as one."
+)
+
+
+def command(
+    game: common.GameArgument,
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=_AGENTS_HELP)],
+    games: Annotated[
+        int | None, typer.Option(metavar="N", help="Games for each pair; by default 2,000.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save progress here, then JSON, CSV and a heat map."),
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from what --out holds.")] = False,
+    replays: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the first few games here.")
+    ] = None,
+    rule: common.RuleOption = None,
+    preset: common.PresetOption = None,
+    seed: common.SeedOption = 0,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    json: common.JsonOption = False,
+) -> None:
+    """Play a round robin on shared deals, and rate the field."""
+    rules = common.read_rules(game, rule, preset)
+    with (
+        contextlib.redirect_stdout(sys.stderr),  # whatever an agent prints
+        warnings.catch_warnings(action="ignore", category=AgentFailedWarning),
+    ):
+        result = tournament(
+            game, read_entries(agents), games=games, seed=seed, out=out, resume=resume,
+            workers=workers, ray=ray, progress=True, replays=replays, **rules,
+        )  # fmt: skip
+    if json:
+        common.print_json(result.to_json())
+    else:
+        print_tournament(result, common.out)
+    if out is not None:
+        lack = "" if (out / HEAT_MAP).exists() else " A heat map needs the analysis extra."
+        say(common.err, f"Results are in {out}.{lack}")
+    for name, problem in result.failures.items():
+        say(common.err, f"{name} is left out: {problem}", "red")
+    if result.failures:
+        raise typer.Exit(AN_AGENT_FAILED)

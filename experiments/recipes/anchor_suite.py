@@ -1,0 +1,46 @@
+"""Fix the report card's suite: its rungs as they are today, and their ratings.
+
+    python experiments/recipes/anchor_suite.py
+
+After a release, raise VERSION whenever this changes the file.
+"""
+
+import json
+from typing import Any
+
+import card_agents
+from card_envs.files import write_file
+from card_envs.games import GAMES
+from card_envs.rules import Rules
+from card_experiments.evaluation.suite import SUITES
+from card_experiments.tournaments import tournament
+
+VERSION = 1
+CARD_SEED, ANCHOR_SEED = 0, 1
+SLOW = ("ismcts", "champion")
+QUICK_GAMES, SLOW_GAMES, ANCHOR_GAMES = 10_000, 200, 20_000
+
+
+def suite(game: str) -> dict[str, Any]:
+    names = card_agents.names(game)
+    quick = [name for name in names if name not in SLOW]
+    result = tournament(game, quick, games=ANCHOR_GAMES, seed=ANCHOR_SEED, progress=True)
+    ratings = result.ratings["rating"] - result.ratings["rating"]["random"]
+    print(game, ratings.round().to_dict())
+    rungs: list[tuple[str, int, float | None]] = [
+        *((str(name), QUICK_GAMES, round(rating, 1)) for name, rating in ratings[::-1].items()),
+        *((name, SLOW_GAMES, None) for name in names if name in SLOW),
+    ]
+    return {
+        "version": VERSION,
+        "seed": CARD_SEED,
+        "rules": dict(Rules(game)),
+        "rungs": [
+            {"agent": card_agents.load(name, game).identity(), "games": games, "rating": rating}
+            for name, games, rating in rungs
+        ],
+    }
+
+
+if __name__ == "__main__":
+    write_file(SUITES, json.dumps({game: suite(game) for game in GAMES}, indent=1) + "\n")
