@@ -1,20 +1,30 @@
 """PettingZoo's turn-based environment."""
 
+import operator
+import sys
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from pettingzoo import AECEnv
 
 from card_envs.adapters.arguments import read_action
 from card_envs.adapters.every_seat import EverySeatEnv
-from card_envs.adapters.one_game import ILLEGAL, try_move
+from card_envs.adapters.one_game import ILLEGAL
 from card_envs.engine.records import GAME_OVER, Array
 from card_envs.errors import CardEnvsError, IllegalMoveError, quoted
 
+_PLAIN_INTEGERS = (np.int64, int)
 _ALL_HAVE_LEFT = "the game is over and every agent has left it: call reset()"
 
 
 class CardAECEnv(EverySeatEnv, AECEnv):  # type: ignore[misc]
-    """An agent that is not to move has a mask of zeros."""
+    """An agent that is not to move has a mask of zeros.
+
+    A move takes a few microseconds, so its usual path calls no Python function that it can spare.
+    """
+
+    agent_selection: str
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._start(seed, options)
@@ -23,6 +33,12 @@ class CardAECEnv(EverySeatEnv, AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Array]:
         return self._observe(self._seat_of[self._checked_agent(agent)])
+
+    def agent_iter(self, max_iter: int = sys.maxsize) -> Iterator[str]:
+        for _ in range(min(max_iter, sys.maxsize)):
+            if not self.agents:
+                return
+            yield self.agent_selection
 
     def last(
         self, observe: bool = True
@@ -42,9 +58,10 @@ class CardAECEnv(EverySeatEnv, AECEnv):  # type: ignore[misc]
         if self._to_move == GAME_OVER:
             self._leave(action)
             return
-        action = read_action(action)
-        in_space = 0 <= action < self._actions
-        to_move = try_move(self._states, action, self._by_index) if in_space else ILLEGAL
+        action = operator.index(action) if type(action) in _PLAIN_INTEGERS else read_action(action)
+        to_move = ILLEGAL
+        if 0 <= action < self._actions:
+            to_move = self._calls.try_move(self._states, action, self._by_index)
         if to_move == ILLEGAL:
             self._object_to(action)
             self._forfeit([self._to_move])
@@ -61,7 +78,7 @@ class CardAECEnv(EverySeatEnv, AECEnv):  # type: ignore[misc]
 
     def _start(self, seed: int | None, options: Any) -> None:
         super()._start(seed, options)
-        self.agent_selection: str = self.possible_agents[self._to_move]
+        self.agent_selection = self.possible_agents[self._to_move]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations, self.truncations, self.infos = self._standing()

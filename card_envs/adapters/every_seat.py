@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
 from card_envs import records
-from card_envs.adapters import one_game
 from card_envs.adapters.arguments import read_dense_reward, read_start, start_from
+from card_envs.adapters.direct_calls import DirectCalls
 from card_envs.adapters.forfeits import Referee, forfeit_returns
 from card_envs.adapters.rendering import RENDER_METADATA, Frame, Renderer
 from card_envs.drawing.showing import Viewpoint
@@ -59,6 +59,7 @@ class EverySeatEnv:
         low, high = np.tile(rules.encoding("cards").bounds(), rules.players)
         self.state_space = Box(low, high, dtype=np.float32)
 
+        self._calls = DirectCalls(rules)
         self._states = rules.blank_states(1)
         self._next_seed = np.array([checked_seed(None)])
         self._start(None, None)
@@ -110,7 +111,7 @@ class EverySeatEnv:
         self._paid = [0.0] * len(self.agents)
 
     def _observe(self, seat: int) -> dict[str, Array]:
-        mask = np.zeros(self._actions, _INT8)
+        mask = np.empty(self._actions, _INT8)
         if self._by_index:
             seats = np.array([seat])
             (observation,), (moves,) = records.observe(
@@ -119,7 +120,7 @@ class EverySeatEnv:
             mask[: len(moves)] = moves
         else:
             observation = np.empty(self._size, _FLOAT32)
-            one_game.observe_cards(self._states, seat, observation, mask)
+            self._calls.observe_cards(self._states, seat, observation, mask)
         if seat != self._to_move:
             mask.fill(0)
         return {"observation": observation, "action_mask": mask}

@@ -7,7 +7,7 @@ from pettingzoo import ParallelEnv
 
 from card_envs.adapters.arguments import read_action
 from card_envs.adapters.every_seat import EverySeatEnv
-from card_envs.adapters.one_game import ILLEGAL, try_move
+from card_envs.adapters.one_game import ILLEGAL
 from card_envs.engine.records import GAME_OVER, Array, copy_records
 from card_envs.errors import CardEnvsError, IllegalMoveError, quoted
 
@@ -39,7 +39,9 @@ class CardParallelEnv(EverySeatEnv, ParallelEnv):  # type: ignore[misc]
             self._object_to_haste(seat, by_seat[seat])
         # If the game ends by forfeit, the move is only judged.
         states = copy_records(self._states) if offenders else self._states
-        to_move = try_move(states, move, self._by_index) if 0 <= move < self._wait else ILLEGAL
+        to_move = ILLEGAL
+        if 0 <= move < self._wait:
+            to_move = self._calls.try_move(states, move, self._by_index)
         if to_move == ILLEGAL:
             self._object_to(move)
             offenders.append(self._to_move)

@@ -19,7 +19,7 @@ class Renderer:
         if isinstance(seat, str):
             one_of("render_seat", seat, ["all"])
         elif seat is not None:
-            whole_number("render_seat", seat, 0, rules.players - 1)
+            seat = whole_number("render_seat", seat, 0, rules.players - 1)
         self._seat = seat
 
     def render(self, table: Table, default_seat: int) -> Frame:

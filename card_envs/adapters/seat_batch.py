@@ -87,7 +87,7 @@ class SeatBatch:
             loops.deal(self.states, rows, seeds)
         else:
             start_from(start, self.states, rows.tolist(), seeds.tolist())
-            self._next_seats[rows] = start.to_move
+            self._next_seats[rows] = start._states["to_move"]
         batch_loop.advance_seeds(self._next_seeds, rows)
         self.seats[rows] = self._next_seats[rows] if self._fixed_seat is None else self._fixed_seat
         self._next_seats[rows] = (self.seats[rows] + 1) % self.rules.players
@@ -131,7 +131,7 @@ class SeatBatch:
     def returns(self, rows: Array) -> Array:
         """The learner's return in each game: 0 until it is over."""
         everyone = records.returns(self.rules, self.states, rows)
-        own = everyone[np.arange(len(rows)), self.seats[rows]]
+        own: Array = everyone[np.arange(len(rows)), self.seats[rows]]
         own[self.forfeited[rows]] = forfeit_returns(self.rules.players, [0])[0]
         return own
 

@@ -115,10 +115,11 @@ class SeatVectorEnv(OneSeatGames, VectorEnv[Array, Any, Array]):
 
     def _infos_of(self, rows: Array, masks: Array) -> Infos:
         """In Gymnasium's form: zeros in the other rows, and under "_name" which rows are filled."""
-        games, infos = self._games, {}
+        games = self._games
+        infos: Infos = {}
         is_filled = np.zeros(self.num_envs, np.bool_)
         is_filled[rows] = True
-        columns = {
+        columns: dict[str, Array] = {
             "action_mask": masks.astype(np.int8),
             "seat": games.seats[rows],
             "opponent": games.opponent_of[rows],

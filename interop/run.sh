@@ -1,0 +1,86 @@
+#!/usr/bin/env bash
+# Runs other people's libraries against card-envs, and installs it as its users will.
+# Usage: interop/run.sh [CHECK...]      With no check named, runs them all.
+set -euo pipefail
+
+CHECKS=(torchrl tianshou rllib lowest install-3.11 install-3.12 install-3.13)
+TORCH=torch==2.13.0
+
+cd "$(dirname "$0")/.."
+checkout=$PWD
+export OMP_NUM_THREADS=1
+
+# The path of Python $1, from PATH or from pyenv.
+find_python() {
+    for python in "python$1" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/python; do
+        "$python" -c 'import sys; print(sys.executable)' 2>/dev/null && return
+    done
+    echo "Python $1 was not found on PATH or in pyenv" >&2
+    return 1
+}
+
+# Makes or refreshes the environment of check $1, with torch, this checkout and the other arguments.
+prepare() {
+    local python
+    python=$(find_python 3.11)
+    bin=$checkout/.venv-interop/$1/bin
+    [ -x "$bin/pip" ] || "$python" -m venv "$bin/.."
+    "$bin/pip" install --quiet --no-compile "$TORCH"
+    "$bin/pip" install --quiet --no-compile "$TORCH" "${@:2}"
+}
+
+# Trains in library $1, which pip knows as $2.
+train() {
+    prepare "$1" "$2" --editable .
+    "$bin/python" "interop/train_$1.py"
+}
+
+# The interfaces' tests, with every dependency but torch at the low end of its range.
+lowest() {
+    local python
+    python=$(find_python 3.11)
+    "$python" interop/lowest.py | grep -v '^torch==' >"$scratch/lowest.txt"
+    prepare lowest --constraint "$scratch/lowest.txt" --editable '.[train,analysis,web]' pytest
+    "$bin/card-envs" --help >/dev/null
+    "$bin/python" -m pytest -q tests/card_envs/adapters tests/card_agents/test_*_env*.py
+}
+
+# On Python $1, outside the checkout: a wheel of the working tree, then the last commit by git URL.
+install() {
+    local python home=$scratch/$1
+    python=$(find_python "$1")
+    "$python" -m venv "$home"
+    "$home/bin/pip" wheel --quiet --no-deps --wheel-dir "$home/dist" .
+    cp interop/smoke.py "$home"
+    for source in "$home"/dist/*.whl "git+file://$checkout"; do
+        (
+            cd "$home"
+            bin/pip install --quiet --no-compile "$source"
+            bin/python smoke.py
+            bin/card-envs --help >/dev/null
+            bin/pip uninstall --quiet --yes card-envs
+        )
+    done
+}
+
+[ $# -gt 0 ] || set -- "${CHECKS[@]}"
+for check in "$@"; do
+    if [[ " ${CHECKS[*]} " != *" $check "* ]]; then
+        echo "unknown check '$check'. Choose from: ${CHECKS[*]}" >&2
+        exit 2
+    fi
+done
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+for check in "$@"; do
+    echo "== $check"
+    case $check in
+    torchrl) train torchrl 'torchrl>=0.15,<0.16' ;;
+    tianshou) train tianshou 'tianshou>=2.1,<3' ;;
+    rllib) train rllib 'ray[rllib]>=2.61,<3' ;;
+    lowest) lowest ;;
+    install-*) install "${check#install-}" ;;
+    esac
+done
+echo "Passed: $*"
