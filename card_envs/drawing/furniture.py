@@ -84,13 +84,13 @@ def hollow(scene: Scene, place: Area) -> None:
 
 
 def pile(scene: Scene, area: Area, cards: Sequence[Card], name: str) -> Area:
-    """A face-down stack that grows thicker with its size. Returns its place."""
+    """A face-down stack that grows thicker with its size. Returns where to click it."""
     place = card_place(captioned(scene, area, f"{name} {len(cards)}").inset(2, 4, 0))
     if not cards:
         hollow(scene, place)
     for layer in range(min(3, (len(cards) + 4) // 5)):
         lay(scene, None, place._replace(x=place.x - 1.5 * layer, y=place.y - 1.5 * layer))
-    return place
+    return place.inset(-7, -8, -4)
 
 
 def spread(scene: Scene, area: Area, cards: Sequence[Card], fan: bool = False) -> dict[str, Area]:

@@ -83,7 +83,7 @@ def _bounds(mark: Mark, zoom: float) -> Area:
 
 def _stroke(text: Text, zoom: float) -> int:
     """Pillow's own font has one weight, so bold is an outline."""
-    return round(text.size * zoom * (0.032 if text.bold else 0.008))
+    return round(text.size * zoom * (0.021 if text.bold else 0.008))
 
 
 @functools.lru_cache(maxsize=128)

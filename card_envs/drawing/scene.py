@@ -33,11 +33,11 @@ class Area(NamedTuple):
     def columns(self, *shares: float, gap: float = 8) -> list["Area"]:
         """Parts side by side, with widths in proportion to `shares`."""
         spans = _divide(self.x, self.width, shares, gap)
-        return [self._replace(x=x, width=width) for x, width in spans]
+        return [Area(x, self.y, width, self.height) for x, width in spans]
 
     def rows(self, *shares: float, gap: float = 8) -> list["Area"]:
         spans = _divide(self.y, self.height, shares, gap)
-        return [self._replace(y=y, height=height) for y, height in spans]
+        return [Area(self.x, y, self.width, height) for y, height in spans]
 
     def grid(self, cells: int, across: int, gap: float = 8) -> list["Area"]:
         """Equal cells in reading order."""

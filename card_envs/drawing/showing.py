@@ -40,7 +40,7 @@ def words_of(table: "Table") -> Words:
 
 
 def clicks_of(table: "Table", move: str) -> tuple[str, ...]:
-    return tuple(table.rules.game.module("drawing").clicks(move))
+    return tuple(table.rules.game.module("drawing").clicks(table.rules, move))
 
 
 def view_of(table: "Table", seat: int) -> Position:

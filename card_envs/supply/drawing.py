@@ -7,6 +7,7 @@ from card_envs.drawing.scene import Area, Box, Scene, Target, Text, centred
 from card_envs.drawing.sight import Sight
 from card_envs.drawing.symbols import SHIELD
 from card_envs.drawing.wording import counted, spoken
+from card_envs.engine.options import Options
 from card_envs.supply.rules import ROW_SIZE
 from card_envs.supply.view import barrier_name, phases, price, strength
 
@@ -21,9 +22,11 @@ _DESTINATIONS = {
 }
 
 
-def clicks(move: str) -> tuple[str, ...]:
+def clicks(rules: Options, move: str) -> tuple[str, ...]:
     """The keys of the card and of where it goes; none for a move that needs a button."""
     verb, _, card = move.partition(" ")
+    if verb == "break" and rules["scrap_barriers"]:
+        return card, SCRAP
     return () if card in ("", "row") else (card, _DESTINATIONS[verb])
 
 

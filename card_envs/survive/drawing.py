@@ -7,13 +7,14 @@ from card_envs.drawing.scene import Area, Box, Scene, Target, Text, centred, dis
 from card_envs.drawing.sight import Sight
 from card_envs.drawing.symbols import pip
 from card_envs.drawing.wording import counted, spoken
+from card_envs.engine.options import Options
 from card_envs.names import RANK_NAMES, SUIT_NAMES
 from card_envs.survive.view import points, supported
 
 POOL, EMPTY_PLACE, DISCARDS = "pool", "empty place", "discards"
 
 
-def clicks(move: str) -> tuple[str, ...]:
+def clicks(rules: Options, move: str) -> tuple[str, ...]:
     """The keys of the card and of where it goes; none for a move that needs a button."""
     match move.split():
         case ["keep", card]:
@@ -36,7 +37,7 @@ def scene(sight: Sight, narrow: bool) -> Scene:
         far, middle, chart, pool, hand = inside.rows(far_height, 116, 72, 104, 136, gap=6)
     else:
         across = len(rivals)
-        table, inside = furniture.empty_table(sight, WIDE, 620)
+        table, inside = furniture.empty_table(sight, WIDE, 640)
         far, centre, near = inside.rows(196, 160, 176, gap=12)
         middle, chart = centre.columns(2, 1, gap=12)
         hand, pool = near.columns(1, 1, gap=12)

@@ -43,6 +43,7 @@ def command(
     if seat is not None:
         whole_number("--seat", seat, 0, replay.rules.players - 1)
     if html is not None:
+        require(at is None and seat is None, "a page has every move and seat: drop --at and --seat")
         require(html.resolve() != file.resolve(), "--html would write over the replay itself")
         with err.status("Asking the agents about each move"):
             write_file(html, replay.html(agent, seed))
@@ -50,7 +51,7 @@ def command(
     if json:
         table = replay.table(at)
         summary = {"agents": replay.agents, "moves": replay.moves[:at], "returns": table.returns()}
-        print_json({**summary, "position": table.position()})
+        print_json({**summary, "position": table.position() if seat is None else table.view(seat)})
     elif html is None:
         taken_at = step_through(replay, at or 0, "all" if seat is None else seat, out)
         if taken_at is not None:

@@ -1,6 +1,5 @@
 """Serving the table on loopback until the command is stopped."""
 
-import contextlib
 import socket
 import threading
 import webbrowser
@@ -27,14 +26,16 @@ def serve(host: Host, port: int, open_browser: bool, path: Path | None, console:
     games = OpenGames(host)
     config = uvicorn.Config(create_app(host, games), log_level="warning", lifespan="off")
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-    try:
-        with listener, contextlib.suppress(KeyboardInterrupt), saving.signals_as_interrupts():
-            console.print(f"The table is at {address} (Ctrl-C stops it)", soft_wrap=True)
-            if open_browser:
-                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-            uvicorn.Server(config).run([listener])
-    finally:
+
+    def save_games() -> None:
         played = [match for match in games.matches.values() if match.has_been_played]
+        # All are saved before any printing, which fails if the terminal has gone.
         messages = [saving.save_somewhere(m, path if m is played[-1] else None) for m in played]
         for message in messages:
             console.print(Text(message), soft_wrap=True)
+
+    with listener, saving.always_ending_with(save_games):
+        console.print(f"The table is at {address} (Ctrl-C stops it)", soft_wrap=True)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        uvicorn.Server(config).run([listener])

@@ -5,8 +5,8 @@ import os
 import shlex
 import signal
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from card_experiments.play.match import Match
 from card_experiments.replays.story import shipped_agent
 
 FOLDER = Path("runs/play")
+_STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def unused_path(match: Match, folder: Path = FOLDER) -> Path:
@@ -44,12 +45,20 @@ def save_somewhere(match: Match, path: Path | None) -> str:
 
 
 @contextmanager
-def signals_as_interrupts() -> Iterator[None]:
-    """A closed window or a kill then acts as Ctrl-C does, which saves the game."""
-    signals = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    handlers = {number: signal.signal(number, signal.default_int_handler) for number in signals}
+def always_ending_with(save_games: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C, the end of input, a kill or a closed window ends the block, but not the saving."""
+    handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
     try:
-        yield
-    finally:
         for number, handler in handlers.items():
-            signal.signal(number, handler)
+            if handler == signal.SIG_DFL:  # one that is ignored, as under nohup, stays so
+                signal.signal(number, signal.default_int_handler)
+        with suppress(KeyboardInterrupt, EOFError):
+            yield
+    finally:
+        for number in handlers:
+            signal.signal(number, signal.SIG_IGN)
+        try:
+            save_games()
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)

@@ -143,6 +143,6 @@ def create_app(host: Host, games: OpenGames) -> FastAPI:
             download = {"Content-Disposition": f'attachment; filename="{match.table.game}.json"'}
             return Response(match.replay().to_json(), 200, download, "application/json")
 
-    app.mount("/shared", StaticFiles(directory=Path(replays.__file__).parent / "assets"))
+    app.mount("/assets", StaticFiles(directory=Path(replays.__file__).parent / "assets"))
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app

@@ -38,15 +38,12 @@ class TerminalGame:
         """Play until the game ends or the person leaves. However that happens, it is saved."""
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # gives `input` its arrow keys and history
-        try:
-            with saving.signals_as_interrupts():
-                self._play_on()
-        except (EOFError, KeyboardInterrupt):
-            pass
-        finally:
-            # Saving comes before any printing, which fails if the terminal has gone.
-            message = saving.save_somewhere(self._match, self._path)
-            self._console.print(Text(f"\n{message}"), soft_wrap=True)
+        with saving.always_ending_with(self._save_on_leaving):
+            self._play_on()
+
+    def _save_on_leaving(self) -> None:
+        message = saving.save_somewhere(self._match, self._path)
+        self._console.print(Text(f"\n{message}"), soft_wrap=True)
 
     def _play_on(self) -> None:
         match = self._match

@@ -56,8 +56,10 @@ def _check_version(document: object) -> None:
     """This comes first, since a newer version may differ in everything else."""
     items = document.items() if isinstance(document, dict) else ()
     found = {key.strip().lower(): value for key, value in items}
-    is_replay = str(found.get("format")).strip().lower() == FORMAT
-    require(is_replay, f'not a replay: it lacks "format": "{FORMAT}"')
+    stated = found.get("format")
+    is_replay = isinstance(stated, str) and stated.lower().split() == FORMAT.split()
+    seen = "missing" if stated is None else quoted(stated)
+    require(is_replay, f"not a replay: its 'format' must be {FORMAT!r}, and is {seen}")
     version = whole_number("version", found.get("version"), 1, 10**9)
     require(
         version <= VERSION,

@@ -40,8 +40,9 @@ def page(replay: Replay, agent: str | None, seed: int) -> str:
         "chances": win_chances(replay, seed),
         "pictures": packed_pictures(tables, names),
     }
+    players = " v ".join(names) if len(names) == 2 else "a replay"
     return Template(_asset("replay.html")).substitute(
-        title=html.escape(f"{replay.rules}: {' v '.join(names)}"),
+        title=html.escape(f"{replay.rules}: {players}"),
         style=_asset("table.css") + _asset("replay.css"),
         script=_asset("table.js") + _asset("replay.js"),
         # With no "<" in it, nothing in the data can end its script element.

@@ -10,10 +10,18 @@ from card_envs import Table
 from card_experiments.replays import Replay
 
 
+def heed_signals():
+    """Tests that run in the background would hand ignored signals down."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def in_terminal(folder, *arguments):
     """The command, on a pseudo-terminal."""
     command = ["-m", "card_experiments", "play", *arguments, "--seed", "3", "--save", "game.json"]
-    terminal = pexpect.spawn(sys.executable, command, cwd=folder, encoding="utf-8", timeout=300)
+    terminal = pexpect.spawn(
+        sys.executable, command, cwd=folder, encoding="utf-8", timeout=300, preexec_fn=heed_signals
+    )
     terminal.delaybeforesend = None
     return terminal
 

@@ -30,7 +30,7 @@ def test_stepping_through_a_page(browser, cli, tmp_path):
             page.keyboard.press(key)
         assert page.inner_text("#count") == f"Move {last} of {last}"
         assert "human won" in page.inner_text("#choices")
-        assert page.locator("#legend span").all_inner_texts() == ["human 100%", "random 0%"]
+        assert page.locator("#legend span").all_inner_texts() == ["human: 100%", "random: 0%"]
         page.fill("#slider", "6")
         page.click("#back")
         assert page.locator(".choice span:last-child").all_inner_texts() == ["33%"] * 3

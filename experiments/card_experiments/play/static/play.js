@@ -146,7 +146,10 @@ function destination(target, move) {
 }
 
 function moveButton(move) {
-  return playing(make("button", move.label, { className: move.clicks.length ? "onward" : "primary" }), move);
+  const button = make("button", move.label);
+  button.classList.toggle("onward", move.clicks.length > 0);
+  button.classList.toggle("primary", !move.clicks.length && move === state.moves.at(-1));
+  return playing(button, move);
 }
 
 function playing(button, move) {

@@ -37,7 +37,7 @@ function showChances() {
   byId("legend").replaceChildren();
   byId("curve").querySelectorAll("polyline").forEach((line, seat) => {
     line.style.display = isInView(seat) ? "" : "none";
-    const entry = make("span", `${replay.names[seat]} ${percent(replay.chances.curves[seat][at])}`);
+    const entry = make("span", `${replay.names[seat]}: ${percent(replay.chances.curves[seat][at])}`);
     entry.style.color = SEAT_COLOURS[seat];
     if (isInView(seat)) byId("legend").append(entry);
   });
