@@ -41,7 +41,7 @@ lowest() {
     python=$(find_python 3.11)
     "$python" interop/lowest.py | grep -v '^torch==' >"$scratch/lowest.txt"
     prepare lowest --constraint "$scratch/lowest.txt" --editable '.[train,analysis,web]' pytest
-    "$bin/card-envs" --help >/dev/null
+    "$bin/card-envs" eval survive greedy random --games 20
     "$bin/python" -m pytest -q tests/card_envs/adapters tests/card_agents/test_*_env*.py
 }
 
@@ -57,7 +57,7 @@ install() {
             cd "$home"
             bin/pip install --quiet --no-compile "$source"
             bin/python smoke.py
-            bin/card-envs --help >/dev/null
+            bin/card-envs eval survive greedy random --games 20
             bin/pip uninstall --quiet --yes card-envs
         )
     done

@@ -52,7 +52,8 @@ with mock.patch("ray._private.node.Node.start_api_server"):
 register_env("survive", make_env)
 algorithm = (
     PPOConfig()
-    .environment("survive", env_config={"on_illegal": "raise"})
+    # RLlib's own check plays without masks, which on_illegal="raise" would refuse.
+    .environment("survive", env_config={"on_illegal": "raise"}, disable_env_checking=True)
     .env_runners(num_env_runners=2, sample_timeout_s=300)
     .fault_tolerance(restart_failed_env_runners=False)
     .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")

@@ -175,7 +175,8 @@ class SeatBatch:
     def _draw_opponents(self, seeds: Array) -> Array:
         limits = np.cumsum(self.opponent_weights)
         draws = branch_seeds(seeds, "opponent", 1)[:, 0] / MAX_SEED * limits[-1]
-        return np.searchsorted(limits[:-1], draws, side="right")
+        drawn: Array = np.searchsorted(limits[:-1], draws, side="right")
+        return drawn
 
     def _play_opponents(self, rows: Array) -> None:
         # An opponent that raises leaves a game at its own turn, which the learner must not take.

@@ -79,6 +79,19 @@ def test_lists_of_seeds_and_positions_match_sync_vector_env():
         assert_same(ours.step(actions), theirs.step(actions))
 
 
+def test_child_processes_play_the_same_games(game):
+    ours, children = make(game, 2), make(game, 2, vectorization_mode="async")
+    try:
+        result = ours.reset(seed=4)
+        assert_same(result, children.reset(seed=4))
+        for _ in range(20):
+            actions = by_the_view(result[0], result[-1]["action_mask"])
+            result = ours.step(actions)
+            assert_same(result, children.step(actions))
+    finally:
+        children.close()
+
+
 @pytest.mark.filterwarnings("error")
 def test_episode_statistics_hold_the_true_returns(game):
     envs = RecordEpisodeStatistics(make(game, dense_reward=0.5, **SHORT[game]))

@@ -150,6 +150,15 @@ def test_dense_rewards_come_early_and_sum_to_the_returns(game):
     assert early
 
 
+def test_parallel_dense_rewards_sum_to_the_returns():
+    env, paid = make("parallel", "survive", players=3, dense_reward=1), []
+    everyone, _ = env.reset(seed=0)
+    while env.agents:
+        everyone, rewards, *_ = env.step({agent: choose(seen) for agent, seen in everyone.items()})
+        paid.append(list(rewards.values()))
+    assert np.any(paid[:-1]) and np.sum(paid, axis=0) == pytest.approx(env.table().returns())
+
+
 @both_encodings
 def test_an_action_is_accepted_exactly_when_the_mask_allows_it(game, encoding):
     env = make("aec", game, encoding=encoding, on_illegal="raise")
