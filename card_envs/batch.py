@@ -1,20 +1,24 @@
 """Many games, stepped together."""
 
-from typing import Any, NamedTuple
+import operator
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
 from card_envs import records
 from card_envs.engine import batch_loop, loops
-from card_envs.engine.records import Array, take_records
+from card_envs.engine.records import Array, States, take_records
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
+from card_envs.engine.verbs import NO_ACTION
 from card_envs.errors import CardEnvsError, whole_number
 from card_envs.rules import Rules
 from card_envs.table import Table
 
 
-class Step(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Step:
     """Where each game stands. The last three tell of the move that was just made.
 
     A game that this move finished has already restarted, so the first three show its successor.
@@ -28,10 +32,15 @@ class Step(NamedTuple):
     truncated: Array  # bool (games,)
 
 
+_FIELDS = tuple(field.name for field in fields(Step))
+_arrays_of = operator.attrgetter(*_FIELDS)
+
+
 class Batch:
     """`size` games of `game`, under any of its options or a `preset`, which restart by themselves.
 
     A row's games depend on `seed` and the row's number alone: not on `size`, nor on `threads`.
+    With `keep_endings`, each row's last finished game stays available through `ending`.
     """
 
     def __init__(
@@ -42,6 +51,7 @@ class Batch:
         seed: int | None = None,
         encoding: str = "cards",
         threads: int = 1,
+        keep_endings: bool = False,
         **options: Any,
     ) -> None:
         self._rules = Rules(game, options)
@@ -57,6 +67,7 @@ class Batch:
             ((self._size,), np.dtype(np.bool_)),
             ((self._size,), np.dtype(np.bool_)),
         )
+        self._endings = self._rules.blank_states(self._size if keep_endings else 0)
         self._start(checked_seed(seed))
 
     def _start(self, seed: int) -> None:
@@ -109,17 +120,17 @@ class Batch:
         step = self._new_step() if out is None else self._checked_step(out)
         states, by_index = self._states, self._encoding.by_index
         ids = np.empty(self._size, np.int64)
+        games = states, self._seeds, self._endings
 
-        def check(start: int, stop: int) -> bool:
-            rows, given, found = self._rows[start:stop], actions[start:stop], ids[start:stop]
-            return loops.check_actions(states, rows, given, by_index, found) == loops.ALL_LEGAL
+        def check(start: int, stop: int) -> int:
+            return batch_loop.check(states, start, stop, actions, by_index, ids)
 
         def advance(start: int, stop: int) -> None:
-            batch_loop.step(states, start, stop, self._seeds, ids, not by_index, *step)
+            batch_loop.step(*games, start, stop, ids, not by_index, *_arrays_of(step))
             if by_index:
                 self._observe(step, start, stop)
 
-        if not all(split_rows(check, self._size, self._threads)):
+        if min(split_rows(check, self._size, self._threads)) == NO_ACTION:
             row = int(ids.argmin())
             action = int(actions[row])
             raise records.illegal_action(self._rules, self._encoding, states, row, action)
@@ -133,16 +144,29 @@ class Batch:
         streams, by_index = self._action_streams, self._encoding.by_index
 
         def choose(start: int, stop: int) -> None:
-            rows = self._rows[start:stop]
-            loops.random_actions(self._states, rows, streams, by_index, actions[start:stop])
+            batch_loop.random_actions(self._states, start, stop, streams, by_index, actions)
 
         split_rows(choose, self._size, self._threads)
         return actions
 
     def table(self, row: int) -> Table:
         """A copy of one of the games."""
+        return self._copy_of(self._states, row)
+
+    def ending(self, row: int) -> Table:
+        """The last game that finished in a row, as it ended. It needs `keep_endings=True`."""
+        if not len(self._endings):
+            raise CardEnvsError(
+                "this batch keeps no finished games: make it with keep_endings=True"
+            )
+        table = self._copy_of(self._endings, row)
+        if table.to_move is not None:
+            raise CardEnvsError(f"no game has finished in row {row} yet")
+        return table
+
+    def _copy_of(self, states: States, row: int) -> Table:
         rows = np.array([whole_number("the row", row, 0, self._size - 1)])
-        return Table._of(self._rules, take_records(self._states, rows))
+        return Table._of(self._rules, take_records(states, rows))
 
     def __repr__(self) -> str:
         return f"<Batch of {self._size:,} games of {self._rules}>"
@@ -160,7 +184,7 @@ class Batch:
     def _checked_step(self, out: Step) -> Step:
         if not isinstance(out, Step):
             raise CardEnvsError(f"out must be an earlier Step, not a {type(out).__name__}")
-        for name, array, (shape, dtype) in zip(Step._fields, out, self._shapes, strict=True):
+        for name, array, (shape, dtype) in zip(_FIELDS, _arrays_of(out), self._shapes, strict=True):
             fits = isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype
             if not (fits and array.flags.carray):
                 raise CardEnvsError(

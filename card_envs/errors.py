@@ -1,7 +1,10 @@
 """The errors that bad input raises, and the checks that most of them share."""
 
+import contextlib
 import difflib
+import math
 import numbers
+import re
 from collections.abc import Iterable
 
 
@@ -46,3 +49,24 @@ def whole_number(what: str, value: object, low: int, high: int) -> int:
             f"{what} must be a whole number from {low:,} to {high:,}, not {quoted(value)}"
         )
     return int(number)
+
+
+def number(what: str, value: object, low: float, high: float) -> float:
+    """`value`, which may be text, as a float, if it is a number from `low` to `high`."""
+    try:
+        found = math.nan if isinstance(value, bool) else float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        found = math.nan
+    if not low <= found <= high:
+        raise CardEnvsError(
+            f"{what} must be a number from {low:g} to {high:g}, not {quoted(value)}"
+        )
+    return found
+
+
+def typed_whole_number(what: str, value: object, low: int, high: int) -> int:
+    """As `whole_number`, but `value` may be text as people type it: 2000, 2_000 or 2e3."""
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            value = int(float(value)) if re.fullmatch(r"\s*\d+[eE]\d\s*", value) else int(value)
+    return whole_number(what, value, low, high)

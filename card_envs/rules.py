@@ -63,7 +63,8 @@ class Rules(Mapping[str, int]):
 
     def encoding(self, name: str) -> Encoding:
         encodings = self._encodings
-        return encodings.get(name) or encodings[one_of("encoding", name, encodings)]
+        is_exact = isinstance(name, str) and name in encodings
+        return encodings[name if is_exact else one_of("encoding", name, encodings)]
 
     def blank_states(self, size: int) -> States:
         """Records that hold these options and no game yet."""

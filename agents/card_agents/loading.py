@@ -3,11 +3,14 @@
 import importlib
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 from card_agents.agent import Agent
 from card_agents.custom import ModelAgent, PolicyAgent, is_sb3_model
-from card_agents.ladder import makers
+from card_agents.ladder import make, makers
+from card_agents.networks.checkpoint import read_checkpoint
+from card_agents.networks.player import NetworkAgent
 from card_envs import CardEnvsError
 from card_envs.errors import quoted, unknown
 from card_envs.games import find_game
@@ -49,12 +52,21 @@ def load_for(agent: Any, rules: Rules, *, encoding: str = "cards") -> Agent:
 
 
 def _from_text(text: str, game: str, encoding: str) -> Agent:
-    name = text.partition(":")[0].strip().lower()
-    if name in makers(game):
-        return makers(game)[name](name, game)
+    name, _, settings = text.partition(":")
+    if name.strip().lower() in makers(game):
+        return make(name.strip().lower(), game, settings)
+    if _looks_like_a_path(text):
+        checkpoint = read_checkpoint(Path(text).expanduser())
+        return NetworkAgent(text, checkpoint.rules.game.name, (checkpoint,))
     if _ATTRIBUTE.fullmatch(text):
         return _from_object(_import(text), text, game, encoding)
     raise unknown(f"{find_game(game).title} agent", text, makers(game))
+
+
+def _looks_like_a_path(text: str) -> bool:
+    plausible = 0 < len(text) < 4096 and "\0" not in text
+    named_so = "/" in text or os.sep in text or text.lower().endswith(".safetensors")
+    return plausible and (named_so or os.path.exists(text))  # noqa: PTH110 (it never raises)
 
 
 def _import(text: str) -> object:

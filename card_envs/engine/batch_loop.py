@@ -1,7 +1,8 @@
-"""One step of a batch in one pass over its records, so that each is fetched once."""
+"""The loops of `Batch`. Each works on the games from `start` up to `stop`, for one thread."""
 
 from card_envs.engine import verbs
 from card_envs.engine.jit import entry_point, kernel
+from card_envs.engine.loops import action_id
 from card_envs.engine.records import Array, Floats, States
 from card_envs.engine.streams import advanced, scrambled
 
@@ -19,11 +20,34 @@ def advance_seeds(seeds: Array, rows: Array) -> None:
 
 
 @entry_point
+def random_actions(
+    states: States, start: int, stop: int, streams: Array, by_index: bool, actions: Array
+) -> None:
+    for row in range(start, stop):
+        streams[row] = advanced(streams[row])
+        choice = verbs.random_index(states[row], streams[row])
+        actions[row] = choice if by_index else verbs.nth_legal(states[row], choice)
+
+
+@entry_point
+def check(
+    states: States, start: int, stop: int, actions: Array, by_index: bool, action_ids: Array
+) -> int:
+    """Turn actions into ids, and return the lowest, which is NO_ACTION if any is illegal."""
+    lowest = 0
+    for row in range(start, stop):
+        action_ids[row] = action_id(states[row], actions[row], by_index)
+        lowest = min(lowest, action_ids[row])
+    return lowest
+
+
+@entry_point
 def step(
     states: States,
+    seeds: Array,
+    endings: States,
     start: int,
     stop: int,
-    seeds: Array,
     action_ids: Array,
     with_cards: bool,
     observations: Floats,
@@ -33,7 +57,7 @@ def step(
     terminated: Array,
     truncated: Array,
 ) -> None:
-    """Play, pay, restart and, if `with_cards`, observe the games from `start` up to `stop`."""
+    """Play, pay, restart and, if `with_cards`, observe, all while a record is in the cache."""
     for row in range(start, stop):
         game = states[row]
         verbs.play(game, action_ids[row])
@@ -42,6 +66,8 @@ def step(
         for seat in range(rewards.shape[1]):
             rewards[row, seat] = verbs.reward(game, seat) if over else 0.0
         if over:
+            if len(endings):
+                endings[row] = game
             seeds[row] = following_seed(seeds[row])
             verbs.deal(game, seeds[row])
         to_move[row] = game.to_move

@@ -5,7 +5,7 @@ A card is `13 * suit + rank`, with ranks from 0 (Ace) to 12 (King); 52 and 53 ar
 
 import numpy as np
 
-from card_envs.engine.intrinsics import bit_length, count_ones, trailing_zeros
+from card_envs.engine.intrinsics import bit_length, count_ones, nth_one, trailing_zeros
 from card_envs.engine.jit import kernel
 
 RANKS, SUITS, DECK, DECK_WITH_JOKERS = 13, 4, 52, 54
@@ -25,6 +25,8 @@ _RANK = np.arange(64, dtype=np.int64) % RANKS
 _ONES, _TWOS, _FOURS, _EIGHTS = (
     sum(ACES << rank for rank in range(RANKS) if (rank + 1) & digit) for digit in (1, 2, 4, 8)
 )
+_TOTALS = (np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1) @ np.arange(1, RANKS + 1)
+_TOTALS = _TOTALS.astype(np.int8)  # for each set of ranks
 
 
 @kernel
@@ -71,11 +73,9 @@ def without_first(cards: int) -> int:
 
 
 @kernel
-def nth(cards: int, index: int) -> int:
-    """The card at `index`, counting up from 0."""
-    for _ in range(index):
-        cards = without_first(cards)
-    return first(cards)
+def only_nth(cards: int, index: int) -> int:
+    """The set that holds the card at `index`, counting up from 0; empty if there is none."""
+    return nth_one(cards, index)
 
 
 @kernel
@@ -110,10 +110,17 @@ def top_number(cards: int, suit: int) -> int:
 @kernel
 def below_in_suit(cards: int) -> int:
     """The cards that some card of this set outranks in its own suit."""
-    below = 0
-    for suit in range(SUITS):
-        below |= (before(top_number(cards, suit)) >> 1) << RANKS * suit
-    return below
+    below = cards >> 1 & ranks_below(RANKS - 1)
+    below |= below >> 1 & ranks_below(RANKS - 1)
+    below |= below >> 2 & ranks_below(RANKS - 2)
+    below |= below >> 4 & ranks_below(RANKS - 4)
+    return below | below >> 8 & ranks_below(RANKS - 8)
+
+
+@kernel
+def suit_total(cards: int, suit: int) -> int:
+    """The sum of the numbers of a set's cards in one suit."""
+    return int(_TOTALS[ranks_in(cards, suit)])
 
 
 @kernel

@@ -1,7 +1,7 @@
-"""Machine operations that numba does not offer, as portable LLVM instructions."""
+"""Machine operations that numba does not offer, as LLVM instructions."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import types
@@ -11,7 +11,6 @@ from numba.extending import intrinsic, overload
 from card_envs.engine.records import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
-Record = TypeVar("Record")
 
 _WORD, _FLAG = ir.IntType(64), ir.IntType(1)
 
@@ -52,6 +51,25 @@ def bit_length(word: int) -> int:
     return int(word).bit_length()
 
 
+def _lower_nth_one(typing: Any, word: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if "+bmi2" not in context.codegen().magic_tuple()[2]:
+            return context.compile_internal(builder, nth_one, signature, values)
+        kind = ir.FunctionType(_WORD, [_WORD, _WORD])
+        deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+        return builder.call(deposit, [builder.shl(_WORD(1), values[1]), values[0]])
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@lowered_by(_lower_nth_one)
+def nth_one(word: int, index: int) -> int:
+    """Only the 1 bit at `index`, counting up from 0; or 0. On x86 it takes no branch."""
+    for _ in range(index):
+        word &= word - 1
+    return word & -word
+
+
 def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     """The address of `array[index]`, counting through a contiguous array."""
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
@@ -68,7 +86,8 @@ def bit_spreader(width: int) -> Callable[[Floats, int, int], None]:
             element = context.get_data_type(row.dtype)
             widen = builder.uitofp if isinstance(row.dtype, types.Float) else builder.zext
             first = element_pointer(context, builder, row, values[0], values[1])
-            lanes = 16 if width >= 16 else 1
+            lanes = min(width, 16 if isinstance(row.dtype, types.Float) else 32)
+            lanes = 2 ** (lanes.bit_length() - 1)
             block = ir.VectorType(element, lanes)
             # The last block overlaps the one before, so that nothing is written past the end.
             for offset in [*range(0, width - lanes, lanes), width - lanes]:

@@ -15,8 +15,8 @@ class Slot(NamedTuple):
 
     start: int
     per_unit: float
-    low: float
-    high: float
+    low: int
+    high: int
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Layout:
     def _append(self, field: Field) -> Slot:
         self.fields.append(field)
         self.size += field.size
-        return Slot(field.start, 1 / field.unit, float(field.low), float(field.high))
+        return Slot(field.start, 1 / field.unit, field.low, field.high)
 
     def bounds(self) -> Floats:
         """The lowest and the highest value of each entry, as two rows."""
@@ -113,7 +113,8 @@ class Encoding:
 @kernel
 def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
     """Write a number, or the entry at `index` of a field of several."""
-    row[slot.start + index] = min(max(value * 1.0, slot.low), slot.high) * slot.per_unit
+    # An unsigned index spares the check for a negative one.
+    row[np.uint64(slot.start + index)] = min(max(value + 0, slot.low), slot.high) * slot.per_unit
 
 
 @kernel

@@ -6,7 +6,6 @@
 from card_envs.engine import verbs
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.records import Array, Floats, State, States
-from card_envs.engine.streams import advanced
 
 ALL_LEGAL = -1
 
@@ -59,18 +58,6 @@ def action_id(game: State, action: int, by_index: bool) -> int:
 def ids_to_indices(states: States, rows: Array, actions: Array) -> None:
     for index in range(len(rows)):
         actions[index] = verbs.index_of_legal(states[rows[index]], actions[index])
-
-
-@entry_point
-def random_actions(
-    states: States, rows: Array, streams: Array, by_index: bool, actions: Array
-) -> None:
-    """`streams` has an entry for each record, and those of `rows` advance."""
-    for index in range(len(rows)):
-        row = rows[index]
-        streams[row] = advanced(streams[row])
-        choice = verbs.random_index(states[row], streams[row])
-        actions[index] = choice if by_index else verbs.nth_legal(states[row], choice)
 
 
 @entry_point

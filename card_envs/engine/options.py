@@ -1,12 +1,11 @@
 """A game's options: their declaration, and the reading of a user's values."""
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from card_envs.errors import CardEnvsError, quoted, whole_number
+from card_envs.errors import CardEnvsError, quoted, typed_whole_number
 
 Options = Mapping[str, int]  # a switch is a bool
 
@@ -41,7 +40,4 @@ class Option:
             ):
                 raise CardEnvsError(f"{what} must be true or false, not {quoted(value)}")
             return _SWITCH_WORDS[word]
-        if isinstance(value, str):
-            with contextlib.suppress(ValueError):
-                value = int(value)
-        return whole_number(what, value, self.low, self.high)
+        return typed_whole_number(what, value, self.low, self.high)

@@ -4,7 +4,7 @@ An action id is `verb * ids_per_verb + card`, so `game.legal`, a set of cards fo
 game's verbs, is the set of legal actions.
 """
 
-from card_envs.engine.cards import count, first, has, nth
+from card_envs.engine.cards import count, first, has, only_nth
 from card_envs.engine.jit import kernel, verb
 from card_envs.engine.records import GAME_OVER, Floats, State
 from card_envs.engine.streams import number_below, scrambled
@@ -92,6 +92,13 @@ def redeal(game: State, seat: int, seed: int) -> None:
 
 
 @kernel
+def split_action(action: int, width: int) -> tuple[int, int]:
+    """An action id's verb and card. Unlike `divmod`, it spends nothing on negative numbers."""
+    verb = (action & 0xFFFF) // width
+    return verb, action - verb * width
+
+
+@kernel
 def is_over(game: State) -> bool:
     return game.to_move == GAME_OVER
 
@@ -108,9 +115,10 @@ def reward(game: State, seat: int) -> float:
 
 @kernel
 def is_legal(game: State, action: int) -> bool:
-    width = ids_per_verb(game)
-    in_range = 0 <= action < width * len(game.legal)
-    return in_range and has(game.legal[action // width], action % width)
+    if not 0 <= action < ids_per_verb(game) * len(game.legal):
+        return False
+    word, card = split_action(action, ids_per_verb(game))
+    return has(game.legal[word], card)
 
 
 @kernel
@@ -124,19 +132,20 @@ def count_legal(game: State) -> int:
 @kernel
 def nth_legal(game: State, index: int) -> int:
     """The legal action at `index`, in order of id, or NO_ACTION."""
-    for word in range(len(game.legal)):
-        here = count(game.legal[word])
-        if 0 <= index < here:
-            return word * ids_per_verb(game) + nth(game.legal[word], index)
-        index -= here
-    return NO_ACTION
+    # Written without an early exit, which random play would mispredict every time.
+    word = rest = 0
+    for candidate in range(len(game.legal)):
+        word, rest = (candidate, index) if index >= 0 else (word, rest)
+        index -= count(game.legal[candidate])
+    action = word * ids_per_verb(game) + first(only_nth(game.legal[word], rest & 63))
+    return action if -count_legal(game) <= index < 0 else NO_ACTION
 
 
 @kernel
 def next_legal(game: State, action: int) -> int:
     """The legal action after `action`, or NO_ACTION. The first comes after NO_ACTION."""
     width = ids_per_verb(game)
-    word, card = divmod(action + 1, width)
+    word, card = split_action(action + 1, width)
     while word < len(game.legal):
         later = game.legal[word] >> card
         if later:
@@ -148,7 +157,7 @@ def next_legal(game: State, action: int) -> int:
 @kernel
 def index_of_legal(game: State, action: int) -> int:
     """How many legal actions have a lower id: the action's row in the "moves" encoding."""
-    last_word, card = divmod(action, ids_per_verb(game))
+    last_word, card = split_action(action, ids_per_verb(game))
     index = count(game.legal[last_word]) - count(game.legal[last_word] >> card)
     for word in range(last_word):
         index += count(game.legal[word])

@@ -37,10 +37,10 @@ def value(game: SupplyState, cards: int) -> int:
     """The sum of the cards' values, each in its own suit."""
     total = sum_of_numbers(cards & ~SPECIAL)
     if cards & SPECIAL:
-        total += count(cards & ACES) * game.ace_value
-        total += count(cards & JACKS) * game.jack_value
-        total += count(cards & QUEENS) * game.queen_value
-        total += count(cards & KINGS) * game.king_value
+        total += count(cards & ACES) * int(game.ace_value)
+        total += count(cards & JACKS) * int(game.jack_value)
+        total += count(cards & QUEENS) * int(game.queen_value)
+        total += count(cards & KINGS) * int(game.king_value)
     return total
 
 

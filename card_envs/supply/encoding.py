@@ -56,7 +56,7 @@ put_barrier_fields = bit_spreader(2 * RANKS)
 
 
 def cards_encoding(options: Options) -> Encoding:
-    return Encoding("cards", 0, TABLE, PLAYER, "players", 2, ACTIONS)
+    return Encoding("cards", 1, TABLE, PLAYER, "players", 2, ACTIONS)
 
 
 @implements(verbs.observe, STATE)

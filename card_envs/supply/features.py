@@ -13,6 +13,7 @@ from card_envs.engine.jit import implements, kernel
 from card_envs.engine.layout import Encoding, Layout, put, put_choice
 from card_envs.engine.options import Options
 from card_envs.engine.records import Floats
+from card_envs.engine.verbs import split_action
 from card_envs.supply.cards import ATTACK, DEFENCE, MONEY, SPECIAL, cards_in_play, value
 from card_envs.supply.measures import (
     best_total,
@@ -74,7 +75,7 @@ LETHAL = MOVE.number("lethal", "1 if that would win.")
 
 
 def moves_encoding(options: Options) -> Encoding:
-    return Encoding("moves", 0, SUMMARY, MOVE, "moves", MAX_LEGAL_MOVES, MAX_LEGAL_MOVES)
+    return Encoding("moves", 1, SUMMARY, MOVE, "moves", MAX_LEGAL_MOVES, MAX_LEGAL_MOVES)
 
 
 @implements(verbs.summarise, STATE)
@@ -135,7 +136,7 @@ def summarise_player(game: SupplyState, player: int, side: int, row: Floats) -> 
 
 @implements(verbs.describe_move, STATE)
 def describe_move(game: SupplyState, action: int, row: Floats) -> None:
-    verb, card = divmod(action, DECK_WITH_JOKERS)
+    verb, card = split_action(action, DECK_WITH_JOKERS)
     opponent, cards = 1 - game.to_move, moved_cards(game, action)
     hand, plays, money, attack = turn_after(game, action)
     defence = value(game, (game.played | (cards if verb == PLAY else 0)) & DEFENCE)

@@ -9,6 +9,7 @@ from card_envs.engine.cards import (
     without_first,
 )
 from card_envs.engine.jit import kernel
+from card_envs.engine.verbs import split_action
 from card_envs.supply.cards import (
     ATTACK,
     MONEY,
@@ -73,7 +74,7 @@ def best_total(game: SupplyState, cards: int, plays: int) -> int:
 @kernel
 def moved_cards(game: SupplyState, action: int) -> int:
     """The card that a move names, or the cards of the barrier that it breaks."""
-    verb, card = divmod(action, DECK_WITH_JOKERS)
+    verb, card = split_action(action, DECK_WITH_JOKERS)
     if verb != OTHER:
         return only(card)
     return barrier_cards(game, 1 - game.to_move, card) if card < SKIP else 0
@@ -82,7 +83,7 @@ def moved_cards(game: SupplyState, action: int) -> int:
 @kernel
 def turn_after(game: SupplyState, action: int) -> tuple[int, int, int, int]:
     """The mover's hand, plays, money and attack after a move, before any draw or damage."""
-    verb, card = divmod(action, DECK_WITH_JOKERS)
+    verb, card = split_action(action, DECK_WITH_JOKERS)
     cards = moved_cards(game, action)
     hand, plays = game.hands[game.to_move], game.plays_left
     money, attack = game.money, game.attack

@@ -1,6 +1,6 @@
 """Supply positions, out of a record and into one."""
 
-from card_envs.engine.cards import ACES, HEARTS, JACKS, RANKS, count
+from card_envs.engine.cards import ACES, HEARTS, JACKS, QUEENS, RANKS, count
 from card_envs.engine.game import Record
 from card_envs.engine.reading import (
     CardCensus,
@@ -16,7 +16,7 @@ from card_envs.engine.reading import (
 from card_envs.engine.records import GAME_OVER
 from card_envs.errors import one_of, quoted, whole_number
 from card_envs.names import card_names
-from card_envs.supply.cards import barrier_cards, cards_in_play
+from card_envs.supply.cards import ATTACK, MONEY, barrier_cards, cards_in_play, value
 from card_envs.supply.rules import HAND_SIZE, PLAYS, ROW_SIZE, raise_barrier
 from card_envs.supply.state import DISCARD, OVER, PHASES, PICK, PLAY, SCRAP, SPEND
 
@@ -25,8 +25,7 @@ KEYS = (
     *("turn", "to_move", "phase", "players", "played", "plays_left", "money", "attack"),
     *("row_scrapped", "row", "supply", "scrap"),
 )
-# The most that legal play reaches, under any options.
-MAX_MONEY, MAX_ATTACK, MAX_JACKS, MAX_HEALTH = 100, 80, 4, 1_000_000
+MAX_JACKS, MAX_HEALTH = count(JACKS), 1_000_000  # legal play reaches no more, under any options
 
 
 def write_position(game: Record) -> Position:
@@ -70,9 +69,8 @@ def read_position(game: Record, position: Position) -> None:
     census.check_complete()
     require(count(game.row) <= ROW_SIZE, f"row has more than {ROW_SIZE} cards")
 
-    limits = {"turn": game.max_turns, "plays_left": PLAYS, "money": MAX_MONEY, "attack": MAX_ATTACK}
-    for key, limit in limits.items():
-        game[key] = whole_number(key, given[key], 0, int(limit))
+    game.turn = whole_number("turn", given["turn"], 0, int(game.max_turns))
+    _read_counters(game, given)
     scrapped = given["row_scrapped"]
     require(isinstance(scrapped, bool), f"row_scrapped is true or false, not {quoted(scrapped)}")
     game.row_scrapped = scrapped
@@ -88,6 +86,16 @@ def read_position(game: Record, position: Position) -> None:
         _check_phase(game)
     if game.phase == PICK:
         game.known[1 - game.to_move] = game.hands[1 - game.to_move]
+
+
+def _read_counters(game: Record, given: Position) -> None:
+    """The counters of the turn, which the cards played so far bound."""
+    played = int(game.played)
+    plays = PLAYS - count(played & ~QUEENS)
+    require(plays >= 0, f"played has more than {PLAYS} cards that are not Queens")
+    limits = {"plays_left": plays, "money": value(game, played & MONEY)}
+    for key, limit in {**limits, "attack": value(game, played & ATTACK)}.items():
+        game[key] = whole_number(f"{key}, with the cards in played,", given[key], 0, limit)
 
 
 def _read_player(game: Record, seat: int, player: object, census: CardCensus) -> None:
@@ -135,6 +143,9 @@ def _check_phase(game: Record) -> None:
         "turn below max_turns": game.turn < game.max_turns,
         "jacks above 0 for the mover": phase != DISCARD or game.jacks[seat],
         "jacks to be 0 for the mover": phase == DISCARD or not game.jacks[seat],
+        "a Jack in played for each of the opponent's jacks": (
+            game.jacks[opponent] <= count(played & JACKS)
+        ),
         "a card in the mover's hand": phase in (PICK, SPEND) or hand,
         "nothing in played": phase != DISCARD or not played,
         "plays_left above 0": phase != PLAY or game.plays_left,

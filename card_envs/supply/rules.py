@@ -20,6 +20,7 @@ from card_envs.engine.cards import (
 from card_envs.engine.jit import implements, kernel
 from card_envs.engine.records import GAME_OVER
 from card_envs.engine.streams import shuffle_into
+from card_envs.engine.verbs import split_action
 from card_envs.supply.cards import (
     ATTACK,
     DEFENCE,
@@ -224,7 +225,7 @@ def end_turn(game: SupplyState) -> None:
 
 @implements(verbs.play, STATE)
 def play(game: SupplyState, action: int) -> None:
-    verb, card = divmod(action, DECK_WITH_JOKERS)
+    verb, card = split_action(action, DECK_WITH_JOKERS)
     seat, opponent = game.to_move, 1 - game.to_move
     game.shuffled_size = 0
     if verb == PLAY:

@@ -13,7 +13,7 @@ from card_envs.engine.cards import (
 )
 from card_envs.engine.intrinsics import bit_spreader
 from card_envs.engine.jit import implements
-from card_envs.engine.layout import Encoding, Layout, put, put_choice
+from card_envs.engine.layout import Encoding, Layout, put
 from card_envs.engine.options import Options
 from card_envs.engine.records import Floats
 from card_envs.survive.options import MAX_HAND_SIZE, MAX_PLACES, MAX_PLAYERS
@@ -42,11 +42,12 @@ HELD = PLAYER.number("hand_size", "Cards in the player's hand.", MAX_HAND_SIZE +
 MOVING = PLAYER.number("to_move", "1 if the player is to move.")
 
 _HEAD_SIZE, _PLAYER_SIZE = TABLE.size, PLAYER.size
-put_cards = bit_spreader(DECK)
+put_cards, put_suits = bit_spreader(DECK), bit_spreader(MAX_PLACES * SUITS)
+put_places, put_seats = bit_spreader(MAX_PLACES), bit_spreader(MAX_PLAYERS)
 
 
 def cards_encoding(options: Options) -> Encoding:
-    return Encoding("cards", 0, TABLE, PLAYER, "players", options["players"], ACTIONS)
+    return Encoding("cards", 1, TABLE, PLAYER, "players", options["players"], ACTIONS)
 
 
 @implements(verbs.observe, STATE)
@@ -54,15 +55,16 @@ def observe(game: SurviveState, seat: int, row: Floats) -> None:
     put_cards(row, HAND.start, game.hands[seat])
     put_cards(row, SHOWING.start, game.common)
     put_cards(row, DISCARDS.start, game.discards)
-    showing = game.common
+    showing, suits, pair_place = game.common, 0, 0
     for place in range(MAX_PLACES):
         card, filled = first(showing), showing != 0
-        for suit in range(SUITS):
-            row[PLACE_SUITS.start + SUITS * place + suit] = filled & (suit_of(card) == suit)
+        suits |= filled << SUITS * place + suit_of(card)
+        pair_place |= (card == game.pair_for) << place
         put(row, PLACE_RANKS, filled * (rank_of(card) + 1), place)
-        row[PAIR_PLACE.start + place] = card == game.pair_for
         showing = without_first(showing)
-    put_choice(row, SEAT, MAX_PLAYERS, seat)
+    put_suits(row, PLACE_SUITS.start, suits)
+    put_places(row, PAIR_PLACE.start, pair_place)
+    put_seats(row, SEAT.start, 1 << seat)
     put(row, PILE_SIZE, game.pile_size)
     put(row, CARDS_PLAYED, game.cards_played)
 

@@ -17,6 +17,7 @@ from card_envs.engine.jit import implements, kernel
 from card_envs.engine.layout import Encoding, Layout, put, put_choice
 from card_envs.engine.options import Options
 from card_envs.engine.records import Floats
+from card_envs.engine.verbs import split_action
 from card_envs.survive.measures import (
     best_of,
     exposure,
@@ -96,7 +97,7 @@ COVER_CHANCE = MOVE.number(
 def moves_encoding(options: Options) -> Encoding:
     # Each card of a full hand can be kept, discarded, or played to any place.
     rows = (options["hand_size"] + 1) * (2 + options["common_places"])
-    return Encoding("moves", 0, SUMMARY, MOVE, "moves", rows, rows)
+    return Encoding("moves", 1, SUMMARY, MOVE, "moves", rows, rows)
 
 
 @kernel
@@ -145,7 +146,7 @@ def summarise(game: SurviveState, seat: int, row: Floats) -> None:
 
 @implements(verbs.describe_move, STATE)
 def describe_move(game: SurviveState, action: int, row: Floats) -> None:
-    verb, card = divmod(action, DECK)
+    verb, card = split_action(action, DECK)
     hand, pool, common = after_move(game, action)
     supported, unseen = supported_by(common), unseen_cards(game, game.to_move)
     rival = leading_rival(game, game.to_move, supported)

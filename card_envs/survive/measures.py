@@ -3,12 +3,8 @@
 from card_envs.engine.cards import (
     SUITS,
     count,
-    first,
-    last,
-    only,
+    suit_total,
     top_number,
-    whole_suit,
-    without_first,
 )
 from card_envs.engine.jit import kernel
 from card_envs.survive.rules import next_seat, points, supported_by
@@ -18,16 +14,19 @@ from card_envs.survive.state import SurviveState
 @kernel
 def exposure(pool: int, common: int) -> tuple[int, int]:
     """The most points that a pool can lose to one cover, and to two."""
+    # Covering a suit's highest card leaves the showing cards that it supported.
+    second_best = common & supported_by(common)
+    third_best = common & supported_by(second_best)
+    standing = pool & supported_by(common)
+    lost_to_one, lost_to_two = (
+        standing & ~supported_by(second_best),
+        standing & ~supported_by(third_best),
+    )
     worst = second = whole = 0
     for suit in range(SUITS):
-        showing = common & whole_suit(suit)
-        if showing and pool & whole_suit(suit):
-            standing = pool & supported_by(showing)
-            showing &= ~only(last(showing))
-            loss = points(standing & ~supported_by(showing))
-            worst, second = max(worst, loss), max(second, min(worst, loss))
-            if showing:
-                whole = max(whole, points(standing & ~supported_by(showing & ~only(last(showing)))))
+        loss = suit_total(lost_to_one, suit)
+        worst, second = max(worst, loss), max(second, min(worst, loss))
+        whole = max(whole, suit_total(lost_to_two, suit))
     return worst, max(worst + second, whole)
 
 
@@ -90,7 +89,6 @@ def turns_to_spare(game: SurviveState, seat: int, held: int) -> int:
 def best_of(cards: int) -> int:
     """The most points that one of these cards is worth."""
     best = 0
-    while cards:
-        best = max(best, points(only(first(cards))))
-        cards = without_first(cards)
+    for suit in range(SUITS):
+        best = max(best, top_number(cards, suit))
     return best

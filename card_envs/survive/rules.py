@@ -8,8 +8,8 @@ from card_envs.engine.cards import (
     below_in_suit,
     count,
     first,
-    nth,
     only,
+    only_nth,
     rank_of,
     ranks_below,
     suit_of,
@@ -20,6 +20,8 @@ from card_envs.engine.cards import (
 from card_envs.engine.jit import implements, kernel
 from card_envs.engine.records import GAME_OVER
 from card_envs.engine.streams import shuffle_into
+from card_envs.engine.verbs import split_action
+from card_envs.survive.options import MAX_PLACES
 from card_envs.survive.state import COMMON, DISCARD, END, KEEP, STATE, SurviveState
 
 DECISIVE_LEAD = 50
@@ -90,14 +92,18 @@ def find_legal_moves(game: SurviveState) -> None:
     game.legal[KEEP] = hand & supported_by(game.common)
     game.legal[DISCARD] = hand if game.cards_played == 0 else 0
     game.legal[END] = game.cards_played > 0
-    for place in range(min(count(game.common) + 1, game.common_places)):
-        game.legal[COMMON + place] = playable_over(game, hand, card_at(game.common, place))
+    has_special_rules = game.cover_same_suit | game.one_per_suit | game.pair_to_change
+    for place in range(MAX_PLACES):
+        cards = hand if (place <= count(game.common)) & (place < game.common_places) else 0
+        if has_special_rules:
+            cards = playable_over(game, cards, card_at(game.common, place))
+        game.legal[COMMON + place] = cards
 
 
 @kernel
 def card_at(common: int, place: int) -> int:
     """The card that shows in a place, as a set: empty for an empty place."""
-    return only(nth(common, place)) if place < count(common) else 0
+    return only_nth(common, place)
 
 
 @kernel
@@ -136,15 +142,13 @@ def lesser_cards(hand: int, greater: int, common: int) -> int:
 @kernel
 def after_move(game: SurviveState, action: int) -> tuple[int, int, int]:
     """The mover's hand, the mover's pool and the common pool, as a move would leave them."""
-    verb, card = divmod(action, DECK)
+    verb, card = split_action(action, DECK)
     hand, pool, common = game.hands[game.to_move], game.pools[game.to_move], game.common
-    if verb != END:
-        hand &= ~only(card)
-    if verb == KEEP:
-        pool |= only(card)
-    elif COMMON <= verb < END:
-        common = common & ~card_at(common, verb - COMMON) | only(card)
-    return hand, pool, common
+    moved = only(card) if verb != END else 0
+    kept = moved if verb == KEEP else 0
+    shown = moved if verb >= COMMON else 0
+    covered = card_at(common, max(verb - COMMON, 0)) if shown else 0
+    return hand & ~moved, pool | kept, common & ~covered | shown
 
 
 @kernel
@@ -154,14 +158,13 @@ def owes_pair(game: SurviveState, verb: int) -> bool:
 
 @kernel
 def ends_turn(game: SurviveState, verb: int, hand_after: int) -> bool:
-    if owes_pair(game, verb):
-        return False
-    return verb in (DISCARD, END) or game.one_card_per_turn or not hand_after
+    is_last = (verb == DISCARD) | (verb == END) | game.one_card_per_turn | (hand_after == 0)
+    return is_last & (not owes_pair(game, verb))
 
 
 @implements(verbs.play, STATE)
 def play(game: SurviveState, action: int) -> None:
-    verb, card = divmod(action, DECK)
+    verb, card = split_action(action, DECK)
     seat = game.to_move
     hand, pool, common = after_move(game, action)
     game.discards |= (game.hands[seat] | game.common) & ~(hand | pool | common)

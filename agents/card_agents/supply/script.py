@@ -15,6 +15,7 @@ from card_envs.engine.cards import (
     without_first,
 )
 from card_envs.engine.jit import implements, kernel
+from card_envs.engine.verbs import split_action
 from card_envs.supply.cards import ATTACK, DEFENCE, MONEY, barrier_strength, cost, value
 from card_envs.supply.measures import circulating, walls
 from card_envs.supply.rules import affordable, breakable
@@ -68,7 +69,7 @@ def stage(game: SupplyState) -> int:
 
 @implements(bot.appeal, STATE)
 def appeal(game: SupplyState, action: int, style: Style) -> float:
-    verb, card = divmod(action, DECK_WITH_JOKERS)
+    verb, card = split_action(action, DECK_WITH_JOKERS)
     if verb == PLAY:
         if only(card) & QUEENS:
             return URGENT  # it costs no play, and shows another card first

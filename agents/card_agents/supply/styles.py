@@ -3,8 +3,8 @@
 from card_agents.supply.script import Style
 
 STYLES = {
-    # Buys and plays the cards of highest value, attack first.
-    "greedy": Style(money=1, attack=1.5, defence=1, clutter=4.5, scrap_row=0.1, play_attack=1.5),
+    # Buys and plays the cards of highest value, and leaves small ones in the row.
+    "greedy": Style(money=1, attack=1.5, defence=1.25, clutter=6.5, scrap_row=0.1, play_attack=1.5),
     # Buys every diamond, and money only when it is large.
     "rush": Style(money=0.5, attack=3, clutter=2.9, scrap_row=0.5, play_attack=3),
     # Builds up money for Queens and Kings, and attacks once it is rich.

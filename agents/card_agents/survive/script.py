@@ -5,6 +5,7 @@ from typing import NamedTuple
 from card_agents.scripted import bot
 from card_envs.engine.cards import DECK, count
 from card_envs.engine.jit import implements
+from card_envs.engine.verbs import split_action
 from card_envs.survive.measures import (
     exposure,
     leading_rival,
@@ -50,7 +51,7 @@ def stage(game: SurviveState) -> int:
 
 @implements(bot.appeal, STATE)
 def appeal(game: SurviveState, action: int, style: Style) -> float:
-    verb = action // DECK
+    verb, _ = split_action(action, DECK)
     hand, pool, common = after_move(game, action)
     supported = supported_by(common)
     rivals = game.pools[leading_rival(game, game.to_move, supported)]

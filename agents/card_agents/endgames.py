@@ -1,0 +1,92 @@
+"""Exact endgames, for the games that have a solver, and what they say of an agent."""
+
+import importlib.util
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+
+from card_agents.agent import ONLY_ROW, Agent
+from card_agents.playing import play_deals
+from card_agents.scripted.bot import style_table
+from card_agents.scripted.catalogue import bot_styles, game_module
+from card_envs import CardEnvsError, Table, records
+from card_envs.engine.records import Array, States
+from card_envs.engine.verbs import NO_ACTION
+from card_envs.rules import Rules
+
+MAX_POSITIONS = 200_000_000  # for one question: a few minutes, and reached only with large hands
+
+
+class Solver:
+    """Answers questions about games under one set of rules, and reuses what it has proved."""
+
+    def __init__(self, rules: Rules, budget: int) -> None:
+        self._rules, self._budget = rules, budget
+        self._module = game_module(rules.game.name, "solver")
+        self._room = self._module.new_room(rules)
+        self._styles = style_table(bot_styles(rules.game.name)["expert"])
+
+    @classmethod
+    def for_rules(cls, rules: Rules, budget: int = MAX_POSITIONS) -> Self | None:
+        exists = importlib.util.find_spec(f"card_agents.{rules.game.name}.solver")
+        return cls(rules, budget) if exists and rules.players == 2 else None
+
+    def applies(self, states: States, rows: Array) -> Array:
+        """Whether each game has reached its endgame."""
+        return np.asarray(self._module.is_endgame(states, rows))
+
+    def result(self, states: States, row: int, action: int = NO_ACTION) -> int | None:
+        """The mover's return with best play, after `action` if given; None if out of budget."""
+        found = self._module.solve(states, row, action, self._room, self._styles, self._budget)
+        return None if found == self._module.UNKNOWN else int(found)
+
+    def first_best(self, states: States, row: int, actions: Iterable[int]) -> int | None:
+        """The first of the legal `actions` that keeps the best result; None if out of budget."""
+        if (best := self.result(states, row)) is not None:
+            for action in actions:
+                if (found := self.result(states, row, action)) in (best, None):
+                    return None if found is None else action
+        return None
+
+
+def solve(table: Table) -> dict[str, int]:
+    """Each legal move's result for the mover, with best play by both: 1, 0 or -1.
+
+    It needs a two-player game of Survive! whose draw pile is empty.
+    """
+    solver, states = Solver.for_rules(table.rules), table._states
+    if solver is None or not solver.applies(states, ONLY_ROW)[0]:
+        raise CardEnvsError(
+            f"this position of {table.rules} cannot be solved: that needs a game with a solver, "
+            "two players, and nothing left hidden"
+        )
+    results = {}
+    for move, action in records.legal_moves(table.rules, states, 0).items():
+        if (result := solver.result(states, 0, action)) is None:
+            raise CardEnvsError(f"solving {move!r} takes more than {MAX_POSITIONS:,} positions")
+        results[move] = result
+    return results
+
+
+def count_blunders(
+    rules: Rules, agent: Agent, opponent: Agent, seeds: Array
+) -> tuple[int, int] | None:
+    """An agent's endgame decisions over these deals, from both seats, and how many of them made
+    its true result worse. Only moves are no decisions. None where there is no solver."""
+    solver = Solver.for_rules(rules)
+    if solver is None:
+        return None
+    blunders: list[bool] = []
+
+    def judge(states: States, rows: Array, actions: Array) -> None:
+        judged = solver.applies(states, rows) & (states["to_move"][rows] == seat)
+        for row, action in zip(rows[judged].tolist(), actions[judged].tolist(), strict=True):
+            if np.bitwise_count(states["legal"][row]).sum() > 1:
+                best, reached = solver.result(states, row), solver.result(states, row, action)
+                if best is not None and reached is not None:
+                    blunders.append(reached < best)
+
+    for seat, lineup in enumerate([(agent, opponent), (opponent, agent)]):  # noqa: B007
+        play_deals(rules, lineup, seeds, judge)
+    return len(blunders), sum(blunders)

@@ -1,0 +1,157 @@
+"""The move-scoring network as a MaskablePPO policy, for the "moves" encoding. Needs torch."""
+
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from card_agents.networks.network import Weights, layer_shapes
+from card_envs import CardEnvsError
+from card_envs.engine.records import Array
+from card_envs.rules import Rules
+
+ILLEGAL = -1e8  # a logit that no softmax notices
+
+
+class Positions(NamedTuple):
+    """Observations without their padding, which is most of them."""
+
+    summaries: Tensor  # (games, summary features)
+    moves: Tensor  # (legal moves of all games, move features)
+    owners: Tensor  # the game of each move
+    places: Tensor  # its index among (games * most moves)
+
+
+def unpad(observations: Tensor, masks: Array, summary_size: int) -> Positions:
+    games, most_moves = masks.shape
+    places = torch.from_numpy(np.flatnonzero(masks)).to(observations.device)
+    owners = places // most_moves
+    width = (observations.shape[1] - summary_size) // most_moves
+    # Every run of `width` numbers as a row, so that one gather fetches all the legal moves.
+    runs = observations.reshape(-1).unfold(0, width, 1)
+    moves = runs.index_select(0, places * width + (owners + 1) * summary_size)
+    return Positions(observations[:games, :summary_size].clone(), moves, owners, places)
+
+
+class MoveScoringPolicy(MaskableActorCriticPolicy):
+    """One small network scores every legal move; see `card_agents.networks.network`."""
+
+    def __init__(self, *args: Any, game: str, width: int, move_width: int, **kwargs: Any) -> None:
+        self._architecture = {"game": game, "width": width, "move_width": move_width}
+        self._encoding = Rules(game).encoding("moves")
+        self._shapes = layer_shapes(self._encoding, width, move_width)
+        super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.layers = nn.ModuleDict()
+        for name, (outputs, inputs) in self._shapes.items():
+            self.layers[name] = nn.Linear(inputs, outputs)
+            gain = {"score": 0.01, "value": 0.3, "context": 0.3}.get(name, 2**0.5)
+            self.init_weights(self.layers[name], gain)
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return {**super()._get_constructor_parameters(), **self._architecture}
+
+    def frozen(self) -> Weights:
+        """A copy of the network as it is now, which plays without torch."""
+        tensors = {name: value.cpu().numpy() for name, value in self.layers.state_dict().items()}
+        return Weights(tensors, self._encoding)
+
+    def _read(self, summaries: Tensor) -> Tensor:
+        hidden = self.layers["summary1"](summaries).relu_()
+        return torch.relu_(self.layers["summary2"](hidden))
+
+    def _assess(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
+        """The log-probability of every action, and the value of every position."""
+        positions = (
+            observations
+            if isinstance(observations, Positions)
+            else self._unpad(observations, masks)
+        )
+        layers, position = self.layers, self._read(positions.summaries)
+        context = layers["context"](position) + layers["move1"].bias
+        hidden = context.index_select(0, positions.owners)
+        hidden = hidden.addmm_(positions.moves, layers["move1"].weight.T).relu_()
+        scores = layers["score"](layers["move2"](hidden).relu_()).squeeze(1)
+        logits = scores.new_full((len(position) * self._most_moves,), ILLEGAL)
+        logits = logits.index_copy(0, positions.places, scores).view(len(position), -1)
+        return logits.log_softmax(1), layers["value"](position)
+
+    @property
+    def _most_moves(self) -> int:
+        assert isinstance(self.action_space, spaces.Discrete)
+        return int(self.action_space.n)
+
+    def _unpad(self, observations: Tensor, masks: Any) -> Positions:
+        if masks is None:
+            raise CardEnvsError(
+                "the move-scoring policy needs the masks: call predict(observation, "
+                "action_masks=env.action_masks()), and evaluate with sb3_contrib's maskable tools"
+            )
+        masks = np.asarray(masks.cpu() if isinstance(masks, Tensor) else masks)
+        return unpad(observations, masks.reshape(-1, self._most_moves), self._encoding.head.size)
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_probs, values = self._assess(obs, action_masks)
+        if deterministic:
+            actions = log_probs.argmax(1)
+        else:
+            limits = log_probs.softmax(1).cumsum(1)
+            # Strictly inside (0, total), so that no rounding can land on an illegal move.
+            drawn = torch.rand_like(values).clamp_(1e-7, 1 - 1e-6) * limits[:, -1:]
+            actions = (limits < drawn).sum(1)
+        return actions, values, log_probs.gather(1, actions[:, None]).squeeze(1)
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_probs, values = self._assess(obs, action_masks)
+        entropy = -(log_probs.softmax(1) * log_probs).sum(1)
+        return values, log_probs.gather(1, actions[:, None]).squeeze(1), entropy
+
+    def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(self._assess(obs, action_masks)[0])
+
+    def predict_values(self, obs: Any) -> Tensor:
+        values: Tensor = self.layers["value"](self._read(obs[:, : self._encoding.head.size]))
+        return values
+
+
+class UnpaddedBuffer(MaskableRolloutBuffer):
+    """Keeps only the legal moves' rows, and serves each step of all games as one minibatch.
+
+    The games are independent, so a step is already a random sample, and nothing need be gathered.
+    """
+
+    def __init__(
+        self, steps: int, observations: spaces.Box, *args: Any, summary_size: int, **kwargs: Any
+    ) -> None:
+        self._summary_size = summary_size
+        super().__init__(steps, spaces.Box(0, 1, (1,)), *args, **kwargs)
+
+    def reset(self) -> None:
+        self._positions: list[Positions] = []
+        super().reset()
+
+    def add(self, obs: Array, *args: Any, action_masks: Array | None = None, **kwargs: Any) -> None:
+        assert action_masks is not None
+        observations = torch.as_tensor(obs, device=self.device)
+        self._positions.append(unpad(observations, action_masks, self._summary_size))
+        super().add(obs[:, :1], *args, **kwargs)
+
+    def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:  # type: ignore[override]
+        columns = self.actions, self.values, self.log_probs, self.advantages, self.returns
+        for step in torch.randperm(self.buffer_size).tolist():
+            tensors = [self.to_torch(column[step], copy=False) for column in columns]
+            fields: list[Any] = [self._positions[step], *tensors, None]
+            yield MaskableRolloutBufferSamples(*fields)

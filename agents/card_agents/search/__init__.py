@@ -1,0 +1,1 @@
+"""Agents that look ahead, over redeals of what they cannot see."""

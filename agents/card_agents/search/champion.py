@@ -1,0 +1,125 @@
+"""The network, improved by looking ahead, with the solver at the end.
+
+The network's likeliest moves are each tried on the same redeals. The network plays on for all
+seats for a few turns, and its value judges where that leads. The worse half of the moves is then
+dropped, and the rest are tried again.
+"""
+
+import numpy as np
+
+from card_agents.agent import ONLY_ROW, Agent
+from card_agents.endgames import Solver
+from card_agents.networks.network import SCORES, Network, network_move, position_value, score_moves
+from card_agents.networks.player import NetworkAgent
+from card_agents.scripted.catalogue import game_module
+from card_envs import records
+from card_envs.engine import verbs
+from card_envs.engine.jit import entry_point, kernel
+from card_envs.engine.records import Array, State, States
+from card_envs.engine.streams import scrambled
+from card_envs.rules import Rules
+
+SOLVER_BUDGET = 1_000_000  # positions; past it the search decides
+MOST_CANDIDATES = 8
+LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
+TRUST = 0.01  # the return that a move must gain to make up for each unit of logit that it lacks
+DROPPED = -np.inf
+
+Room = tuple[States, Array, Array]  # a game; each move's logit, and its summed returns
+
+
+@kernel
+def look_ahead(game: State, seat: int, network: Network, turns: int) -> float:
+    """A seat's value at its first real decision after the move has come back to it `turns` times."""
+    was_away = game.to_move != seat
+    while not verbs.is_over(game):
+        if game.to_move == seat:
+            turns -= was_away
+            if turns <= 0 and verbs.count_legal(game) > 1:
+                return position_value(game, network)
+        was_away = game.to_move != seat
+        verbs.play(game, network_move(game, network, 0.0, 0))
+    return verbs.reward(game, seat)
+
+
+@kernel
+def drop_worst(logits: Array, totals: Array, samples: int) -> None:
+    worst, lowest = 0, np.inf
+    for move in range(len(logits)):
+        merit = totals[move] / max(samples, 1) + TRUST * logits[move]
+        if logits[move] != DROPPED and merit < lowest:
+            worst, lowest = move, merit
+    logits[worst] = DROPPED
+
+
+@entry_point
+def search(
+    states: States, row: int, seed: int, network: Network, room: Room, simulations: int, turns: int
+) -> int:
+    """The action that survives the halving."""
+    root, scratch = states[row], room[0]
+    moves = score_moves(root, network)
+    logits, totals, highest = room[1][:moves], room[2][:moves], -np.inf
+    for move in range(moves):
+        logits[move], totals[move] = network[2][SCORES, move], 0.0
+        highest = max(highest, logits[move])
+    plausible = 0
+    for move in range(moves):
+        plausible += logits[move] >= highest + np.log(LEAST_ODDS)
+    left = min(plausible, MOST_CANDIDATES)
+    for _ in range(moves - left):
+        drop_worst(logits, totals, 0)
+
+    rounds, samples = np.ceil(np.log2(left)), 0
+    while left > 1:
+        for _ in range(max(int(simulations / (rounds * left)), 1)):
+            samples += 1
+            for move in range(moves):
+                if logits[move] != DROPPED:
+                    scratch[0] = root
+                    verbs.redeal(scratch[0], root.to_move, scrambled(seed + samples))
+                    verbs.play(scratch[0], verbs.nth_legal(root, move))
+                    totals[move] += look_ahead(scratch[0], root.to_move, network, turns)
+        for _ in range(left // 2):
+            drop_worst(logits, totals, samples)
+        left -= left // 2
+    survivor = 0
+    while logits[survivor] == DROPPED:
+        survivor += 1
+    return verbs.nth_legal(root, survivor)
+
+
+class Champion(NetworkAgent):
+    def __init__(self, name: str, game: str, simulations: int | None = None) -> None:
+        super().__init__(name, game)
+        budget = game_module(self.game, "styles")
+        self._simulations = simulations or budget.CHAMPION_SIMULATIONS
+        self._turns = budget.CHAMPION_TURNS
+
+    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+        network, most = self._nearest(rules).weights.network(), rules.encoding("moves").actions
+        room = rules.blank_states(1), np.empty(most), np.empty(most)
+        actions = np.empty(len(rows), np.int64)
+        for index, (row, seed) in enumerate(zip(rows.tolist(), seeds.tolist(), strict=True)):
+            action = self._solved_move(rules, states[row : row + 1])
+            if action is None:
+                action = search(states, row, seed, network, room, self._simulations, self._turns)
+            actions[index] = action
+        return actions
+
+    def _solved_move(self, rules: Rules, state: States) -> int | None:
+        """Of the moves that keep the best result, the network's favourite: opponents may err."""
+        # A new solver for each move, or what it finishes would depend on the games beside this one.
+        solver = Solver.for_rules(rules, SOLVER_BUDGET)
+        if solver is None or not solver.applies(state, ONLY_ROW)[0]:
+            return None
+        legal = np.array(list(records.legal_moves(rules, state, 0).values()))
+        favourites = np.argsort(-super()._weigh(rules, state), kind="stable")
+        return solver.first_best(state, 0, legal[favourites].tolist())
+
+    _weigh = Agent._weigh
+
+    def _estimate(self, rules: Rules, states: States) -> float | None:
+        solver = Solver.for_rules(rules, SOLVER_BUDGET)
+        exact = solver.result(states, 0) if solver and solver.applies(states, ONLY_ROW)[0] else None
+        return super()._estimate(rules, states) if exact is None else float(exact)

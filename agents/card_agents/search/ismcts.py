@@ -1,0 +1,206 @@
+"""Information-set Monte Carlo tree search (single observer), for any game and number of players.
+
+Each simulation redeals the unseen cards, walks down the tree among the moves that are legal in
+that deal, adds a node, and plays on to the end. The k-th simulation of every root move meets the
+same redeal, so that moves are compared on equal luck.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Protocol
+
+import numpy as np
+
+from card_agents.agent import ONLY_ROW, Agent
+from card_agents.scripted.bot import appeal, best_move, style_now, style_table
+from card_envs import records
+from card_envs.engine import verbs
+from card_envs.engine.jit import entry_point, kernel
+from card_envs.engine.records import Array, Int8, Int16, State, States, record_dtype
+from card_envs.engine.streams import advanced, scrambled
+from card_envs.rules import Rules
+
+DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 100, 10_000_000
+EXPLORATION = 1.5
+ROOT, NO_NODE = 0, -1
+
+Int32 = Annotated[int, np.int32]
+
+
+class Node(Protocol):
+    total: Annotated[float, np.float64]  # the returns of `mover`, summed over the visits
+    visits: Int32
+    offers: Int32  # visits to the parent at which this move was legal
+    parent: Int32
+    first_child: Int32
+    next_sibling: Int32
+    action: Int16
+    mover: Int8
+
+
+NODE = record_dtype(Node)
+Room = tuple[Array, States, Array, Array]  # the tree; a game; each legal move's node and rating
+
+
+@kernel
+def add_node(tree: Array, index: int, parent: int, action: int, mover: int) -> None:
+    node: Node = tree[index]
+    node.total = node.visits = node.offers = 0
+    node.parent, node.action, node.mover = parent, action, mover
+    node.first_child = node.next_sibling = NO_NODE
+    if parent != NO_NODE:
+        node.next_sibling, tree[parent].first_child = tree[parent].first_child, index
+
+
+@kernel
+def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> int:
+    """The index of the legal move to try, by PUCT. Its node, or NO_NODE, is left in `room`.
+
+    A move's prior falls with its rank in the heuristic's eyes. Without a heuristic it is even.
+    """
+    tree, _, children, ratings = room
+    moves, action = verbs.count_legal(game), verbs.NO_ACTION
+    for move in range(moves):
+        action = verbs.next_legal(game, action)
+        children[move] = NO_NODE
+        if len(styles):
+            ratings[move] = appeal(game, action, style_now(game, styles))
+    child, visits, total = tree[parent].first_child, 0, 0.0
+    while child != NO_NODE:
+        node: Node = tree[child]
+        if node.mover == game.to_move and verbs.is_legal(game, node.action):
+            children[verbs.index_of_legal(game, node.action)] = child
+            node.offers += 1
+            visits, total = visits + node.visits, total + node.total
+        child = node.next_sibling
+
+    average = total / max(visits, 1)
+    best, best_score, start = 0, -np.inf, scrambled(stream) % moves
+    for offset in range(moves):
+        move = start + offset - (moves if start + offset >= moves else 0)
+        prior = 1 / moves
+        if len(styles):
+            rank = 1
+            for other in range(moves):
+                rank += ratings[other] > ratings[move]
+            prior = 1 / (rank * (rank + 1))
+        if children[move] == NO_NODE:
+            score = average + EXPLORATION * prior * np.sqrt(visits + 1)
+        else:
+            node = tree[children[move]]
+            mean = (node.total + average) / (node.visits + 1)
+            score = mean + EXPLORATION * prior * np.sqrt(node.offers + 1) / (node.visits + 1)
+        if score > best_score:
+            best, best_score = move, score
+    return best
+
+
+@kernel
+def roll_out(game: State, styles: Array, stream: int) -> int:
+    """Play to the end, and return the number of moves that it took."""
+    moves = 0
+    while not verbs.is_over(game):
+        stream, moves = advanced(stream), moves + 1
+        if len(styles):
+            verbs.play(game, best_move(game, styles, stream))
+        else:
+            verbs.play(game, verbs.nth_legal(game, verbs.random_index(game, stream)))
+    return moves
+
+
+@kernel
+def search(root: State, seed: int, room: Room, styles: Array, may_stop: bool) -> int:
+    """Grow the tree by a node for each simulation. Return the number of moves simulated."""
+    tree, scratch, children, _ = room
+    add_node(tree, ROOT, NO_NODE, verbs.NO_ACTION, root.to_move)
+    size, simulated, game = 1, 0, scratch[0]
+    for simulation in range(1, len(tree)):
+        scratch[0] = root
+        node, stream, is_new = ROOT, scrambled(seed + simulation), False
+        while not (is_new or verbs.is_over(game)):
+            move = select(game, node, room, styles, stream)
+            parent, node, action = node, children[move], verbs.nth_legal(game, move)
+            if is_new := node == NO_NODE:
+                node, size = size, size + 1
+                add_node(tree, node, parent, action, game.to_move)
+            if parent == ROOT:
+                stream = scrambled(seed - tree[node].visits)
+                verbs.redeal(game, root.to_move, stream)
+            verbs.play(game, action)
+            stream, simulated = advanced(scrambled(stream)), simulated + 1
+        simulated += roll_out(game, styles, stream)
+        while node != NO_NODE:
+            tree[node].visits += 1
+            tree[node].total += verbs.reward(game, tree[node].mover)
+            node = tree[node].parent
+        if may_stop and most_visited(tree)[1] > len(tree) - 1 - simulation:
+            break
+    return simulated
+
+
+@kernel
+def most_visited(tree: Array) -> tuple[int, int]:
+    """The root's most visited move, and its lead in visits over the next."""
+    best = child = tree[ROOT].first_child
+    second = 0
+    while (child := tree[child].next_sibling) != NO_NODE:
+        second = max(second, min(tree[child].visits, tree[best].visits))
+        if (tree[child].visits, tree[child].total) >= (tree[best].visits, tree[best].total):
+            best = child
+    return tree[best].action, tree[best].visits - second
+
+
+@entry_point
+def search_moves(
+    states: States,
+    rows: Array,
+    seeds: Array,
+    room: Room,
+    styles: Array,
+    hurry: bool,
+    actions: Array,
+) -> int:
+    """With `hurry`, each search stops once its choice cannot change. Returns moves simulated."""
+    simulated = 0
+    for index in range(len(rows)):
+        simulated += search(states[rows[index]], seeds[index], room, styles, hurry)
+        actions[index] = most_visited(room[0])[0]
+    return simulated
+
+
+class SearchAgent(Agent):
+    """A bot with these `styles` ranks the moves and plays the games out, unless `at_random`."""
+
+    def __init__(
+        self, name: str, game: str, styles: Sequence[Any], simulations: int, at_random: bool
+    ) -> None:
+        super().__init__(name, game)
+        self._styles = style_table(styles)[: 0 if at_random else None]
+        self._simulations = simulations
+
+    def _search(
+        self, rules: Rules, states: States, rows: Array, seeds: Array, *, hurry: bool
+    ) -> tuple[Array, Array, int]:
+        """The actions, the last row's tree, and the number of moves simulated."""
+        tree, most = np.zeros(self._simulations + 1, NODE), rules.encoding("moves").actions
+        room = tree, rules.blank_states(1), np.empty(most, np.int64), np.empty(most)
+        actions = np.empty(len(rows), np.int64)
+        simulated = search_moves(states, rows, seeds, room, self._styles, hurry, actions)
+        return actions, tree, simulated
+
+    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+        return self._search(rules, states, rows, seeds, hurry=True)[0]
+
+    def _tree(self, rules: Rules, states: States) -> Array:
+        return self._search(rules, states, ONLY_ROW, self._fixed_seed(), hurry=False)[1]
+
+    def _weigh(self, rules: Rules, states: States) -> Array:
+        """Each move's share of the simulations."""
+        tree = self._tree(rules, states)
+        tried = tree[(tree["parent"] == ROOT) & (tree["visits"] > 0)]
+        visits = dict(zip(tried["action"].tolist(), tried["visits"].tolist(), strict=True))
+        legal = records.legal_moves(rules, states, 0).values()
+        return np.array([visits.get(action, 0) for action in legal], float)
+
+    def _estimate(self, rules: Rules, states: States) -> float:
+        root = self._tree(rules, states)[ROOT]
+        return float(root["total"] / root["visits"])

@@ -1,0 +1,53 @@
+"""Everything that decides a training run, apart from its game, opponent and seed."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from card_agents.networks.network import MAX_WIDTH
+from card_envs import CardEnvsError
+from card_envs.errors import number, one_of, quoted, typed_whole_number
+
+
+def _setting(default: float, low: float, high: float, meaning: str) -> Any:
+    return dataclasses.field(default=default, metadata={"range": (low, high), "meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Settings:
+    steps: int = _setting(3_000_000, 1, 10**12, "The learner's decisions; only moves do not count.")
+    minutes: float = _setting(0.0, 0, 10**6, "If above 0, the run also ends after this long.")
+    games: int = _setting(1024, 2, 65_536, "Games played at once. One step of all is a minibatch.")
+    rollout: int = _setting(16, 1, 1024, "Steps of each game between updates.")
+    epochs: int = _setting(1, 1, 100, "Passes over each rollout.")
+    learning_rate: float = _setting(3e-3, 0, 1, "Adam's step size at the start.")
+    final_learning_rate: float = _setting(1e-4, 0, 1, "And at the end; it changes linearly.")
+    entropy: float = _setting(0.02, 0, 10, "The entropy bonus at the start.")
+    final_entropy: float = _setting(0.005, 0, 10, "And at the end; it changes linearly.")
+    gae_lambda: float = _setting(0.9, 0, 1, "GAE's lambda. Rewards are not discounted.")
+    clip_range: float = _setting(0.2, 0.001, 10, "PPO's clipping range.")
+    value_weight: float = _setting(0.5, 0, 100, "The weight of the value loss.")
+    width: int = _setting(64, 1, MAX_WIDTH, "Units in the layers that read the position.")
+    move_width: int = _setting(32, 1, MAX_WIDTH, "Units in the layers that score each move.")
+    snapshots: int = _setting(8, 1, 256, "The most snapshots in a league.")
+    snapshot_every: int = _setting(8, 1, 10**6, "Rollouts between a league's snapshots.")
+    threads: int = _setting(1, 1, 256, "Torch's threads.")
+
+    def updated(self, values: Mapping[str, object]) -> "Settings":
+        """These settings with a user's values, which may be text."""
+        if not isinstance(values, Mapping):
+            raise CardEnvsError(f"settings must map names to values, not {quoted(values)}")
+        fields = {field.name: field for field in dataclasses.fields(self)}
+        changes: dict[str, Any] = {}
+        for given, value in values.items():
+            field = fields[one_of("training setting", given, fields)]
+            read = typed_whole_number if field.type is int else number
+            changes[field.name] = read(field.name, value, *field.metadata["range"])
+        settings = dataclasses.replace(self, **changes)
+        if settings.games * settings.rollout > MAX_ROLLOUT_STEPS:
+            raise CardEnvsError(f"games times rollout must be at most {MAX_ROLLOUT_STEPS:,}")
+        return settings
+
+
+MAX_ROLLOUT_STEPS = 2**21
