@@ -1,5 +1,23 @@
 """Questions about strategy and balance, answered with intervals."""
 
-from card_experiments.analysis.win_chances import mistakes, move_chances, win_curve
+from card_experiments.analysis.balancing.result import Balance
+from card_experiments.analysis.balancing.study import balance
+from card_experiments.analysis.estimates import estimate, quote
+from card_experiments.analysis.forcing import card_values, compare_moves
+from card_experiments.analysis.recording import Recording, record
+from card_experiments.analysis.win_chances import chances, mistakes, move_chances, win_curve
 
-__all__ = ["mistakes", "move_chances", "win_curve"]
+__all__ = [
+    "Balance",
+    "Recording",
+    "balance",
+    "card_values",
+    "chances",
+    "compare_moves",
+    "estimate",
+    "mistakes",
+    "move_chances",
+    "quote",
+    "record",
+    "win_curve",
+]

@@ -11,6 +11,7 @@ from card_envs.engine.streams import branch_seeds
 from card_envs.engine.verbs import NO_ACTION
 from card_envs.rules import Rules
 
+DEFAULT_AGENT = "expert"
 MAX_PLAYOUTS = 20_000_000
 _AT_ONCE = 4096
 
@@ -18,7 +19,7 @@ _AT_ONCE = 4096
 def win_shares(returns: Array) -> Array:
     """Each seat's share of the win: 1 alone, 1/k among k equals, 1/players in a truncated game."""
     players = returns.shape[-1]
-    return np.round((returns * (players - 1) + 1) / players, 12)
+    return np.asarray((returns * (players - 1) + 1) / players).round(12)
 
 
 def shares_after(
@@ -29,11 +30,14 @@ def shares_after(
     actions: Array,
     seeds: Array,
     playouts: int,
+    *,
+    end_turn: bool = False,
 ) -> Array:
     """The share of the win that each record's seat gets, in shape (records, playouts).
 
     Each play-out redeals what the seat cannot see and makes the record's action, unless that is
-    NO_ACTION. Then `agent` plays all seats. Records with the same seed meet the same luck.
+    NO_ACTION; with `end_turn`, the seat then ends its turn. From there `agent` plays all seats.
+    Records with the same seed meet the same luck.
     """
     if (total := len(states) * playouts) > MAX_PLAYOUTS:
         raise CardEnvsError(
@@ -48,6 +52,14 @@ def shares_after(
         loops.redeal(games, rows, seats[sources], luck[part])
         forced = np.flatnonzero(actions[sources] != NO_ACTION)
         loops.play(games, forced, actions[sources][forced])
+        if end_turn:
+            _end_turn(rules, games, np.flatnonzero(games["to_move"] == seats[sources]))
         returns = play_out(rules, games, [agent] * rules.players, luck[part])
         shares[part] = win_shares(returns)[rows, seats[sources]]
     return shares.reshape(len(states), playouts)
+
+
+def _end_turn(rules: Rules, games: States, rows: Array) -> None:
+    ends = np.empty(len(rows), np.int64)
+    loops.check_actions(games, rows, np.full(len(rows), rules.game.pass_action), False, ends)
+    loops.play(games, rows[ends != NO_ACTION], ends[ends != NO_ACTION])

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from card_agents import Agent
 from card_agents.loading import load_for
@@ -18,11 +17,11 @@ from card_envs.engine.records import Array
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.engine.verbs import NO_ACTION
 from card_envs.errors import whole_number
-from card_experiments.analysis.playouts import MAX_PLAYOUTS, shares_after
+from card_experiments.analysis.estimates import SHARE, SIGNED, interval_of
+from card_experiments.analysis.playouts import DEFAULT_AGENT, MAX_PLAYOUTS, shares_after
 
-DEFAULT_AGENT = "greedy"
 MISTAKE_COLUMNS = ["step", "seat", "move", "better", "loss", "low", "high"]
-_Z = float(stats.norm.ppf(0.975))
+RETRIAL_EFFORT = 5
 
 
 def move_chances(
@@ -34,8 +33,31 @@ def move_chances(
         raise CardEnvsError("the game is over, so there are no moves to compare")
     moves = table.legal_moves()
     shares = judge.shares([(0, table.to_move, move) for move in moves], "moves")
-    chances = pd.DataFrame({"move": moves, **_chances(shares)})
-    return chances.sort_values("chance", ascending=False, kind="stable", ignore_index=True)
+    found = pd.DataFrame({"move": moves, **_chances(shares)})
+    return found.sort_values("chance", ascending=False, kind="stable", ignore_index=True)
+
+
+def chances(
+    tables: Iterable[Table],
+    *,
+    seat: int = 0,
+    agent: Any = DEFAULT_AGENT,
+    playouts: int = 200,
+    seed: int | None = 0,
+) -> pd.DataFrame:
+    """A seat's `chance`, `low` and `high` at each table, as that seat sees it.
+
+    The luck goes by a table's place in the list, so two lists of edited positions share theirs.
+    """
+    listed = list(tables) if isinstance(tables, Iterable) else [tables]
+    judge = _Judge(listed, agent, playouts, seed)
+    seat = whole_number("seat", seat, 0, listed[0].players - 1)
+    shares = judge.shares([(place, seat, None) for place in range(len(listed))], "tables")
+    found = pd.DataFrame(_chances(shares))
+    over = np.array([table.to_move is None for table in listed])
+    return found.assign(
+        low=found["low"].mask(over, found["chance"]), high=found["high"].mask(over, found["chance"])
+    )
 
 
 def win_curve(
@@ -53,13 +75,8 @@ def win_curve(
     The columns are `step` (moves made so far), `move` (the last one), `chance`, `low` and `high`.
     """
     tables, names = _walk(game, moves)
-    judge = _Judge(tables, agent, playouts, seed)
-    seat = whole_number("seat", seat, 0, tables[0].players - 1)
-    shares = judge.shares([(step, seat, None) for step in range(len(tables))], "curve")
-    curve = pd.DataFrame({"step": range(len(tables)), "move": ["", *names], **_chances(shares)})
-    if tables[-1].to_move is None:
-        curve.loc[len(names), ["chance", "low", "high"]] = shares[-1, 0]
-    return curve
+    found = chances(tables, seat=seat, agent=agent, playouts=playouts, seed=seed)
+    return pd.DataFrame({"step": range(len(tables)), "move": ["", *names]}).join(found)
 
 
 def mistakes(
@@ -83,17 +100,18 @@ def mistakes(
         return pd.DataFrame(columns=MISTAKE_COLUMNS)
     # The largest of many noisy losses is too large, so these are measured again, on fresh luck.
     better, made = (
-        judge.shares(list(suspects[["step", "seat", column]].itertuples(False)), "retrial", 5)
+        judge.shares(
+            list(suspects[["step", "seat", column]].itertuples(False)), "retrial", RETRIAL_EFFORT
+        )
         for column in ("better", "move")
     )
-    losses = better - made
-    loss, margin = losses.mean(axis=1), _Z * losses.std(axis=1, ddof=1) / losses.shape[1] ** 0.5
-    found = suspects.assign(loss=loss, low=loss - margin, high=loss + margin)[loss > 0]
+    loss, low, high = np.array([interval_of(row, SIGNED) for row in better - made]).T
+    found: pd.DataFrame = suspects.assign(loss=loss, low=low, high=high)[loss > 0]
     return found[MISTAKE_COLUMNS].sort_values("loss", ascending=False, ignore_index=True)
 
 
 class _Judge:
-    """Plays on from the tables of one game."""
+    """Plays on from tables that have the same rules."""
 
     def __init__(self, tables: Sequence[Table], agent: Any, playouts: int, seed: int | None):
         _check_tables(tables)
@@ -143,11 +161,7 @@ def _suspects(judge: _Judge, moves: Sequence[str]) -> pd.DataFrame:
 
 
 def _chances(shares: Array) -> dict[str, Array]:
-    """Wilson's interval, which draws only make safer."""
-    chance, pull = shares.mean(axis=1), _Z**2 / shares.shape[1]
-    centre = (chance + pull / 2) / (1 + pull)
-    margin = np.sqrt(pull * chance * (1 - chance) + pull**2 / 4) / (1 + pull)
-    low, high = np.clip(centre - margin, 0, chance), np.clip(centre + margin, chance, 1)
+    chance, low, high = np.array([interval_of(row, SHARE) for row in shares]).T
     return {"chance": chance, "low": low, "high": high}
 
 
@@ -178,4 +192,4 @@ def _check_tables(tables: Sequence[Table]) -> None:
     if not tables or not all(isinstance(table, Table) for table in tables):
         raise CardEnvsError("expected a Table, such as card_envs.Table('survive', seed=1)")
     if any(table.rules != tables[0].rules for table in tables):
-        raise CardEnvsError("the tables of one game must have the same rules")
+        raise CardEnvsError("the tables must all have the same rules")

@@ -3,7 +3,7 @@ import pytest
 
 import card_agents
 from card_envs import CardEnvsError, Table
-from card_experiments.analysis import mistakes, move_chances, win_curve
+from card_experiments.analysis import chances, mistakes, move_chances, win_curve
 from tests.positions import survive_position
 
 
@@ -21,15 +21,15 @@ def played(start, agent):
 
 
 def test_each_move_gets_the_chance_that_it_leads_to():
-    chances = move_chances(last_card(), playouts=50).set_index("move")
-    assert chances.index[0] == "keep 5H"
-    assert chances["chance"].to_dict() == {
+    found = move_chances(last_card(), playouts=50).set_index("move")
+    assert found.index[0] == "keep 5H"
+    assert found["chance"].to_dict() == {
         "keep 5H": 1,
         "discard 5H": 0,
         "common 5H": 0,
         "common 5H over 9H": 0,
     }
-    assert ((chances.low <= chances.chance) & (chances.chance <= chances.high)).all()
+    assert ((found.low <= found.chance) & (found.chance <= found.high)).all()
 
 
 def test_the_interval_covers_a_chance_known_exactly():
@@ -99,3 +99,12 @@ def test_mistakes_of_a_whole_game_come_largest_first():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(CardEnvsError, match=message):
         call()
+
+
+def test_edited_positions_are_compared_on_the_same_luck():
+    tables = [Table("supply", seed=seed) for seed in range(3)]
+    weakened = [table.position() for table in tables]
+    for position in weakened:
+        position["players"][1]["health"] = 1
+    before, after = chances(tables), chances(map(Table.from_position, weakened))
+    assert (after["chance"] > before["chance"]).all()

@@ -1,0 +1,64 @@
+"""What is measured. Each measure is a number for each deal, so that rule sets pair up by deal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from card_envs.engine.records import Array
+from card_envs.facts import facts_of, of_seats
+from card_envs.rules import Rules
+from card_experiments.analysis.columns import NO_WINNER, winners
+from card_experiments.analysis.estimates import SHARE, SIGNED
+from card_experiments.analysis.history import History
+from card_experiments.statistics.intervals import Bounds
+
+NEGLIGIBLE = 0.05  # of a measure's range, or of its base value if it has no bounds
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    meaning: str
+    bounds: Bounds | None
+
+    def negligible(self, base: float) -> float:
+        """The largest change, either way, that counts as none."""
+        if self.bounds is None:
+            return NEGLIGIBLE * base
+        return NEGLIGIBLE * (self.bounds[1] - self.bounds[0]) / 2
+
+
+def measures_of(rules: Rules) -> dict[str, Measure]:
+    endings = {
+        name: Measure(ending.title, ending.meaning, SHARE)
+        for name, ending in facts_of(rules).ENDINGS.items()
+    }
+    return {
+        "first_seat": Measure("First-seat edge", "The edge of the player who starts.", SIGNED),
+        "last_seat": Measure("Last-seat edge", "The edge of the last player to start.", SIGNED),
+        "draws": Measure("Draws", "Games that nobody won alone, for any reason.", SHARE),
+        **endings,
+        "turns": Measure("Turns", "The length of a game, counting every player's turns.", None),
+        "comebacks": Measure(
+            "Comebacks", "Games won by a player who was behind after half of the moves.", SHARE
+        ),
+        "skill": Measure(
+            "Skill", "The agent's edge over greedy; for greedy itself, over random.", SIGNED
+        ),
+        "top_style": Measure(
+            "Top-style edge", "The best scripted style's mean edge over the others.", SIGNED
+        ),
+    }
+
+
+def self_play_measures(history: History) -> dict[str, Array]:
+    facts, winner = facts_of(history.rules), winners(history.returns)
+    halfway = facts.standings(history.states(history.firsts + history.lengths // 2))
+    return {
+        "first_seat": history.returns[:, 0],
+        "last_seat": history.returns[:, -1],
+        "draws": winner == NO_WINNER,
+        **{name: np.array(end.applies(history.endings)) for name, end in facts.ENDINGS.items()},
+        "turns": history.turns_taken,
+        "comebacks": (winner != NO_WINNER) & (of_seats(halfway, winner) < halfway.max(axis=1)),
+    }

@@ -1,0 +1,154 @@
+"""The columns of the recorded tables. They are a stored format: only ever add to them."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from card_envs.engine.cards import DECK, RANKS
+from card_envs.engine.records import Array, States
+from card_envs.facts import STAGES, Columns, facts_of, of_seats, sizes
+from card_envs.names import CARD_NAMES, RANK_NAMES
+from card_envs.rules import Rules
+from card_experiments.analysis.history import History
+from card_experiments.analysis.playouts import win_shares
+
+NO_WINNER = -1
+SUIT_NAMES = ("spades", "hearts", "diamonds", "clubs")
+
+_ROWS_IN_CACHE = 4096  # records are read many times, a field at a time
+_NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
+
+
+def game_rows(history: History, agents: Sequence[str]) -> pd.DataFrame:
+    rules, endings, facts = history.rules, history.endings, facts_of(history.rules)
+    columns: dict[str, Any] = {
+        "game": history.numbers,
+        "seed": history.seeds,
+        "moves": history.lengths.astype(np.int32),
+        "turns": history.turns_taken.astype(np.int16),
+        "winner": winners(history.returns),
+        "truncated": endings["truncated"],
+    }
+    columns |= facts.table_counters(rules, endings)
+    shares = win_shares(history.returns)
+    for seat, agent in enumerate(agents):
+        own = {
+            "agent": pd.Categorical.from_codes(np.zeros(len(endings), np.int8), pd.Index([agent])),
+            "reward": history.returns[:, seat],
+            "share": shares[:, seat],
+            **facts.seat_counters(rules, endings, np.full(len(endings), seat)),
+        }
+        columns |= {f"{name}_{seat}": column for name, column in own.items()}
+    return pd.DataFrame(columns)
+
+
+def move_rows(history: History) -> pd.DataFrame:
+    rules, games = history.rules, history.games
+    place, counters = positions(history, np.arange(len(history)))
+    legal = history.field("legal").T
+    return pd.DataFrame(
+        {
+            **place,
+            **move_names(rules, counters, history.actions),
+            "action": history.actions.astype(np.int16),
+            "choices": sum(map(sizes, legal)),
+            **counters,
+            "reward": history.returns[games, place["seat"]],
+            "share": win_shares(history.returns)[games, place["seat"]],
+            **dict(zip(offer_columns(rules), legal, strict=True)),
+        },
+        copy=False,
+    )
+
+
+def positions(history: History, rows: Array) -> tuple[dict[str, Any], Columns]:
+    """The columns that say where in its game each row stands, and its counters."""
+    blocks = np.array_split(rows, len(rows) // _ROWS_IN_CACHE + 1)
+    read = [_read(history.rules, history.states(block)) for block in blocks]
+    counters = {name: np.concatenate([block[name] for block in read]) for name in read[0]}
+    games = history.games[rows]
+    place = {
+        "game": history.numbers[games],
+        "step": (rows - history.firsts[games]).astype(np.int32),
+        "turn": history.turns[rows].astype(np.int16),
+        "seat": counters.pop("seat"),
+        "stage": _category(counters.pop("stage"), STAGES),
+        "phase": _category(counters.pop("phase"), facts_of(history.rules).PHASES),
+    }
+    return place, counters
+
+
+def winners(returns: Array) -> Array:
+    """The seat that won alone, or NO_WINNER."""
+    return np.where(returns.max(axis=1) == 1, returns.argmax(axis=1), NO_WINNER).astype(np.int8)
+
+
+def move_names(rules: Rules, table: Any, actions: Array) -> dict[str, Any]:
+    """Each action's name, and its parts. `table` is the records, or their recorded rows."""
+    facts = facts_of(rules)
+    moves = facts.moves(table, actions)
+    return {name: part.take(moves) for name, part in _parts_of(facts.MOVES).items()}
+
+
+def verbs_of(rules: Rules, actions: Array) -> Any:
+    """An action's verb is the same at every table, so an empty one serves."""
+    facts = facts_of(rules)
+    return _parts_of(facts.MOVES)["verb"].take(facts.moves(rules.blank_states(1), actions))
+
+
+def offer_columns(rules: Rules) -> list[str]:
+    return [f"offer_{name}" for name in facts_of(rules).OFFERS]
+
+
+def legal_actions(rules: Rules, legal: Array) -> tuple[Array, Array]:
+    """The row and the id of each action that rows of `legal` words allow, in order."""
+    rows, words = np.nonzero(legal)
+    as_bytes = legal[rows, words].astype("<i8").view(np.uint8).reshape(-1, 8)
+    sets, cards = np.nonzero(np.unpackbits(as_bytes, axis=1, bitorder="little"))
+    return rows[sets], words[sets] * facts_of(rules).IDS_PER_OFFER + cards
+
+
+def _read(rules: Rules, states: States) -> Columns:
+    """The public numbers of the table, of the mover, and of the mover's best-placed rival."""
+    facts, seats = facts_of(rules), states["to_move"].astype(np.int64)
+    others = (seats[:, None] + np.arange(1, rules.players)) % rules.players
+    rivals = others[:, 0]
+    if rules.players > 2:
+        standings = np.take_along_axis(facts.standings(states), others, axis=1)
+        rivals = of_seats(others, standings.argmax(axis=1))
+    columns = {
+        "seat": states["to_move"],
+        "stage": facts.stages(states),
+        "phase": facts.phases(states),
+        **facts.table_counters(rules, states),
+        **facts.seat_counters(rules, states, seats),
+        **{f"rival_{k}": v for k, v in facts.seat_counters(rules, states, rivals).items()},
+    }
+    return {name: np.ascontiguousarray(column) for name, column in columns.items()}
+
+
+@functools.cache
+def _parts_of(moves: tuple[str, ...]) -> dict[str, Any]:
+    """For each of a game's moves: "common 9H over 4S" is the verb common, with two cards."""
+    words = [move.split() for move in moves]
+    named = [[_NUMBERS[word] for word in move if word in _NUMBERS] for move in words]
+    verbs = [move[0] if cards else " ".join(move) for move, cards in zip(words, named, strict=True)]
+    card, covered = np.array([[*cards, -1, -1][:2] for cards in named]).T
+    is_joker = card >= DECK
+    ranks = np.select([card < 0, is_joker], [-1, RANKS], card % RANKS)
+    parts = {
+        "move": pd.Categorical(moves, moves),
+        "verb": pd.Categorical(verbs, list(dict.fromkeys(verbs))),
+        "card": _category(card, CARD_NAMES),
+        "rank": _category(ranks, (*RANK_NAMES, "joker")),
+        "suit": _category(np.where(is_joker, -1, card // RANKS), SUIT_NAMES),
+    }
+    return parts | ({"covered": _category(covered, CARD_NAMES)} if covered.max() >= 0 else {})
+
+
+def _category(codes: Array, names: Sequence[str]) -> Any:
+    """A code of -1 is a missing value."""
+    return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names))

@@ -1,0 +1,71 @@
+"""Means with their 95% intervals, for rows that come in games."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from card_envs import CardEnvsError
+from card_envs.engine.records import Array
+from card_envs.errors import quoted, unknown
+from card_experiments.statistics import Interval, Moments, mean_interval
+from card_experiments.statistics.intervals import TAIL, Bounds
+
+SHARE: Bounds = (0, 1)
+SIGNED: Bounds = (-1, 1)
+
+
+def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> pd.DataFrame:
+    """A column's `mean`, `low` and `high` for each group, and how many `games` they rest on.
+
+    Rows of one `game` are not independent, and the interval allows for that. Without that column
+    each row counts as a game. Rows with a missing value are left out.
+    """
+    keys = [by] if isinstance(by, str) else list(by)
+    for name in (column, *keys):
+        if name not in rows.columns:
+            raise unknown("column", name, map(str, rows.columns))
+    if not pd.api.types.is_numeric_dtype(rows[column]):
+        raise CardEnvsError(f"the column {quoted(column)} does not hold numbers")
+    is_known = rows[column].notna().to_numpy()
+    values = rows[column][is_known].to_numpy(float)
+    games = rows["game"].to_numpy() if "game" in rows.columns else np.arange(len(rows))
+    sample = rows[keys][is_known].assign(_value=values, _game=games[is_known])
+    bounds = next((b for b in (SHARE, SIGNED) if np.all((b[0] <= values) & (values <= b[1]))), None)
+    groups = sample.groupby(keys, observed=True) if keys else [((), sample)]
+    return pd.DataFrame(
+        [(*key, *_by_game(group, bounds)) for key, group in groups if len(group)],
+        columns=[*keys, "mean", "low", "high", "games"],
+    )
+
+
+def quote(row: pd.DataFrame | pd.Series, column: str = "mean", style: str = ".1%") -> str:
+    """One estimate with its interval, for a sentence: "62.2% (61.2% to 63.1%)"."""
+    found = row.to_frame().T if isinstance(row, pd.Series) else row
+    if len(found) != 1 or not {column, "low", "high"} <= set(found.columns):
+        raise CardEnvsError(f"quote takes one row, with the columns {column}, low and high")
+    mean, low, high = (format(found[name].iloc[0], style) for name in (column, "low", "high"))
+    return f"{mean} ({low} to {high})"
+
+
+def interval_of(values: Array, bounds: Bounds | None) -> Interval:
+    return mean_interval(Moments.of(values), bounds)
+
+
+def simultaneous(values: Array, bounds: Bounds | None, claims: int) -> Interval:
+    """An interval so wide that `claims` of them all hold 95% of the time (Bonferroni)."""
+    mean, low, high = interval_of(values, bounds)
+    single, joint = stdtrit(len(values) - 1, 1 - TAIL / np.array([1, claims]))
+    low, high = (mean + (end - mean) * float(joint / single) for end in (low, high))
+    least, most = bounds or (low, high)
+    return Interval(mean, max(low, least), min(high, most))
+
+
+def _by_game(group: pd.DataFrame, bounds: Bounds | None) -> tuple[float, float, float, int]:
+    """The mean is a ratio of two sums over games; the delta method makes it a mean over them."""
+    games = pd.factorize(group["_game"], use_na_sentinel=False)[0]
+    totals, counts = np.bincount(games, group["_value"]), np.bincount(games)
+    mean = totals.sum() / counts.sum()
+    interval = interval_of(mean + (totals - mean * counts) / counts.mean(), bounds)
+    return float(mean), interval.low, interval.high, len(counts)

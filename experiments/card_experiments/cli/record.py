@@ -1,0 +1,63 @@
+"""`card-envs record`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from card_experiments.cli.common import (
+    AGENT_HELP,
+    GameArgument,
+    JsonOption,
+    PresetOption,
+    RuleOption,
+    SeedOption,
+    print_json,
+    read_rules,
+)
+from card_experiments.cli.common import out as console
+from card_experiments.evaluation.printing import say
+from card_experiments.evaluation.provenance import provenance
+
+
+def command(
+    game: GameArgument,
+    agents: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[AGENT]...",
+            help=f"One for all seats, or one for each; by default expert. {AGENT_HELP}",
+        ),
+    ] = None,
+    games: Annotated[int, typer.Option(help="Games to play.")] = 1000,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder for games.parquet and moves.parquet.")
+    ] = Path("recording"),
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a recording that is there.")
+    ] = False,
+    rule: RuleOption = None,
+    preset: PresetOption = None,
+    seed: SeedOption = 0,
+    json: JsonOption = False,
+) -> None:
+    """Play games, and save a row for each game and for each move."""
+    from card_experiments.analysis.playouts import DEFAULT_AGENT
+    from card_experiments.analysis.recording import record
+
+    rules = read_rules(game, rule, preset)
+    with contextlib.redirect_stdout(sys.stderr):
+        recording = record(
+            game, agents or DEFAULT_AGENT, games=games, seed=seed, out=out, overwrite=overwrite,
+            progress=True, **rules,
+        )  # fmt: skip
+    from card_experiments.analysis.storage import count_rows
+
+    moves = count_rows(out, "moves")
+    if json:
+        counts = {"agents": list(recording.agents), "games": games, "moves": moves}
+        print_json({**provenance(rules, seed), **counts, "out": str(out)})
+    else:
+        say(console, f"Recorded {games:,} games of {rules}, with {moves:,} moves, in {out}")

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from card_envs import CardEnvsError
+from card_experiments.analysis import estimate, quote
+from card_experiments.analysis.estimates import simultaneous
+
+
+def test_independent_rows_get_students_interval():
+    values = np.random.default_rng(0).normal(5, 3, 30)
+    found = estimate(pd.DataFrame({"x": values}), "x").iloc[0]
+    assert (found.low, found.high) == pytest.approx(
+        stats.ttest_1samp(values, 0).confidence_interval()
+    )
+
+
+def test_copying_a_games_rows_does_not_narrow_the_interval():
+    rows = pd.DataFrame({"game": range(20), "x": np.arange(20.0)})
+    pd.testing.assert_frame_equal(estimate(pd.concat([rows] * 50), "x"), estimate(rows, "x"))
+
+
+def test_the_interval_covers_when_games_differ_in_length():
+    random, covered = np.random.default_rng(1), 0
+    for _ in range(300):
+        games = np.repeat(np.arange(60), random.integers(1, 30, 60))
+        rows = pd.DataFrame({"game": games, "won": (random.random(60) < 0.3)[games]})
+        found = estimate(rows, "won").iloc[0]
+        covered += found.low <= 0.3 <= found.high
+    assert 0.91 < covered / 300 < 0.99
+
+
+def test_something_never_seen_is_not_ruled_out():
+    assert estimate(pd.DataFrame({"stalled": [False] * 50}), "stalled")["high"][0] > 0.05
+
+
+def test_groups_leave_out_missing_values():
+    rows = pd.DataFrame({"kind": list("aabbc"), "x": [1, 3, 5, None, None]})
+    found = estimate(rows, "x", "kind")
+    assert found[["kind", "mean", "games"]].values.tolist() == [["a", 2, 2], ["b", 5, 1]]
+    assert estimate(rows.iloc[:0], "x").empty
+
+
+def test_one_row_can_be_quoted():
+    rows = pd.DataFrame({"mean": [0.5, 0.1], "low": [0.25, 0], "high": [0.75, 0.2]})
+    assert quote(rows.head(1)) == quote(rows.iloc[0]) == "50.0% (25.0% to 75.0%)"
+    with pytest.raises(CardEnvsError, match="one row"):
+        quote(rows)
+
+
+def test_simultaneous_intervals_share_out_the_risk():
+    values = np.random.default_rng(2).normal(size=40)
+    expected = stats.ttest_1samp(values, 0).confidence_interval(1 - 0.05 / 20)
+    assert simultaneous(values, None, 20)[1:] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("column", "message"), [("gian", "did you mean 'gain'"), ("card", "does not hold numbers")]
+)
+def test_bad_columns_are_named(column, message):
+    with pytest.raises(CardEnvsError, match=message):
+        estimate(pd.DataFrame({"gain": [0.5], "card": ["2S"]}), column)
