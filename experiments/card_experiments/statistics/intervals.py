@@ -70,7 +70,7 @@ def mean_interval(sample: Moments, bounds: Bounds | None = None) -> Interval:
 
     A bounded sample is often all alike (all wins, all draws), which does not show that it always
     will be. So about two observations are added at each bound, as Agresti and Coull do for a
-    proportion.
+    proportion. That may only move an end outwards: a far bound must not drag the near end in.
     """
     mean = sample.mean
     if bounds is None:
@@ -81,7 +81,10 @@ def mean_interval(sample: Moments, bounds: Bounds | None = None) -> Interval:
     centre = (sample.total + _ADDED_AT_EACH_BOUND * (least + most)) / count
     mean_square = (sample.squares + _ADDED_AT_EACH_BOUND * (least**2 + most**2)) / count
     margin = Z * math.sqrt((mean_square - centre**2) / count)
-    return Interval(mean, max(centre - margin, least), min(centre + margin, most))
+    plain_margin = Z * math.sqrt(sample.variance / sample.count)
+    low = min(centre - margin, mean - plain_margin)
+    high = max(centre + margin, mean + plain_margin)
+    return Interval(mean, float(max(low, least)), float(min(high, most)))
 
 
 def proportion_interval(successes: int, trials: int) -> Interval:

@@ -8,20 +8,19 @@ from card_envs.engine.records import Array
 def nash_mixture(scores: Array) -> Array:
     """The weights of a mixture that scores at least 0.5 against every entry.
 
-    Where several do, it is the most even one (of least norm), so copies share their weight.
-    That is a least-distance problem, which Lawson and Hanson reduce to non-negative least squares.
+    Entries with the very same results share their weight evenly.
     """
-    from scipy.optimize import nnls
+    from scipy.optimize import linprog
 
-    size = len(scores)
-    leads = (scores - scores.T) / 2
-    leads /= np.maximum(np.linalg.norm(leads, axis=0), 1e-300)
-    # One column for each constraint, its bound last: beat each entry, no weight below 0, sum to 1.
-    constraints = np.block([[leads, np.eye(size), np.ones((size, 1))], [np.zeros(2 * size), 1]])
-    multipliers, _ = nnls(constraints, np.eye(size + 1)[-1], maxiter=100 * size)
-    weights = constraints[:-1] @ multipliers
-    weights = np.where(weights > 1e-7 * weights.sum(), weights, 0)
-    return np.asarray(weights / weights.sum())
+    _, distinct, kinds, copies = np.unique(
+        scores, return_index=True, return_inverse=True, return_counts=True, axis=0
+    )
+    leads = (scores - scores.T)[np.ix_(distinct, distinct)]
+    # Scaled, so that the narrowest lead is still far above the solver's tolerance.
+    leads, zeros = 1e4 * leads, np.zeros(len(leads))
+    solution = linprog(zeros, A_ub=leads, b_ub=zeros, A_eq=np.ones((1, len(leads))), b_eq=[1])
+    assert solution.x is not None, "every symmetric zero-sum game has an equilibrium"
+    return np.asarray((solution.x.clip(0) / copies)[kinds] + 0.0)  # the sum turns -0 into 0
 
 
 def cycles(beats: Array) -> list[tuple[int, ...]]:

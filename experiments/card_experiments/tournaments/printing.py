@@ -11,7 +11,10 @@ _COLUMN_WIDTH, _NAMES_WIDTH = 7, 24
 
 def print_tournament(result: Tournament, console: Console) -> None:
     say(console, f"{result.rules}: {result.games:,} games a pair, seed {result.seed}")
-    labels = [f"{place} {name}" for place, name in enumerate(result.ratings.index, 1)]
+    labels = [
+        f"{place} {name}" + (f" ({seeds} seeds)" if (seeds := len(result.agents[name])) > 1 else "")
+        for place, name in enumerate(result.ratings.index, 1)
+    ]
     rows = [
         [label, f"{rating:+z.0f}", span(low, high, "+z.0f"), f"{score:.3f}", f"{nash:.3f}"]
         for label, (rating, low, high, score, nash) in zip(
