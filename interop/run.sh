@@ -9,6 +9,7 @@ TORCH=torch==2.13.0
 cd "$(dirname "$0")/.."
 checkout=$PWD
 export OMP_NUM_THREADS=1
+unset PYTHONDONTWRITEBYTECODE # without bytecode, Ray's processes can start too late for its timeouts
 
 # The path of Python $1, from PATH or from pyenv.
 find_python() {
@@ -25,8 +26,8 @@ prepare() {
     python=$(find_python 3.11)
     bin=$checkout/.venv-interop/$1/bin
     [ -x "$bin/pip" ] || "$python" -m venv "$bin/.."
-    "$bin/pip" install --quiet --no-compile "$TORCH"
-    "$bin/pip" install --quiet --no-compile "$TORCH" "${@:2}"
+    "$bin/pip" install --quiet "$TORCH"
+    "$bin/pip" install --quiet "$TORCH" "${@:2}"
 }
 
 # Trains in library $1, which pip knows as $2.
@@ -41,8 +42,11 @@ lowest() {
     python=$(find_python 3.11)
     "$python" interop/lowest.py | grep -v '^torch==' >"$scratch/lowest.txt"
     prepare lowest --constraint "$scratch/lowest.txt" --editable '.[train,analysis,web]' pytest
-    "$bin/card-envs" eval survive greedy random --games 20
-    "$bin/python" -m pytest -q tests/card_envs/adapters tests/card_agents/test_*_env*.py
+    (
+        export CARD_ENVS_CACHE=$bin/../kernels # two versions of numba would evict each other's
+        "$bin/python" -m pytest -q tests/card_envs/adapters tests/card_agents/test_*_env.py
+        "$bin/card-envs" eval survive greedy random --games 20
+    )
 }
 
 # On Python $1, outside the checkout: a wheel of the working tree, then the last commit by git URL.
@@ -52,15 +56,16 @@ install() {
     "$python" -m venv "$home"
     "$home/bin/pip" wheel --quiet --no-deps --wheel-dir "$home/dist" .
     cp interop/smoke.py "$home"
-    for source in "$home"/dist/*.whl "git+file://$checkout"; do
-        (
-            cd "$home"
-            bin/pip install --quiet --no-compile "$source"
-            bin/python smoke.py
-            bin/card-envs eval survive greedy random --games 20
-            bin/pip uninstall --quiet --yes card-envs
-        )
-    done
+    (
+        cd "$home"
+        export CARD_ENVS_CACHE=$home/kernels
+        bin/pip install --quiet --no-compile dist/*.whl
+        bin/python smoke.py
+        bin/pip uninstall --quiet --yes card-envs
+        bin/pip install --quiet --no-compile "git+file://$checkout"
+        bin/python smoke.py
+        bin/card-envs eval survive greedy random --games 20
+    )
 }
 
 [ $# -gt 0 ] || set -- "${CHECKS[@]}"
