@@ -8,8 +8,7 @@ import numpy as np
 
 from card_agents.agent import ONLY_ROW, Agent
 from card_agents.playing import play_deals
-from card_agents.scripted.bot import style_table
-from card_agents.scripted.catalogue import bot_styles, game_module
+from card_agents.scripted.catalogue import game_module
 from card_envs import CardEnvsError, Table, records
 from card_envs.engine.records import Array, States
 from card_envs.engine.verbs import NO_ACTION
@@ -22,10 +21,9 @@ class Solver:
     """Answers questions about games under one set of rules, and reuses what it has proved."""
 
     def __init__(self, rules: Rules, budget: int) -> None:
-        self._rules, self._budget = rules, budget
+        self._budget = budget
         self._module = game_module(rules.game.name, "solver")
         self._room = self._module.new_room(rules)
-        self._styles = style_table(bot_styles(rules.game.name)["expert"])
 
     @classmethod
     def for_rules(cls, rules: Rules, budget: int = MAX_POSITIONS) -> Self | None:
@@ -38,7 +36,7 @@ class Solver:
 
     def result(self, states: States, row: int, action: int = NO_ACTION) -> int | None:
         """The mover's return with best play, after `action` if given; None if out of budget."""
-        found = self._module.solve(states, row, action, self._room, self._styles, self._budget)
+        found = self._module.solve(states, row, action, self._room, self._budget)
         return None if found == self._module.UNKNOWN else int(found)
 
     def first_best(self, states: States, row: int, actions: Iterable[int]) -> int | None:

@@ -4,9 +4,11 @@ import functools
 from collections.abc import Callable
 
 from card_agents.agent import Agent
+from card_agents.networks.player import NetworkAgent
 from card_agents.scripted.bot import Bot
 from card_agents.scripted.catalogue import bot_styles
 from card_agents.scripted.trivial import PICKS, TrivialAgent
+from card_agents.search.champion import Champion
 from card_agents.search.ismcts import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent
 from card_envs.errors import number, one_of, typed_whole_number
 from card_envs.games import find_game
@@ -36,6 +38,8 @@ def makers(game: str) -> dict[str, Maker]:
         **dict.fromkeys(PICKS, TrivialAgent),
         **{name: functools.partial(Bot, styles=s) for name, s in bot_styles(game).items()},
         "ismcts": _ismcts,
+        "ppo": NetworkAgent,
+        "champion": Champion,
     }
 
 

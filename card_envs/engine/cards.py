@@ -118,6 +118,16 @@ def below_in_suit(cards: int) -> int:
 
 
 @kernel
+def above_in_suit(cards: int) -> int:
+    """The cards that outrank some card of this set in its own suit."""
+    above = (cards & ranks_below(RANKS - 1)) << 1
+    above |= (above & ranks_below(RANKS - 1)) << 1
+    above |= (above & ranks_below(RANKS - 2)) << 2
+    above |= (above & ranks_below(RANKS - 4)) << 4
+    return above | (above & ranks_below(RANKS - 8)) << 8
+
+
+@kernel
 def suit_total(cards: int, suit: int) -> int:
     """The sum of the numbers of a set's cards in one suit."""
     return int(_TOTALS[ranks_in(cards, suit)])

@@ -1,5 +1,6 @@
 """An observation's named fields, declared once for the encoder, bounds, decoder and docs."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -46,6 +47,10 @@ class Layout:
     def __init__(self) -> None:
         self.fields: list[Field] = []
         self.size = 0
+
+    def copy(self) -> "Layout":
+        """A layout that starts with the same fields, so that their slots serve for both."""
+        return copy.deepcopy(self)
 
     def cards(self, name: str, meaning: str, size: int) -> Slot:
         return self._append(Field(name, meaning, "cards", self.size, size))

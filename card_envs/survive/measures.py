@@ -2,6 +2,7 @@
 
 from card_envs.engine.cards import (
     SUITS,
+    above_in_suit,
     count,
     suit_total,
     top_number,
@@ -31,16 +32,16 @@ def exposure(pool: int, common: int) -> tuple[int, int]:
 
 
 @kernel
+def supporters(cards: int, among: int) -> int:
+    """How many of `among` would support some of these cards: the covers needed to leave none."""
+    return count(among & above_in_suit(cards))
+
+
+@kernel
 def potential(hand: int, common: int) -> int:
     """The points that a hand could keep in one turn, if it may show its best card of each suit."""
     keepable = supported_by(common)
     return points(hand & (keepable | supported_by(hand)))
-
-
-@kernel
-def spare_cards(hand: int, common: int) -> int:
-    """How many cards of a hand go to the common pool, or nowhere, when it reaches its potential."""
-    return count(hand & ~supported_by(common | hand))
 
 
 @kernel
@@ -50,14 +51,6 @@ def strength(hand: int) -> int:
     for suit in range(SUITS):
         total += top_number(hand, suit)
     return total
-
-
-@kernel
-def rival_pools(game: SurviveState, seat: int) -> int:
-    pools = 0
-    for rival in range(game.players):
-        pools |= game.pools[rival] if rival != seat else 0
-    return pools
 
 
 @kernel

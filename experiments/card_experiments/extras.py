@@ -12,10 +12,17 @@ _MODULES = {
 }
 
 
+def _missing(extra: str) -> list[str]:
+    return [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]
+
+
+def has_extra(extra: str) -> bool:
+    return not _missing(extra)
+
+
 def require_extra(extra: str, purpose: str) -> None:
     """Fail with the command to run, unless an extra is installed."""
-    missing = [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]
-    if missing:
+    if missing := _missing(extra):
         raise CardEnvsError(
             f"{purpose} needs {', '.join(missing)}. "
             f'In your clone of card-envs, run: pip install ".[{extra}]"'

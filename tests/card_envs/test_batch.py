@@ -1,6 +1,7 @@
 """A Batch is many Tables, whatever its size and threads, and refuses bad input unchanged."""
 
 import copy
+import dataclasses
 import pickle
 import random
 
@@ -21,8 +22,12 @@ def short_games(game, size=4, seed=0, **arguments):
     return Batch(game, size, seed=seed, **arguments, **SHORT[game])
 
 
+def arrays(step):
+    return [getattr(step, field.name) for field in dataclasses.fields(step)]
+
+
 def run(batch, steps=80):
-    return [batch.step(batch.random_actions()) for _ in range(steps)]
+    return [arrays(batch.step(batch.random_actions())) for _ in range(steps)]
 
 
 @every_game
@@ -56,7 +61,7 @@ def test_each_row_plays_as_a_table_does_and_restarts(game, encoding):
 def test_a_row_depends_on_neither_size_nor_threads(game, encoding, size, threads):
     small = run(short_games(game, 3, encoding=encoding))
     large = run(short_games(game, size, encoding=encoding, threads=threads))
-    assert_equal([[array[:3] for array in step] for step in large], [list(step) for step in small])
+    assert_equal([[array[:3] for array in step] for step in large], small)
 
 
 @every_game
@@ -97,7 +102,7 @@ def test_global_generators_do_not_matter(game):
 @every_encoding
 def test_kept_steps_stay_unchanged(game, encoding):
     batch = short_games(game, encoding=encoding)
-    kept = [batch.reset(), batch.random_actions(), *run(batch, 1), batch.seeds]
+    kept = [arrays(batch.reset()), batch.random_actions(), *run(batch, 1), batch.seeds]
     copies = copy.deepcopy(kept)
     run(batch)
     batch.reset()
@@ -110,10 +115,10 @@ def test_out_is_overwritten_whole(game, encoding):
     batch = short_games(game, encoding=encoding)
     out = batch.reset()
     for expected in run(short_games(game, encoding=encoding)):
-        for array in out:
+        for array in arrays(out):
             array.fill(7)
         assert batch.step(batch.random_actions(), out=out) is out
-        assert_equal(out, expected)
+        assert_equal(arrays(out), expected)
 
 
 @every_game
@@ -180,7 +185,9 @@ def test_actions_of_the_wrong_shape_or_type_change_nothing(spoil, cause):
 )
 def test_actions_may_be_any_kind_of_whole_numbers(convert):
     batch = short_games("survive")
-    assert_equal([batch.step(convert(batch.random_actions()))], run(short_games("survive"), 1))
+    assert_equal(
+        [arrays(batch.step(convert(batch.random_actions())))], run(short_games("survive"), 1)
+    )
 
 
 def test_an_out_of_another_size_changes_nothing():
@@ -198,3 +205,16 @@ def test_an_out_of_another_size_changes_nothing():
 def test_a_bad_argument_is_named(name, value):
     with pytest.raises(CardEnvsError, match=name):
         short_games("survive", **{name: value})
+
+
+def test_a_truncated_game_is_kept_as_it_ended_when_asked():
+    batch = Batch("supply", 3, seed=0, max_turns=1, keep_endings=True)
+    with pytest.raises(CardEnvsError, match="no game has finished"):
+        batch.ending(0)
+    while not batch.step(batch.random_actions()).truncated[0]:
+        pass
+    assert batch.ending(0).truncated
+    assert batch.ending(0).position()["turn"] == 1
+    assert batch.table(0).position()["turn"] == 0
+    with pytest.raises(CardEnvsError, match="keep_endings=True"):
+        Batch("supply", 3).ending(0)

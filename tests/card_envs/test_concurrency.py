@@ -1,5 +1,6 @@
 """After stepping on threads, a fork, a spawned process and other threads get the same games."""
 
+import dataclasses
 import hashlib
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,7 @@ PATIENCE = 300  # seconds: a hang fails instead of blocking the run
 def digest_of_play(batch):
     digest = hashlib.sha256()
     for _ in range(100):
-        for array in batch.step(batch.random_actions()):
+        for array in dataclasses.astuple(batch.step(batch.random_actions())):
             digest.update(array)
     return digest.hexdigest()
 

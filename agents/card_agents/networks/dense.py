@@ -1,10 +1,12 @@
-"""One dense layer for one row, summed in a fixed order.
+"""A piece of a dense layer, summed in a fixed order.
 
 A matrix library's results vary with the batch size, and so would an agent's moves.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -12,42 +14,61 @@ from numba.core import cgutils
 from card_envs.engine.intrinsics import element_pointer, lowered_by
 from card_envs.engine.records import Floats
 
-LANES = 64  # outputs that are summed side by side; layers are padded to a multiple
+_WORD = ir.IntType(64)
 
 
-def _lower_add_products(
-    typing: Any, totals: Any, start: Any, weights: Any, offset: Any, inputs: Any, count: Any
-) -> Any:
+Block = Callable[[Floats, Floats, Floats, Floats, int, int], None]
+
+
+def dense_block(rows: int, lanes: int, *, rectified: bool) -> Block:
+    """A kernel that computes `lanes` outputs for each of `rows` inputs, all held in registers.
+
+    Its arrays are contiguous float32. With `rectified`, it ends in a ReLU.
+    """
+    vector = ir.VectorType(ir.FloatType(), lanes)
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        lanes = ir.VectorType(ir.FloatType(), LANES)
+        def at(argument: int, row: Any, column: Any) -> Any:
+            kind, array = signature.args[argument], values[argument]
+            shape = context.make_array(kind)(context, builder, array).shape
+            length = builder.extract_value(shape, kind.ndim - 1)
+            index = builder.add(builder.mul(row, length), column)
+            return element_pointer(context, builder, kind, array, index)
 
-        def as_lanes(argument: int) -> Any:
-            kind, (array, index) = signature.args[argument], values[argument : argument + 2]
-            first = element_pointer(context, builder, kind, array, index)
-            return builder.bitcast(first, lanes.as_pointer())
+        def lanes_at(argument: int, row: Any) -> Any:
+            return builder.bitcast(at(argument, row, values[4]), vector.as_pointer())
 
-        target, matrix = as_lanes(0), as_lanes(2)
-        running = cgutils.alloca_once_value(builder, builder.load(target, align=4))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+        kind = ir.FunctionType(vector, [vector] * 3)
+        multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{lanes}f32")
+        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
+        bias = builder.load(lanes_at(3, _WORD(0)), align=4)
+        totals = [cgutils.alloca_once_value(builder, bias) for _ in range(rows)]
         with cgutils.for_range(builder, values[5]) as loop:
-            value = builder.load(element_pointer(context, builder, inputs, values[4], loop.index))
-            single = builder.insert_element(lanes(None), value, ir.IntType(32)(0))
-            spread = builder.shuffle_vector(single, single, everywhere)
-            column = builder.load(builder.gep(matrix, [loop.index]), align=4)
-            builder.store(
-                builder.fadd(builder.load(running), builder.fmul(spread, column)), running
-            )
-        builder.store(builder.load(running), target, align=4)
+            weights = builder.load(lanes_at(2, loop.index), align=4)
+            for row, total in enumerate(totals):
+                value = builder.load(at(1, _WORD(row), loop.index))
+                single = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+                spread = builder.shuffle_vector(single, single, everywhere)
+                added = builder.call(multiply_add, [spread, weights, builder.load(total)])
+                builder.store(added, total)
+        for row, total in enumerate(totals):
+            result = builder.load(total)
+            if rectified:
+                is_positive = builder.fcmp_ordered(">", result, vector(None))
+                result = builder.select(is_positive, result, vector(None))
+            builder.store(result, lanes_at(0, _WORD(row)), align=4)
 
-    whole = types.int64
-    return types.void(totals, whole, weights, whole, inputs, whole), emit
+    def lowering(
+        typing: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, start: Any, count: Any
+    ) -> Any:
+        return types.void(outputs, inputs, weights, bias, types.int64, types.int64), emit
 
+    @lowered_by(lowering)
+    def block(
+        outputs: Floats, inputs: Floats, weights: Floats, bias: Floats, start: int, count: int
+    ) -> None:
+        units = slice(start, start + lanes)
+        totals = inputs[:rows, :count] @ weights[:count, units] + bias[units]
+        outputs[:rows, units] = np.maximum(totals, 0) if rectified else totals
 
-@lowered_by(_lower_add_products)
-def add_products(
-    totals: Floats, start: int, weights: Floats, offset: int, inputs: Floats, count: int
-) -> None:
-    """Add to LANES totals the products of `count` inputs with their weights. All are float32."""
-    for index in range(count):
-        column = weights[offset + index * LANES :][:LANES]
-        totals[start : start + LANES] += inputs[index] * column
+    return block

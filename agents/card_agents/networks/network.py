@@ -7,11 +7,12 @@
 Every layer but `value` and `score` ends in a ReLU; `context` is added to `move1` before its own.
 """
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from card_agents.networks.dense import LANES, add_products
+from card_agents.networks.dense import dense_block
 from card_envs import CardEnvsError
 from card_envs.engine import verbs
 from card_envs.engine.jit import entry_point, kernel
@@ -21,11 +22,20 @@ from card_envs.engine.streams import fraction
 
 LAYERS = ("summary1", "summary2", "value", "context", "move1", "move2", "score")
 SUMMARY1, SUMMARY2, VALUE, CONTEXT, MOVE1, MOVE2, SCORE = range(len(LAYERS))
-FEATURES, SCORES = len(LAYERS), len(LAYERS) + 1  # scratch rows, after one for each layer's output
-MAX_WIDTH = 1024
+FEATURES, SCORES = len(LAYERS), len(LAYERS) + 1  # scratch space, after each layer's output
+MAX_WIDTH, MAX_MOVES = 1024, 48
+_LINE = 16  # the floats in a cache line
+
+# A position is one row, with many outputs at a time. Its moves go several rows at a time.
+LANES, MOVE_LANES, MOVE_ROWS = 64, 32, 4
+_position_hidden, _position_plain = (dense_block(1, LANES, rectified=r) for r in (True, False))
+_moves_hidden, _moves_plain = (
+    dense_block(MOVE_ROWS, MOVE_LANES, rectified=r) for r in (True, False)
+)
 
 Tensors = Mapping[str, Array]
-Network = tuple[Floats, Array, Floats]  # weights; each layer's offset, inputs and outputs; scratch
+# Each layer's bias followed by a row for each input; its inputs and outputs; scratch space.
+Network = tuple[Floats, Array, Floats]
 
 
 def layer_shapes(encoding: Encoding, width: int, move_width: int) -> dict[str, tuple[int, int]]:
@@ -41,26 +51,26 @@ class Weights:
     def __init__(self, tensors: Tensors, encoding: Encoding) -> None:
         _check(tensors, encoding)
         self.tensors = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
-        pieces, layers, offset = [], [], 0
-        for layer in LAYERS:
-            weight, bias = tensors[f"{layer}.weight"], tensors[f"{layer}.bias"]
-            padded = np.pad(np.column_stack([bias, weight]), ((0, -len(bias) % LANES), (0, 0)))
-            pieces.append(padded.reshape(-1, LANES, padded.shape[1]).transpose(0, 2, 1).ravel())
-            layers.append((offset, weight.shape[1], len(padded)))
-            offset += padded.size
-        self._flat, self._layers = _on_cache_line(np.concatenate(pieces)), np.array(layers)
+        shapes = [tensors[f"{layer}.weight"].shape[::-1] for layer in LAYERS]
+        self._sizes = np.array(shapes)
+        most_inputs, most_outputs = self._sizes.max(axis=0).tolist()
+        # An odd number of cache lines to a row, or a column would crowd into a few of its sets.
+        width = -(-most_outputs // LANES) * LANES + _LINE
+        self._matrices = _on_cache_line((len(LAYERS), 1 + most_inputs, width))
+        self._scratch_shape = SCORES + 1, MAX_MOVES, -(-max(most_inputs, width) // _LINE) * _LINE
+        self._matrices[:] = 0
+        for matrix, layer, (inputs, outputs) in zip(self._matrices, LAYERS, shapes, strict=True):
+            matrix[0, :outputs] = tensors[f"{layer}.bias"]
+            matrix[1 : 1 + inputs, :outputs] = tensors[f"{layer}.weight"].T
 
     def network(self) -> Network:
         """What the kernels take. Its scratch space is new, so threads may share the weights."""
-        scratch = np.empty((SCORES + 1, self._layers[:, 1:].max()), np.float32)
-        return self._flat, self._layers, scratch
+        return self._matrices, self._sizes, _on_cache_line(self._scratch_shape)
 
 
-def _on_cache_line(values: Floats) -> Floats:
-    room = np.empty(len(values) + 16, np.float32)
-    aligned = room[-room.ctypes.data % 64 // 4 :][: len(values)]
-    aligned[:] = values
-    return aligned
+def _on_cache_line(shape: tuple[int, ...]) -> Floats:
+    room = np.empty(math.prod(shape) + _LINE, np.float32)
+    return room[-room.ctypes.data // 4 % _LINE :][: math.prod(shape)].reshape(shape)
 
 
 def _check(tensors: Tensors, encoding: Encoding) -> None:
@@ -82,54 +92,65 @@ def _check(tensors: Tensors, encoding: Encoding) -> None:
 
 
 @kernel
-def _apply(network: Network, layer: int, source: int) -> None:
-    """Run a layer on the scratch row `source`, into the layer's own."""
-    weights, layers, scratch = network
-    offset, inputs, outputs = layers[layer, 0], layers[layer, 1], layers[layer, 2]
-    totals = scratch[layer]
-    for start in range(0, outputs, LANES):
-        bias, block = weights[offset:], totals[start:]
-        for lane in range(LANES):
-            block[lane] = bias[lane]
-        add_products(totals, start, weights, offset + LANES, scratch[source], inputs)
-        offset += (inputs + 1) * LANES
-    if layer == MOVE1:
-        context = scratch[CONTEXT]
-        for unit in range(outputs):
-            totals[unit] += context[unit]
-    if layer != VALUE and layer != CONTEXT and layer != SCORE:
-        for unit in range(outputs):
-            totals[unit] = totals[unit] if totals[unit] > 0 else np.float32(0)
+def _position_layer(network: Network, layer: int, source: int) -> None:
+    """Run a layer on the first row of the scratch space `source`, into the layer's own."""
+    matrices, sizes, scratch = network
+    arrays = scratch[layer], scratch[source], matrices[layer][1:], matrices[layer][0]
+    for start in range(0, sizes[layer, 1], LANES):
+        if layer <= SUMMARY2:
+            _position_hidden(*arrays, start, sizes[layer, 0])
+        else:
+            _position_plain(*arrays, start, sizes[layer, 0])
+
+
+@kernel
+def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: int) -> None:
+    matrices, sizes, scratch = network
+    for move in range(0, moves, MOVE_ROWS):
+        arrays = scratch[layer][move:], scratch[source][move:], matrices[layer][1:], bias
+        for start in range(0, sizes[layer, 1], MOVE_LANES):
+            if layer == SCORE:
+                _moves_plain(*arrays, start, sizes[layer, 0])
+            else:
+                _moves_hidden(*arrays, start, sizes[layer, 0])
 
 
 @kernel
 def _read_position(game: State, network: Network) -> None:
-    verbs.summarise(game, game.to_move, network[2][FEATURES])
-    _apply(network, SUMMARY1, FEATURES)
-    _apply(network, SUMMARY2, SUMMARY1)
+    verbs.summarise(game, game.to_move, network[2][FEATURES, 0])
+    for layer, source in ((SUMMARY1, FEATURES), (SUMMARY2, SUMMARY1)):
+        _position_layer(network, layer, source)
 
 
 @kernel
 def position_value(game: State, network: Network) -> float:
     """The return that the mover can expect."""
     _read_position(game, network)
-    _apply(network, VALUE, SUMMARY2)
-    return min(max(float(network[2][VALUE, 0]), -1.0), 1.0)
+    _position_layer(network, VALUE, SUMMARY2)
+    return min(max(float(network[2][VALUE, 0, 0]), -1.0), 1.0)
 
 
 @kernel
 def score_moves(game: State, network: Network) -> int:
-    """Leave the logit of each legal move in the scratch row SCORES, and return how many."""
-    scratch, moves, action = network[2], verbs.count_legal(game), verbs.NO_ACTION
+    """Leave the logit of each legal move in `scratch[SCORES, 0]`, and return how many."""
+    matrices, sizes, scratch = network
+    moves, action = verbs.count_legal(game), verbs.NO_ACTION
     _read_position(game, network)
-    _apply(network, CONTEXT, SUMMARY2)
+    _position_layer(network, CONTEXT, SUMMARY2)
     for move in range(moves):
         action = verbs.next_legal(game, action)
-        verbs.describe_move(game, action, scratch[FEATURES])
-        _apply(network, MOVE1, FEATURES)
-        _apply(network, MOVE2, MOVE1)
-        _apply(network, SCORE, MOVE2)
-        scratch[SCORES, move] = scratch[SCORE, 0]
+        verbs.describe_move(game, action, scratch[FEATURES, move])
+    for unused in range(moves, moves + -moves % MOVE_ROWS):
+        scratch[FEATURES, unused, : sizes[MOVE1, 0]] = 0
+
+    context = scratch[CONTEXT, 0]
+    for unit in range(sizes[MOVE1, 1]):
+        context[unit] += matrices[MOVE1, 0, unit]
+    _move_layer(network, MOVE1, FEATURES, context, moves)
+    _move_layer(network, MOVE2, MOVE1, matrices[MOVE2][0], moves)
+    _move_layer(network, SCORE, MOVE2, matrices[SCORE][0], moves)
+    for move in range(moves):
+        scratch[SCORES, 0, move] = scratch[SCORE, move, 0]
     return moves
 
 
@@ -138,7 +159,7 @@ def network_move(game: State, network: Network, temperature: float, stream: int)
     """The likeliest move at temperature 0; otherwise one drawn from the softmax."""
     if verbs.count_legal(game) == 1:
         return verbs.nth_legal(game, 0)
-    scores, choice = network[2][SCORES, : score_moves(game, network)], 0
+    scores, choice = network[2][SCORES, 0, : score_moves(game, network)], 0
     for move in range(len(scores)):
         choice = move if scores[move] > scores[choice] else choice
     if temperature > 0:

@@ -65,7 +65,7 @@ class NetworkAgent(Agent):
     def _weigh(self, rules: Rules, states: States) -> Array:
         """The network's softmax, at temperature 1 if the agent makes the likeliest move."""
         network = self._nearest(rules).weights.network()
-        scores = network[2][SCORES, : assess(states, network)[1]].astype(float)
+        scores = network[2][SCORES, 0, : assess(states, network)[1]].astype(float)
         return np.asarray(np.exp((scores - scores.max()) / (self._temperature or 1)))
 
     def _estimate(self, rules: Rules, states: States) -> float | None:

@@ -31,8 +31,10 @@ class Positions(NamedTuple):
 
 def unpad(observations: Tensor, masks: Array, summary_size: int) -> Positions:
     games, most_moves = masks.shape
-    places = torch.from_numpy(np.flatnonzero(masks)).to(observations.device)
-    owners = places // most_moves
+    legal = np.flatnonzero(masks)
+    places, owners = torch.as_tensor(
+        np.stack([legal, legal // most_moves]), device=observations.device
+    )
     width = (observations.shape[1] - summary_size) // most_moves
     # Every run of `width` numbers as a row, so that one gather fetches all the legal moves.
     runs = observations.reshape(-1).unfold(0, width, 1)

@@ -19,7 +19,7 @@ from card_envs.engine.records import Array, State, States
 from card_envs.engine.streams import scrambled
 from card_envs.rules import Rules
 
-SOLVER_BUDGET = 1_000_000  # positions; past it the search decides
+SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
 LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
 TRUST = 0.01  # the return that a move must gain to make up for each unit of logit that it lacks
@@ -30,7 +30,7 @@ Room = tuple[States, Array, Array]  # a game; each move's logit, and its summed 
 
 @kernel
 def look_ahead(game: State, seat: int, network: Network, turns: int) -> float:
-    """A seat's value at its first real decision after the move has come back to it `turns` times."""
+    """A seat's value at its first real choice once the move has come back `turns` times."""
     was_away = game.to_move != seat
     while not verbs.is_over(game):
         if game.to_move == seat:
@@ -61,7 +61,7 @@ def search(
     moves = score_moves(root, network)
     logits, totals, highest = room[1][:moves], room[2][:moves], -np.inf
     for move in range(moves):
-        logits[move], totals[move] = network[2][SCORES, move], 0.0
+        logits[move], totals[move] = network[2][SCORES, 0, move], 0.0
         highest = max(highest, logits[move])
     plausible = 0
     for move in range(moves):

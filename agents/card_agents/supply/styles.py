@@ -21,3 +21,6 @@ STYLES = {
         play_ace=12,
     ),
 }  # fmt: skip
+
+# The champion's budget, about 20 ms a move, and how many turns it looks ahead.
+CHAMPION_SIMULATIONS, CHAMPION_TURNS = 1000, 2

@@ -6,22 +6,22 @@ search asks whether seat 0 can reach a given result, depth first, and remembers 
 
 import numpy as np
 
-from card_agents.scripted.bot import style_now
-from card_agents.survive.script import appeal
 from card_envs.engine import verbs
+from card_envs.engine.cards import count
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.records import Array, States
 from card_envs.engine.streams import scrambled
 from card_envs.rules import Rules
-from card_envs.survive.options import MAX_HAND_SIZE
-from card_envs.survive.rules import supported_by
+from card_envs.survive.measures import supporters
+from card_envs.survive.options import MAX_HAND_SIZE, MAX_PLACES
+from card_envs.survive.rules import after_move, points, supported_by
 from card_envs.survive.state import SurviveState
 
 LOSS, DRAW, WIN, UNKNOWN = -1, 0, 1, 2
 NO, YES, OPEN = range(3)
 MAX_DEPTH = 4 * (MAX_HAND_SIZE + 1)  # every card of both hands, each followed by `end`
-KEY_WORDS, AT_LEAST, AT_MOST = 5, 5, 6  # the columns of what is remembered
-MEMORY = 2**17
+MEMORY = 2**19
+PROOF = np.dtype([("key", np.int64), ("at_least", np.int8), ("at_most", np.int8)])
 
 # A game for each depth; its moves, best last; how many are left; their ratings; what is proved.
 Room = tuple[States, Array, Array, Array, Array]
@@ -33,33 +33,47 @@ def is_endgame(states: States, rows: Array) -> Array:
 
 def new_room(rules: Rules) -> Room:
     most = rules.encoding("moves").actions
-    moves, memory = np.empty((MAX_DEPTH, most), np.int64), np.zeros((MEMORY, 8), np.int64)
-    return (
-        rules.blank_states(MAX_DEPTH),
-        moves,
-        np.empty(MAX_DEPTH, np.int64),
-        np.empty(most),
-        memory,
-    )
+    moves, left = np.empty((MAX_DEPTH, most), np.int64), np.empty(MAX_DEPTH, np.int64)
+    return rules.blank_states(MAX_DEPTH), moves, left, np.empty(most), np.zeros(MEMORY, PROOF)
+
+
+@kernel
+def key_of(game: SurviveState) -> int:
+    """A 63-bit hash that is the same for positions which differ in nothing that matters."""
+    key = scrambled(game.to_move + 2 * (game.cards_played > 0) + 4 * game.pair_for)
+    for seat in range(2):
+        key = scrambled(scrambled(key ^ game.hands[seat]) ^ game.pools[seat])
+    if game.cover_same_suit or game.one_per_suit:
+        return scrambled(key ^ game.common)
+    # Otherwise a showing card matters only by which of the cards still in play it supports.
+    live, showing = game.hands[0] | game.hands[1] | game.pools[0] | game.pools[1], game.common
+    for _ in range(MAX_PLACES):
+        key = scrambled(key ^ supported_by(showing) & live)
+        showing &= supported_by(showing)
+    return key
+
+
+@kernel
+def points_range(game: SurviveState, seat: int) -> tuple[int, int]:
+    """The points that a seat keeps by merely discarding, and the most that it could reach."""
+    uncovered = game.common
+    for _ in range(min(count(game.hands[1 - seat]), MAX_PLACES)):
+        uncovered &= supported_by(uncovered)
+    possible = supported_by(game.common | game.hands[0] | game.hands[1])
+    safe = game.pools[seat] & supported_by(uncovered)
+    return points(safe), points((game.pools[seat] | game.hands[seat]) & possible)
 
 
 @kernel
 def remembered(game: SurviveState, memory: Array) -> int:
     """The row that bounds this position's result. It takes the place of any other position's."""
-    turn = 1 + game.to_move + 2 * (game.cards_played > 0) + 4 * (game.pair_for + 1)
-    key = game.hands[0], game.hands[1], game.pools[0], game.pools[1], game.common | turn << 52
-    mixed = 0
-    for word in key:
-        mixed = scrambled(mixed ^ word)
-    row, found = mixed % len(memory), True
-    for column in range(KEY_WORDS):
-        found &= memory[row, column] == key[column]
-        memory[row, column] = key[column]
-    if not found:
-        # A player who has no card that could ever be supported cannot win.
-        possible = supported_by(game.common | game.hands[0] | game.hands[1])
-        memory[row, AT_LEAST] = LOSS if (game.hands[1] | game.pools[1]) & possible else DRAW
-        memory[row, AT_MOST] = WIN if (game.hands[0] | game.pools[0]) & possible else DRAW
+    key = key_of(game)
+    row = key & len(memory) - 1
+    if memory[row].key != key:
+        (least, most), (rivals_least, rivals_most) = points_range(game, 0), points_range(game, 1)
+        memory[row].key = key
+        memory[row].at_least = np.sign(least - rivals_most)
+        memory[row].at_most = np.sign(most - rivals_least)
     return row
 
 
@@ -67,17 +81,29 @@ def remembered(game: SurviveState, memory: Array) -> int:
 def known_answer(game: SurviveState, goal: int, memory: Array) -> int:
     if verbs.is_over(game):
         return YES if verbs.reward(game, 0) >= goal else NO
-    row = remembered(game, memory)
-    return YES if memory[row, AT_LEAST] >= goal else NO if memory[row, AT_MOST] < goal else OPEN
+    proof = memory[remembered(game, memory)]
+    return YES if proof.at_least >= goal else NO if proof.at_most < goal else OPEN
 
 
 @kernel
-def list_moves(game: SurviveState, styles: Array, moves: Array, ratings: Array) -> int:
-    """Sort the legal moves, the most appealing last: trying it first cuts the search short."""
+def promise(game: SurviveState, action: int) -> float:
+    """A guess at a move's worth. Trying good moves first cuts the search short."""
+    hand, pool, common = after_move(game, action)
+    rivals_hand, rivals_pool = game.hands[1 - game.to_move], game.pools[1 - game.to_move]
+    supported = supported_by(common)
+    lead = points(pool & supported) - points(rivals_pool & supported)
+    shelter = supporters(pool, common) - supporters(rivals_pool, common)
+    in_hand = 2 * count(hand) + count(hand & supported_by(hand))
+    return 0.2 * lead + 0.7 * shelter + in_hand - 3 * supporters(rivals_pool | rivals_hand, common)
+
+
+@kernel
+def list_moves(game: SurviveState, moves: Array, ratings: Array) -> int:
+    """Sort the legal moves, the most promising last."""
     action = verbs.NO_ACTION
     for size in range(verbs.count_legal(game)):
         action = verbs.next_legal(game, action)
-        place, rating = size, appeal(game, action, style_now(game, styles))
+        place, rating = size, promise(game, action)
         while place and ratings[place - 1] > rating:
             moves[place], ratings[place] = moves[place - 1], ratings[place - 1]
             place -= 1
@@ -86,13 +112,13 @@ def list_moves(game: SurviveState, styles: Array, moves: Array, ratings: Array) 
 
 
 @kernel
-def can_reach(goal: int, room: Room, styles: Array, budget: int) -> tuple[int, int]:
+def can_reach(goal: int, room: Room, budget: int) -> tuple[int, int]:
     """Whether seat 0 can force `goal` from the room's first game, and the budget that is left."""
     games, moves, left, ratings, memory = room
     depth, answer = 0, known_answer(games[0], goal, memory)
     while budget:
         if answer == OPEN:
-            left[depth] = list_moves(games[depth], styles, moves[depth], ratings)
+            left[depth] = list_moves(games[depth], moves[depth], ratings)
         elif depth == 0:
             return answer, budget
         else:
@@ -101,9 +127,9 @@ def can_reach(goal: int, room: Room, styles: Array, budget: int) -> tuple[int, i
             if suits_mover or left[depth] == 0:
                 row = remembered(games[depth], memory)
                 if answer == YES:
-                    memory[row, AT_LEAST] = goal
+                    memory[row].at_least = goal
                 else:
-                    memory[row, AT_MOST] = goal - 1
+                    memory[row].at_most = goal - 1
                 continue
         left[depth] -= 1
         games[depth + 1] = games[depth]
@@ -114,7 +140,7 @@ def can_reach(goal: int, room: Room, styles: Array, budget: int) -> tuple[int, i
 
 
 @entry_point
-def solve(states: States, row: int, action: int, room: Room, styles: Array, budget: int) -> int:
+def solve(states: States, row: int, action: int, room: Room, budget: int) -> int:
     """The mover's result with best play, after `action` unless that is NO_ACTION.
 
     It is UNKNOWN if that takes more than `budget` positions.
@@ -124,7 +150,7 @@ def solve(states: States, row: int, action: int, room: Room, styles: Array, budg
         verbs.play(room[0][0], action)
     result = LOSS
     for goal in (DRAW, WIN):
-        answer, budget = can_reach(goal, room, styles, budget)
+        answer, budget = can_reach(goal, room, budget)
         if answer == OPEN:
             return UNKNOWN
         if answer == NO:

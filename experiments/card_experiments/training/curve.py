@@ -10,10 +10,13 @@ COLUMNS = ("steps", "seconds", "score", "games")
 
 
 def save_curve(session: Session, folder: RunFolder) -> None:
-    curve, plan = session.history.curve, session.plan
+    curve = session.history.curve
     rows = [",".join(str(round(point[column], 4)) for column in COLUMNS) for point in curve]
     write_file(folder.curve, "\n".join([",".join(COLUMNS), *rows]) + "\n")
 
+
+def draw_curve(session: Session, folder: RunFolder) -> None:
+    curve, plan = session.history.curve, session.plan
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     axes.plot([p["steps"] / 1e6 for p in curve], [p["score"] for p in curve], marker=".")

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from stable_baselines3.common.logger import Logger, configure
 
-from card_experiments.training.curve import save_curve
+from card_experiments.training.curve import draw_curve, save_curve
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.plan import Plan
 from card_experiments.training.resuming import restore_state, save_state
@@ -45,7 +45,7 @@ def carry_out(plan: Plan, folder: RunFolder | None, *, resume: bool, progress: b
                 session.run(logger, after_update)
             if folder:
                 _save(session, folder)
-                save_curve(session, folder)
+                draw_curve(session, folder)
     finally:
         logger.close()
         session.ppo.set_logger(Logger(None, []))
@@ -57,6 +57,7 @@ def carry_out(plan: Plan, folder: RunFolder | None, *, resume: bool, progress: b
 def _save(session: Session, folder: RunFolder) -> None:
     save_state(session, folder.state)
     session.checkpoint().save(folder.agent)
+    save_curve(session, folder)
 
 
 @contextmanager

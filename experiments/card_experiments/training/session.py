@@ -1,5 +1,7 @@
 """One run of MaskablePPO: its model, its schedules, its league and its record."""
 
+import ctypes
+import platform
 import time
 from collections import deque
 from collections.abc import Callable
@@ -24,7 +26,8 @@ from card_experiments.training.plan import Plan
 
 CURVE_POINTS = 50
 RECENT_GAMES = 4000  # the training games that the current score is taken over
-YARDSTICK_DEALS = 500  # in a league, whose training games say nothing of strength
+# A league's training games say nothing of strength, so its curve has games of its own.
+YARDSTICK_DEALS, STEPS_PER_YARDSTICK_DEAL = (50, 500), 40_000
 
 
 @dataclass
@@ -89,6 +92,7 @@ class Session(BaseCallback):
         self._seat_league()
         self.ppo.set_logger(logger)
         self.ppo.num_timesteps = self.history.steps
+        _keep_freed_memory()
         users_threads = torch.get_num_threads()
         torch.set_num_threads(self.plan.settings.threads)
         self._clock = time.perf_counter()
@@ -148,7 +152,8 @@ class Session(BaseCallback):
         if self.league:
             learner = NetworkAgent("learner", plan.rules.game.name, (self.checkpoint(),))
             seed = derived_seed(plan.seed, "yardstick", history.steps)
-            deals = row_seeds(seed, np.arange(YARDSTICK_DEALS))
+            affordable = plan.settings.steps // STEPS_PER_YARDSTICK_DEAL
+            deals = row_seeds(seed, np.arange(np.clip(affordable, *YARDSTICK_DEALS)))
             score, games = mean_score(plan.rules, learner, plan.yardstick(), deals), len(deals)
             games *= plan.rules.players
         elif self._recent_scores:
@@ -158,6 +163,14 @@ class Session(BaseCallback):
         point = {"steps": history.steps, "seconds": round(history.seconds, 1)}
         history.curve.append({**point, "progress": self.progress, "score": score, "games": games})
         self.logger.record("eval/score", score)
+
+
+def _keep_freed_memory() -> None:
+    """Each step frees and takes megabytes, which glibc would fetch from the system every time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**28)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
 
 
 def _build_model(plan: Plan, env: CardVecEnv) -> MaskablePPO:

@@ -1,0 +1,1 @@
+"""The speed benchmark: ours, and the peers' in the same run."""

@@ -1,0 +1,217 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+
+import card_agents
+from card_agents.networks.checkpoint import parse_tensors, read_checkpoint
+from card_envs import CardEnvsError
+from card_envs.rules import Rules
+from card_experiments import evaluate, train
+from card_experiments.training.api import make_plan
+from card_experiments.training.league import League
+from card_experiments.training.recipes import read_recipe
+
+RECIPES = Path(__file__).parents[3] / "experiments" / "recipes"
+SMALL = {"games": 32, "rollout": 8}
+TINY = ("--set", "games=32", "--set", "rollout=8", "--steps", "1024", "--games", "12")
+
+
+def weights_of(model):
+    return torch.cat([parameter.flatten() for parameter in model.policy.parameters()])
+
+
+def test_a_short_run_beats_random_beyond_doubt(game):
+    model = train(game, opponent="random", steps=60_000, settings={"games": 128}, progress=False)
+    assert type(model) is MaskablePPO
+    assert evaluate(game, model, "random", games=400, workers=1).low > 0.8
+
+
+def test_the_seed_alone_decides_a_run():
+    def run(seed):
+        for scramble in (random.seed, np.random.seed, torch.manual_seed):
+            scramble(time.time_ns() % 2**32)
+        return weights_of(train("supply", steps=512, seed=seed, settings=SMALL, progress=False))
+
+    assert torch.equal(run(1), run(1))
+    assert not torch.equal(run(1), run(2))
+
+
+def test_the_model_saves_loads_and_learns_on_as_any_other(tmp_path):
+    model = train("supply", steps=256, settings=SMALL, progress=False)
+    model.save(tmp_path / "model.zip")
+    loaded = MaskablePPO.load(tmp_path / "model.zip", model.env)
+    assert torch.equal(weights_of(loaded), weights_of(model))
+    assert not torch.equal(weights_of(loaded.learn(256)), weights_of(model))
+
+
+def test_the_command_leaves_a_whole_run_and_never_overwrites_it_unasked(cli, tmp_path):
+    result = cli("train", "survive", "--out", tmp_path, *TINY, "--json").json()
+    assert (result["steps"], result["games"]) == (1024, 12)
+    assert read_checkpoint(result["checkpoint"]).training["settings"]["games"] == 32
+    assert json.loads((tmp_path / "settings.json").read_text())["opponent"] == "greedy"
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert list((tmp_path / "tensorboard").glob("events.*"))
+
+    first = (tmp_path / "agent.safetensors").read_bytes()
+    (tmp_path / "notes.txt").write_text("mine")
+    assert "already holds a run" in cli("train", "survive", "--out", tmp_path, *TINY).err
+    assert (
+        "gredy"
+        in cli("train", "survive", "--out", tmp_path, "--overwrite", "--opponent", "gredy").err
+    )
+    assert (tmp_path / "agent.safetensors").read_bytes() == first
+    assert cli("train", "survive", "--out", tmp_path, "--overwrite", "--seed", 1, *TINY).code == 0
+    assert (tmp_path / "agent.safetensors").read_bytes() != first
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_runs_without_a_folder_are_numbered_and_the_last_resumes(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        assert cli("train", "supply", *TINY).code == 0
+    resumed = cli("train", "supply", "--resume", "--steps", 2048, "--games", 2, "--json").json()
+    assert Path(resumed["checkpoint"]).parent == Path("runs/supply-2")
+    assert resumed["steps"] == 2048
+    refusal = cli("train", "supply", "--resume", "--rule", "health=9", "--set", "width=8").err
+    assert "cannot change the rules, width" in refusal
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_goes_on_from_where_it_saved(cli, tmp_path, stop):
+    command = [
+        "train",
+        "supply",
+        "--out",
+        str(tmp_path),
+        "--set",
+        "games=64",
+        "--steps",
+        "999999999",
+    ]
+    ready = tmp_path / "agent.safetensors"
+    with subprocess.Popen(
+        [sys.executable, "-m", "card_experiments", *command], stderr=subprocess.PIPE, text=True
+    ) as process:
+        while not ready.exists() and process.poll() is None:
+            time.sleep(0.1)
+        saved = read_checkpoint(tmp_path).training["steps"]
+        time.sleep(1)
+        process.send_signal(stop)
+        messages = process.communicate()[1]
+    if stop == signal.SIGINT:
+        assert process.returncode == 130
+        assert "--resume" in messages
+        assert "Traceback" not in messages
+        assert read_checkpoint(tmp_path).training["steps"] > saved
+
+    before = read_checkpoint(tmp_path)
+    target = before.training["steps"] + 1024
+    resumed = cli(
+        "train", "supply", "--out", tmp_path, "--resume", "--steps", target, "--games", 2, "--json"
+    )
+    assert resumed.json()["steps"] == target
+    old, new = (c.weights.tensors["move2.weight"] for c in (before, read_checkpoint(tmp_path)))
+    assert 0 < np.abs(new - old).max() < 0.05
+
+
+def test_a_league_of_four_players_resumes_with_its_pool(tmp_path):
+    def pool():
+        tensors, _ = parse_tensors((tmp_path / "resume.safetensors").read_bytes())
+        return {name: t for name, t in tensors.items() if name.startswith("snapshot")}
+
+    settings = {**SMALL, "snapshot_every": 2}
+    train("survive", opponent="league", players=4, steps=768, settings=settings, out=tmp_path)
+    before = pool()
+    train("survive", steps=1536, out=tmp_path, resume=True)
+    after = pool()
+    assert 0 < len(before) < len(after)
+    assert all(np.array_equal(after[name], tensor) for name, tensor in before.items())
+
+
+def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
+    league = League(Rules("supply"), most_snapshots=2)
+    bots = len(league.members())
+    easy, hard, newest = (
+        card_agents.load("ppo", "supply")._checkpoints[n].weights for n in (0, 1, 0)
+    )
+    league.admit(hard)
+    league.admit(easy)
+    league.report(np.repeat([bots, bots + 1], 900), np.repeat([0.0, 1.0], 900))
+    assert (league.weights().argmax(), league.weights().argmin()) == (bots, bots + 1)
+    league.admit(newest)
+    assert league.scores[bots] < league.scores[bots + 1] == 0.5
+
+
+def test_seeds_and_settings_fan_out_to_the_same_agents_as_single_runs(cli, tmp_path):
+    flags = ("--seeds", 2, "--vary", "width=8,16", "--workers", 1, "--json")
+    runs = cli("train", "supply", "--out", tmp_path / "all", *TINY, *flags).json()["runs"]
+    assert len({run["agent"]["sha256"] for run in runs}) == 4
+    cli("train", "supply", "--out", tmp_path / "one", *TINY, "--seed", 1, "--set", "width=16")
+    assert (
+        read_checkpoint(tmp_path / "all" / "width-16_seed-1").sha256
+        == read_checkpoint(tmp_path / "one").sha256
+    )
+
+
+def test_a_best_response_exposes_a_trivial_policy(cli):
+    flags = ("--steps", 30_000, "--set", "games=128", "--games", 200, "--json")
+    result = cli("exploit", "supply", "last", *flags).json()
+    assert result["low"] > 0.8
+    assert result["opponent"]["name"] == "last"
+
+
+def test_a_time_limit_ends_a_run():
+    model = train("supply", steps=10**12, settings={**SMALL, "minutes": 0.005}, progress=False)
+    assert model.num_timesteps < 10**7
+
+
+@pytest.mark.parametrize("path", sorted(RECIPES.glob("ppo-*.toml")), ids=lambda path: path.stem)
+def test_each_shipped_network_was_made_by_its_recipe(path):
+    game = path.stem.split("-")[1]
+    plan = make_plan(read_recipe(path, game), None).to_json()
+    shipped = card_agents.load("ppo", game)._nearest(Rules(game, plan["rules"]))
+    assert dict(shipped.rules) == plan["rules"]
+    assert all(shipped.training[key] == plan[key] for key in ("opponent", "seed", "settings"))
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+def test_a_recipe_reads_as_editors_save_it(tmp_path, codec):
+    path = tmp_path / "recipe.toml"
+    path.write_bytes('Game = "Supply"\r\n[Settings]\r\nWidth = 8\r\n'.encode(codec))
+    assert make_plan(read_recipe(path, "supply"), None).settings.width == 8
+    with pytest.raises(CardEnvsError, match="a recipe for supply, not for survive"):
+        read_recipe(path, "survive")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("train", "chess"), "unknown game 'chess'"),
+        (("train", "supply", "--rule", "helth=3"), "did you mean 'health'"),
+        (("train", "supply", "--rule", "health"), "NAME=VALUE"),
+        (("train", "supply", "--set", "entropi=1"), "did you mean 'entropy'"),
+        (("train", "supply", "--set", "entropy=nan"), "entropy must be a number"),
+        (("train", "supply", "--steps", "0"), "steps must be"),
+        (("train", "supply", "--games", "7"), "multiple of 2"),
+        (("train", "supply", "--device", "abacus"), "device 'abacus'"),
+        (("train", "supply", "--resume"), "no run to resume"),
+        (("train", "supply", "--vary", "width=8,8"), "must all differ"),
+        (("exploit", "supply", "ppo", "--minutes", "0"), "above 0"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(
+    cli, tmp_path, monkeypatch, arguments, cause
+):
+    monkeypatch.chdir(tmp_path)
+    result = cli(*arguments)
+    assert (result.code, list(tmp_path.iterdir())) == (2, [])
+    assert cause in result.err
