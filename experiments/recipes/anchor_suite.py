@@ -1,11 +1,12 @@
 """Fix the report card's suite: its rungs as they are today, and their ratings.
 
-    python experiments/recipes/anchor_suite.py
+    python experiments/recipes/anchor_suite.py [GAMES_A_PAIR]
 
 After a release, raise VERSION whenever this changes the file.
 """
 
 import json
+import sys
 from typing import Any
 
 import card_agents
@@ -21,10 +22,10 @@ SLOW = ("ismcts", "champion")
 QUICK_GAMES, SLOW_GAMES, ANCHOR_GAMES = 10_000, 200, 20_000
 
 
-def suite(game: str) -> dict[str, Any]:
+def suite(game: str, anchor_games: int) -> dict[str, Any]:
     names = card_agents.names(game)
     quick = [name for name in names if name not in SLOW]
-    result = tournament(game, quick, games=ANCHOR_GAMES, seed=ANCHOR_SEED, progress=True)
+    result = tournament(game, quick, games=anchor_games, seed=ANCHOR_SEED, progress=True)
     ratings = result.ratings["rating"] - result.ratings["rating"]["random"]
     print(game, ratings.round().to_dict())
     rungs: list[tuple[str, int, float | None]] = [
@@ -43,4 +44,7 @@ def suite(game: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    write_file(SUITES, json.dumps({game: suite(game) for game in GAMES}, indent=1) + "\n")
+    anchor_games = int(sys.argv[1]) if sys.argv[1:] else ANCHOR_GAMES
+    write_file(
+        SUITES, json.dumps({game: suite(game, anchor_games) for game in GAMES}, indent=1) + "\n"
+    )

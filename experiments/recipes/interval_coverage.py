@@ -85,7 +85,6 @@ if __name__ == "__main__":
     print("| Simulated | Covered, of 1,000 | Of 20,000 |\n|---|---|---|")
     for name, case in {**ORDINARY, **EXTREME}.items():
         print(f"| {name} | {score_coverage(case, 1000):.1%} | {score_coverage(case, 20_000):.1%} |")
-    for seeds in (3, 10):
-        shares = (f"{method_coverage(seeds, matches):.1%}" for matches in (1000, 20_000))
-        print(f"| a method of {seeds} seeds | {' | '.join(shares)} |")
+    few, many = (method_coverage(3, matches) for matches in (1000, 20_000))
+    print(f"| a method of 3 seeds | {few:.1%} | {many:.1%} |")
     print(f"| ratings of three agents | {rating_coverage(1000):.1%} | |")

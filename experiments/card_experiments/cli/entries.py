@@ -9,8 +9,8 @@ from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_experiments.tournaments.field import unused_name
 
-# A colon before the equals sign belongs to an agent's settings: "ismcts:simulations=100".
-_NAMED = re.compile(r"(?P<name>[^=:]+)=(?P<agents>.+)", re.DOTALL)
+# After a colon or a slash, an equals sign is the agent's own: "ismcts:simulations=100".
+_NAMED = re.compile(r"(?P<name>[^=:/\\]+)=(?P<agents>.+)", re.DOTALL)
 
 
 def expand(text: str) -> list[str]:

@@ -1,24 +1,30 @@
 """The report card: one agent against a fixed suite of opponents."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from card_agents.loading import load_for
+from card_envs.engine.records import Array
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.files import PathLike
 from card_envs.rules import Rules
+from card_experiments.evaluation.blunders import quick_blunders
 from card_experiments.evaluation.entries import Entry
-from card_experiments.evaluation.habits import watch
+from card_experiments.evaluation.habits import Habits, watch
 from card_experiments.evaluation.jobs import Counts, block_sizes, deals_for
 from card_experiments.evaluation.match import Evaluation, Match, play_matches
 from card_experiments.evaluation.provenance import provenance
 from card_experiments.evaluation.suite import Rung, suite_for
 from card_experiments.statistics import Interval, ratings
 
-WATCHED_DEALS = 50  # against each quick rung, for time a move and unused moves
-ENDGAME_DEALS, ENDGAME_OPPONENT = 500, "greedy"
+# The shares of the deals that are played again, in this process, for a closer look.
+WATCHED_SHARE, ENDGAME_SHARE = 1 / 100, 1 / 50
+_MOST_DEALS_SAMPLED_FROM = 5000
+ENDGAME_OPPONENT = "greedy"
 
 
 @dataclass(frozen=True)
@@ -86,11 +92,8 @@ def report_card(
     rating: Sequence[float | None] = (None, None, None)
     if dict(rules) == suite.rules:
         rating = _anchored_rating(suite.quick_rungs, quick[0], counts[: len(quick)])
-    opponents = [match.entries[1].members[0] for match in quick]
-    habits = watch(
-        rules, entry.members[0], opponents, quick[0].seeds(range(deals[0])[:WATCHED_DEALS])
-    )
-    decisions, blunders = _endgame_record(rules, entry, seed, deals[0]) or (None, None)
+    habits = _habits(quick)
+    decisions, blunders = _endgame_record(quick[0]) or (None, None)
     played = [(result.opponent, result.games) for result in results]
     fixed = [(rung.agent, rung.games) for rung in rungs]
     return ReportCard(
@@ -122,5 +125,18 @@ def _anchored_rating(rungs: Sequence[Rung], match: Match, counts: Sequence[Count
     )
 
 
-def _endgame_record(rules: Rules, entry: Entry, seed: int, deals: int) -> tuple[int, int] | None:
-    return None
+def _habits(matches: Sequence[Match]) -> Habits:
+    first = matches[0]
+    opponents = [match.entries[1].members[0] for match in matches]
+    return watch(first.rules, first.entries[0].members[0], opponents, _sample(first, WATCHED_SHARE))
+
+
+def _endgame_record(match: Match) -> tuple[int, int] | None:
+    agent, opponent = match.entries[0].members[0], load_for(ENDGAME_OPPONENT, match.rules)
+    return quick_blunders(match.rules, agent, opponent, _sample(match, ENDGAME_SHARE))
+
+
+def _sample(match: Match, share: float) -> Array:
+    """The seeds of a match's first deals."""
+    deals = min(match.deals, _MOST_DEALS_SAMPLED_FROM)
+    return match.seeds(range(math.ceil(share * deals)))

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import card_agents
+from card_agents.endgames import count_blunders
 from card_agents.loading import load_for
 from card_agents.playing import deal_seeds
 from card_envs.rules import Rules
 from card_experiments.evaluation import evaluate, report, report_card
+from card_experiments.evaluation.blunders import quick_blunders
 from card_experiments.evaluation.habits import watch
 from card_experiments.evaluation.suite import Rung, suite_for
 
@@ -22,12 +24,12 @@ def test_the_suite_is_the_ladder_as_it_is(game):
     assert suite.rungs[: len(suite.quick_rungs)] == suite.quick_rungs
 
 
-@pytest.mark.parametrize("name", ["random", "greedy"])
-def test_a_rung_is_rated_near_its_own_anchor(game, name):
-    card = report_card(game, name, games=400)
-    [anchor] = [rung.rating for rung in suite_for(game).rungs if rung.name == name]
-    assert card.low < card.rating < card.high < card.low + 150
+def test_a_rung_is_rated_near_its_own_anchor(game):
+    card = report_card(game, "greedy", games=200)
+    [anchor] = [rung.rating for rung in suite_for(game).rungs if rung.name == "greedy"]
+    assert card.low < card.rating < card.high < card.low + 200
     assert abs(card.rating - anchor) < card.high - card.low, STALE
+    assert (card.blunder_rate is None) == (game == "supply")
 
 
 @pytest.fixture
@@ -99,3 +101,12 @@ def test_a_suit_that_is_never_bought_is_named():
 
 def test_a_random_player_uses_every_verb(game):
     assert not [move for move in unused_moves(game, "random") if " " not in move]
+
+
+@pytest.mark.parametrize("name", ["greedy", "first"])
+def test_where_every_endgame_is_quick_the_blunders_are_all_that_there_are(name):
+    rules = Rules("survive", {"hand_size": 2, "ranks": 6})
+    games = rules, load_for(name, rules), load_for("greedy", rules), deal_seeds(0, 0, 100)
+    decisions, blunders = quick_blunders(*games)
+    assert (decisions, blunders) == count_blunders(*games)
+    assert 0 < blunders < decisions

@@ -1,5 +1,6 @@
 """Real Ray clusters, on loopback only, with nothing that reports usage or looks for a cloud."""
 
+import hashlib
 import os
 import secrets
 import signal
@@ -7,10 +8,15 @@ import socket
 import tempfile
 import time
 
+import numpy as np
 import psutil
 import pytest
 
+import card_agents
+from card_agents.networks.checkpoint import Checkpoint
+from card_agents.networks.network import Weights, layer_shapes
 from card_envs import CardEnvsError
+from card_envs.rules import Rules
 from card_experiments.evaluation import evaluate
 from card_experiments.tournaments import tournament
 from card_experiments.workers import map_chunks
@@ -99,6 +105,20 @@ class TestTwoNodes:
         fuse.touch()
         assert tournament("survive", field, games=400, ray=connected).to_json() == expected
         assert not fuse.exists()
+
+    def test_a_checkpoint_travels_with_the_work(self, connected, tmp_path):
+        rules, path = Rules("supply"), tmp_path / "agent.safetensors"
+        generator, tensors = np.random.default_rng(0), {}
+        for layer, shape in layer_shapes(rules.encoding("moves"), 16, 16).items():
+            tensors[f"{layer}.weight"] = generator.standard_normal(shape, np.float32)
+            tensors[f"{layer}.bias"] = np.zeros(shape[0], np.float32)
+        Checkpoint(rules, Weights(tensors, rules.encoding("moves")), {}).save(path)
+        expected = evaluate("supply", path, "random", games=20, workers=1)
+        assert expected.agent["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+
+        agent = card_agents.load(path, "supply")
+        path.unlink()
+        assert evaluate("supply", agent, "random", games=20, ray=connected) == expected
 
     def test_an_agents_error_comes_back_as_it_was_raised(self, connected):
         with pytest.raises(CardEnvsError, match=r"^agent 'raising' failed with RuntimeError"):
