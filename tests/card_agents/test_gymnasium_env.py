@@ -3,6 +3,7 @@ import pickle
 import random
 import subprocess
 import sys
+import warnings
 
 import gymnasium
 import numpy as np
@@ -38,7 +39,8 @@ def episode(env, **arguments):
 
 @both_encodings
 def test_gymnasium_accepts_the_env(game, encoding, capsys):
-    with pytest.warns(UserWarning, match="forfeits"):  # it plays without masks
+    with warnings.catch_warnings():  # it plays without masks, and so may forfeit
+        warnings.filterwarnings("ignore", ".*The offender forfeits")
         check_env(make(game, encoding=encoding, dense_reward=0.5).unwrapped)
     assert "to move" in capsys.readouterr().out  # it tried the "human" mode too
 
