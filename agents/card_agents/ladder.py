@@ -16,20 +16,13 @@ from card_envs.games import find_game
 Maker = Callable[..., Agent]  # (name, game, **settings)
 
 _simulations = functools.partial(typed_whole_number, low=1, high=MAX_SIMULATIONS)
-_rollouts = functools.partial(one_of, valid=("expert", "random"))
 
 # For each agent that has settings, how to read each from text.
 SETTINGS: dict[str, dict[str, Callable[[str, str], object]]] = {
-    "ismcts": {"simulations": _simulations, "rollouts": _rollouts},
+    "ismcts": {"simulations": _simulations, "rollouts": lambda what, text: text.lower()},
     "ppo": {"temperature": functools.partial(number, low=0, high=100)},
     "champion": {"simulations": _simulations},
 }
-
-
-def _ismcts(
-    name: str, game: str, simulations: int = DEFAULT_SIMULATIONS, rollouts: str = "expert"
-) -> Agent:
-    return SearchAgent(name, game, bot_styles(game)["expert"], simulations, rollouts == "random")
 
 
 @functools.cache
@@ -37,7 +30,7 @@ def makers(game: str) -> dict[str, Maker]:
     return {
         **dict.fromkeys(PICKS, TrivialAgent),
         **{name: functools.partial(Bot, styles=s) for name, s in bot_styles(game).items()},
-        "ismcts": _ismcts,
+        "ismcts": SearchAgent,
         "ppo": NetworkAgent,
         "champion": Champion,
     }

@@ -55,7 +55,7 @@ def sight_of(table: "Table", seat: Viewpoint, names: Sequence[str] | None = None
         one_of("seat", seat, ["all"])
         view, near = table.position(), 0
     else:
-        near = (table.to_move or 0) if seat is None else seat
+        near = (table.to_move or 0) if seat is None else table._checked_seat(seat)
         view = view_of(table, near)
     return Sight(table.rules.game, view, near, names, status_of(table, names))
 

@@ -21,7 +21,7 @@ MOVES = tuple(move_name(None, action) for action in range(ACTIONS))
 PHASES = state.PHASES[:OVER]
 OFFERS = ("discard", "play", "scrap", "pick", "buy", "other")
 IDS_PER_OFFER = DECK_WITH_JOKERS
-STAGE_STARTS = (8, 16)
+STAGE_STARTS = (4, 12)
 
 _SKIP_ACTION, _SCRAP_ROW_ACTION = (OTHER * IDS_PER_OFFER + move for move in (SKIP, SCRAP_ROW))
 

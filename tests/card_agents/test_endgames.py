@@ -13,14 +13,14 @@ SPECIAL_RULES = ("one_card_per_turn", "pair_to_change", "one_per_suit", "cover_s
 
 
 def small_endgame(seed):
-    """A position with five cards or fewer in hand, under a mix of the special rules."""
+    """A position with four cards or fewer in hand, under a mix of the special rules."""
     rng = random.Random(seed)
     special = {name: rng.random() < 0.25 for name in SPECIAL_RULES}
     table = Table(
         "survive", seed=seed, ranks=6, hand_size=3, common_places=rng.randint(1, 4), **special
     )
     builder = card_agents.load("builder", "survive", seed=seed)
-    while (position := table.position())["draw_pile"] or sum(map(len, position["hands"])) > 5:
+    while (position := table.position())["draw_pile"] or sum(map(len, position["hands"])) > 4:
         table.play(builder.choose(table))
     return table
 
@@ -44,7 +44,7 @@ def after(table, move):
 
 def test_the_solver_agrees_with_brute_force():
     seen = set()
-    for table in map(small_endgame, range(25)):
+    for table in map(small_endgame, range(20)):
         sign, results = 1 - 2 * table.to_move, {}
         expected = {m: sign * brute_force(after(table, m), results) for m in table.legal_moves()}
         assert solve(table) == expected

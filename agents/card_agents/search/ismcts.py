@@ -17,9 +17,11 @@ from card_envs.engine import verbs
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.records import Array, Int8, Int16, State, States, record_dtype
 from card_envs.engine.streams import advanced, scrambled
+from card_envs.errors import one_of
+from card_agents.scripted.catalogue import bot_styles, game_module
 from card_envs.rules import Rules
 
-DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 100, 10_000_000
+DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 50, 10_000_000
 EXPLORATION = 1.5
 ROOT, NO_NODE = 0, -1
 
@@ -39,6 +41,7 @@ class Node(Protocol):
 
 NODE = record_dtype(Node)
 Room = tuple[Array, States, Array, Array]  # the tree; a game; each legal move's node and rating
+Guides = tuple[Array, Array]  # the styles that rank moves, and that play games out; or none
 
 
 @kernel
@@ -108,18 +111,18 @@ def roll_out(game: State, styles: Array, stream: int) -> int:
 
 
 @kernel
-def search(root: State, seed: int, room: Room, styles: Array, may_stop: bool) -> int:
+def search(root: State, seed: int, room: Room, guides: Guides, may_stop: bool) -> int:
     """Grow the tree by a node for each simulation. Return the number of moves simulated."""
     tree, scratch, children, _ = room
     add_node(tree, ROOT, NO_NODE, verbs.NO_ACTION, root.to_move)
     size, simulated, game = 1, 0, scratch[0]
     for simulation in range(1, len(tree)):
         scratch[0] = root
-        node, stream, is_new = ROOT, scrambled(seed + simulation), False
-        while not (is_new or verbs.is_over(game)):
-            move = select(game, node, room, styles, stream)
+        node, stream, old_size = ROOT, scrambled(seed + simulation), size
+        while size == old_size and not verbs.is_over(game):
+            move = select(game, node, room, guides[0], stream)
             parent, node, action = node, children[move], verbs.nth_legal(game, move)
-            if is_new := node == NO_NODE:
+            if node == NO_NODE:
                 node, size = size, size + 1
                 add_node(tree, node, parent, action, game.to_move)
             if parent == ROOT:
@@ -127,7 +130,7 @@ def search(root: State, seed: int, room: Room, styles: Array, may_stop: bool) ->
                 verbs.redeal(game, root.to_move, stream)
             verbs.play(game, action)
             stream, simulated = advanced(scrambled(stream)), simulated + 1
-        simulated += roll_out(game, styles, stream)
+        simulated += roll_out(game, guides[1], stream)
         while node != NO_NODE:
             tree[node].visits += 1
             tree[node].total += verbs.reward(game, tree[node].mover)
@@ -140,12 +143,14 @@ def search(root: State, seed: int, room: Room, styles: Array, may_stop: bool) ->
 @kernel
 def most_visited(tree: Array) -> tuple[int, int]:
     """The root's most visited move, and its lead in visits over the next."""
-    best = child = tree[ROOT].first_child
-    second = 0
-    while (child := tree[child].next_sibling) != NO_NODE:
+    best = tree[ROOT].first_child
+    child, second = tree[best].next_sibling, 0
+    while child != NO_NODE:
         second = max(second, min(tree[child].visits, tree[best].visits))
-        if (tree[child].visits, tree[child].total) >= (tree[best].visits, tree[best].total):
+        more_visits = tree[child].visits - tree[best].visits
+        if more_visits > 0 or (more_visits == 0 and tree[child].total >= tree[best].total):
             best = child
+        child = tree[child].next_sibling
     return tree[best].action, tree[best].visits - second
 
 
@@ -155,26 +160,37 @@ def search_moves(
     rows: Array,
     seeds: Array,
     room: Room,
-    styles: Array,
+    guides: Guides,
     hurry: bool,
     actions: Array,
 ) -> int:
     """With `hurry`, each search stops once its choice cannot change. Returns moves simulated."""
     simulated = 0
     for index in range(len(rows)):
-        simulated += search(states[rows[index]], seeds[index], room, styles, hurry)
+        simulated += search(states[rows[index]], seeds[index], room, guides, hurry)
         actions[index] = most_visited(room[0])[0]
     return simulated
 
 
 class SearchAgent(Agent):
-    """A bot with these `styles` ranks the moves and plays the games out, unless `at_random`."""
+    """`expert` ranks the moves, and the bot `rollouts` plays the games out.
+
+    With `rollouts="random"` it knows nothing of the game but its rules.
+    """
 
     def __init__(
-        self, name: str, game: str, styles: Sequence[Any], simulations: int, at_random: bool
+        self,
+        name: str,
+        game: str,
+        simulations: int = DEFAULT_SIMULATIONS,
+        rollouts: str | None = None,
     ) -> None:
         super().__init__(name, game)
-        self._styles = style_table(styles)[: 0 if at_random else None]
+        bots = {name: style_table(styles) for name, styles in bot_styles(self.game).items()}
+        default = game_module(self.game, "styles").ROLLOUT_BOT
+        rollouts = one_of("rollout bot", default if rollouts is None else rollouts, [*bots, "random"])
+        unguided = bots["expert"][:0], bots["expert"][:0]
+        self._guides = unguided if rollouts == "random" else (bots["expert"], bots[rollouts])
         self._simulations = simulations
 
     def _search(
@@ -184,7 +200,7 @@ class SearchAgent(Agent):
         tree, most = np.zeros(self._simulations + 1, NODE), rules.encoding("moves").actions
         room = tree, rules.blank_states(1), np.empty(most, np.int64), np.empty(most)
         actions = np.empty(len(rows), np.int64)
-        simulated = search_moves(states, rows, seeds, room, self._styles, hurry, actions)
+        simulated = search_moves(states, rows, seeds, room, self._guides, hurry, actions)
         return actions, tree, simulated
 
     def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:

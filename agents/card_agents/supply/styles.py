@@ -22,5 +22,7 @@ STYLES = {
     ),
 }  # fmt: skip
 
+ROLLOUT_BOT = "greedy"  # plays out the games of `ismcts`: `expert` takes several times as long
+
 # The champion's budget, about 20 ms a move, and how many turns it looks ahead.
 CHAMPION_SIMULATIONS, CHAMPION_TURNS = 1000, 2

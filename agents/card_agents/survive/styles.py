@@ -15,5 +15,7 @@ STYLES = {
     "dumper": Style(points=1, rival_points=-1, keepable=0.5, second_card=ALWAYS, discard=NEVER),
 }
 
+ROLLOUT_BOT = "expert"  # plays out the games of `ismcts`
+
 # The champion's budget, about 20 ms a move, and how many turns it looks ahead.
 CHAMPION_SIMULATIONS, CHAMPION_TURNS = 500, 1

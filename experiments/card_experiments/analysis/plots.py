@@ -3,6 +3,7 @@
 import io
 import itertools
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#222222", "#cc79a7", "#e69f00", "#
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", "-.", ":")
 _MOST_MARKED, _MOST_PANELS, _MOST_LABELS = 40, 24, 200
+_LABEL_WIDTH = 32
 
 
 class Plot(Figure):
@@ -130,7 +132,7 @@ def draw(
         else:
             _line(axes, parts[label].sort_values(x), x, y, look)
     if names:
-        axes.set_yticks(range(len(names)), names, parse_math=False)
+        axes.set_yticks(range(len(names)), [textwrap.fill(name, _LABEL_WIDTH) for name in names])
         axes.set_ylim(len(names) - 0.5, -0.5)
     elif pd.api.types.is_integer_dtype(rows[x]):
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))

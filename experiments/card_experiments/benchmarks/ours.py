@@ -81,8 +81,8 @@ def search_rates(game: str, seconds: float) -> Figures:
     states = np.concatenate([table._states for table in tables], dtype=tables[0]._states.dtype)
     rows = np.arange(len(tables))
     figures = {}
-    for prefix, rollouts in (("", "random"), ("default_", "expert")):
-        agent = card_agents.load(f"ismcts:simulations={SIMULATIONS},rollouts={rollouts}", game)
+    for prefix, rollouts in (("", ",rollouts=random"), ("default_", "")):
+        agent = card_agents.load(f"ismcts:simulations={SIMULATIONS}{rollouts}", game)
         assert isinstance(agent, SearchAgent)
         search = functools.partial(agent._search, tables[0].rules, states, rows, rows, hurry=False)
         moves_each = search()[2] / (SIMULATIONS * len(rows))

@@ -1,4 +1,4 @@
-"""How every figure is timed. The peers' environment runs this too, so it imports nothing of ours."""
+"""How every figure is timed. The peers' environment runs this too, so it stands alone."""
 
 import os
 import random

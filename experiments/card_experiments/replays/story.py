@@ -7,7 +7,7 @@ from card_envs import Table
 from card_envs.drawing.showing import words_of
 from card_envs.drawing.wording import printable, with_symbols
 
-DEFAULT_AGENT = "greedy"  # plays any rules, and at once
+DEFAULT_AGENT = "expert"  # plays any rules, and at once
 _LONGEST_NAME = 40
 
 
