@@ -72,7 +72,7 @@ def as_actions(actions: Any, size: int) -> Array:
         raise CardEnvsError(f"actions must be whole numbers, not of type {array.dtype}")
     if array.shape != (size,):
         raise CardEnvsError(f"actions must have shape ({size},), one a game, not {array.shape}")
-    return np.require(array, np.int64, "CW") if _needs_copy(array) else array
+    return np.require(array, np.int64, ["C", "W"]) if _needs_copy(array) else array
 
 
 def _needs_copy(array: Array) -> bool:

@@ -12,7 +12,7 @@ from card_envs.errors import CardEnvsError, one_of, quoted
 from card_envs.games import find_game
 
 
-class Rules(Mapping[str, int]):
+class Rules(Mapping[str, Any]):
     """A read-only mapping of every option, so `Table(game, **rules)` plays by the same rules."""
 
     def __init__(self, game: str, options: Mapping[str, Any] | None = None) -> None:
@@ -35,7 +35,7 @@ class Rules(Mapping[str, int]):
         self.game.check_options(self._values)
         self.players = self.game.players(self._values)
 
-    def __getitem__(self, name: str) -> int:
+    def __getitem__(self, name: str) -> Any:
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:

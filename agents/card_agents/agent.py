@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.scripted.catalogue import game_module
 from card_envs import Batch, CardEnvsError, IllegalMoveError, Table, records
 from card_envs.engine import loops
 from card_envs.engine.records import Array, States
@@ -26,6 +27,10 @@ class Agent(ABC):
     def __init__(self, name: str, game: str) -> None:
         self.name, self.game = name, find_game(game).name
         self.reseed(0)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        game_module(self.game, "script")  # a fresh process may have to compile the game's bots
 
     def reseed(self, seed: int | None) -> None:
         """Restart the random stream of `choose` and `act`. In a match, each deal has its own."""

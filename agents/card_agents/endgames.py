@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from card_agents.agent import ONLY_ROW, Agent
-from card_agents.playing import play_deals
+from card_agents.playing import lineups, play_deals
 from card_agents.scripted.catalogue import game_module
 from card_envs import CardEnvsError, Table, records
 from card_envs.engine.records import Array, States
@@ -67,24 +67,37 @@ def solve(table: Table) -> dict[str, int]:
     return results
 
 
+class _Judged(Agent):
+    """Plays as an agent does, and notes whether each solved decision worsens its true result."""
+
+    def __init__(self, agent: Agent, solver: Solver) -> None:
+        super().__init__(agent.name, agent.game)
+        self._agent, self._solver = agent, solver
+        self.blundered: list[bool] = []
+
+    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+        actions = self._agent._decide(rules, states, rows, seeds)
+        judged = self._solver.applies(states, rows)
+        for row, action in zip(rows[judged].tolist(), actions[judged].tolist(), strict=True):
+            best = self._solver.result(states, row)
+            reached = None if best is None else self._solver.result(states, row, action)
+            if best is not None and reached is not None:
+                self.blundered.append(reached < best)
+        return actions
+
+
 def count_blunders(
-    rules: Rules, agent: Agent, opponent: Agent, seeds: Array
+    rules: Rules, agent: Agent, opponent: Agent, seeds: Array, budget: int = MAX_POSITIONS
 ) -> tuple[int, int] | None:
-    """An agent's endgame decisions over these deals, from both seats, and how many of them made
-    its true result worse. Only moves are no decisions. None where there is no solver."""
-    solver = Solver.for_rules(rules)
+    """An agent's endgame decisions over these deals, from both seats, and its blunders among them.
+
+    Only moves are left out, as is what takes more than `budget` positions to solve. The answer is
+    None where there is no solver.
+    """
+    solver = Solver.for_rules(rules, budget)
     if solver is None:
         return None
-    blunders: list[bool] = []
-
-    def judge(states: States, rows: Array, actions: Array) -> None:
-        judged = solver.applies(states, rows) & (states["to_move"][rows] == seat)
-        for row, action in zip(rows[judged].tolist(), actions[judged].tolist(), strict=True):
-            if np.bitwise_count(states["legal"][row]).sum() > 1:
-                best, reached = solver.result(states, row), solver.result(states, row, action)
-                if best is not None and reached is not None:
-                    blunders.append(reached < best)
-
-    for seat, lineup in enumerate([(agent, opponent), (opponent, agent)]):  # noqa: B007
-        play_deals(rules, lineup, seeds, judge)
-    return len(blunders), sum(blunders)
+    judged = _Judged(agent, solver)
+    for lineup in lineups(rules, judged, opponent):
+        play_deals(rules, lineup, seeds)
+    return len(judged.blundered), sum(judged.blundered)

@@ -9,7 +9,7 @@ from card_agents.scripted.bot import Bot
 from card_agents.scripted.catalogue import bot_styles
 from card_agents.scripted.trivial import PICKS, TrivialAgent
 from card_agents.search.champion import Champion
-from card_agents.search.ismcts import DEFAULT_SIMULATIONS, MAX_SIMULATIONS, SearchAgent
+from card_agents.search.ismcts import MAX_SIMULATIONS, SearchAgent
 from card_envs.errors import number, one_of, typed_whole_number
 from card_envs.games import find_game
 

@@ -57,9 +57,14 @@ def as_scores(returns: Array) -> Array:
     return np.where(returns == 1, 1.0, np.where(returns < 0, 0.0, 0.5))
 
 
+def lineups(rules: Rules, agent: Agent, opponent: Agent) -> list[list[Agent]]:
+    """The agent in each seat in turn, with the opponent in all the others."""
+    seats = range(rules.players)
+    return [[agent if other == seat else opponent for other in seats] for seat in seats]
+
+
 def mean_score(rules: Rules, agent: Agent, opponent: Agent, seeds: Array) -> float:
     """An agent's score over these deals, from every seat, with `opponent` in the others."""
-    seats = range(rules.players)
-    lineups = [[agent if other == seat else opponent for other in seats] for seat in seats]
-    returns = [play_deals(rules, lineups[seat], seeds)[1][:, seat] for seat in seats]
+    seated = enumerate(lineups(rules, agent, opponent))
+    returns = [play_deals(rules, lineup, seeds)[1][:, seat] for seat, lineup in seated]
     return float(as_scores(np.array(returns)).mean())

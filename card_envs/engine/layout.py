@@ -79,7 +79,7 @@ class Layout:
     def bounds(self) -> Floats:
         """The lowest and the highest value of each entry, as two rows."""
         limits = [(f.low * (1 / f.unit), f.high * (1 / f.unit)) for f in self.fields]
-        return np.repeat(np.float32(limits), [f.size for f in self.fields], axis=0).T
+        return np.repeat(np.array(limits, np.float32), [f.size for f in self.fields], axis=0).T
 
     def decode(self, row: Floats) -> dict[str, Any]:
         return {field.name: field.decode(row) for field in self.fields}

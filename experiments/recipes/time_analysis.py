@@ -25,7 +25,9 @@ def main() -> None:
             recording = cost("record", game, "greedy", "--games", int(games), "--out", folder)
             size = sum(path.stat().st_size for path in folder.iterdir()) / 2**20
             moves = count_rows(folder, "moves")
-            print(f"{game}: {games:,.0f} games, {moves:,} moves: {recording}, {size:.0f} MB on disk")
+            print(
+                f"{game}: {games:,.0f} games, {moves:,} moves: {recording}, {size:.0f} MB on disk"
+            )
 
             study = "balance", game, "--vs", change, "--out", report
             cost(*study, "--games", 10)

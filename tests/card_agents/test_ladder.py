@@ -149,7 +149,7 @@ def test_names_and_settings_are_read_forgivingly():
         ("", "unknown Survive! agent"),
         ("ismcts:sims=5", "unknown ismcts setting 'sims'"),
         ("ismcts:simulations=0", "from 1 to 10,000,000"),
-        ("ismcts:rollouts=clever", "expert, random"),
+        ("ismcts:rollouts=clever", "unknown rollout bot 'clever'.*expert, random"),
         ("greedy:depth=2", "unknown greedy setting"),
         ("nowhere/agent.safetensors", "cannot read nowhere"),
         ("no_such_module:policy", "cannot import agent 'no_such_module:policy'"),

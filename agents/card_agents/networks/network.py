@@ -52,7 +52,7 @@ class Weights:
         _check(tensors, encoding)
         self.tensors = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
         shapes = [tensors[f"{layer}.weight"].shape[::-1] for layer in LAYERS]
-        self._sizes = np.array(shapes)
+        self._sizes: Array = np.array(shapes)
         most_inputs, most_outputs = self._sizes.max(axis=0).tolist()
         # An odd number of cache lines to a row, or a column would crowd into a few of its sets.
         width = -(-most_outputs // LANES) * LANES + _LINE

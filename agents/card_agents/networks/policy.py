@@ -145,13 +145,14 @@ class UnpaddedBuffer(MaskableRolloutBuffer):
         self._positions: list[Positions] = []
         super().reset()
 
-    def add(self, obs: Array, *args: Any, action_masks: Array | None = None, **kwargs: Any) -> None:
+    def add(self, *args: Any, action_masks: Array | None = None, **kwargs: Any) -> None:
         assert action_masks is not None
+        obs, *rest = args
         observations = torch.as_tensor(obs, device=self.device)
         self._positions.append(unpad(observations, action_masks, self._summary_size))
-        super().add(obs[:, :1], *args, **kwargs)
+        super().add(obs[:, :1], *rest, **kwargs)
 
-    def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:  # type: ignore[override]
+    def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:
         columns = self.actions, self.values, self.log_probs, self.advantages, self.returns
         for step in torch.randperm(self.buffer_size).tolist():
             tensors = [self.to_torch(column[step], copy=False) for column in columns]

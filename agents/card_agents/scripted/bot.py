@@ -85,4 +85,4 @@ class Bot(Agent):
     def _weigh(self, rules: Rules, states: States) -> Array:
         ratings = np.empty(rules.encoding("moves").actions)
         ratings = ratings[: _rate_moves(states, self.styles, ratings)]
-        return np.equal(ratings, ratings.max()).astype(float)
+        return np.where(ratings == ratings.max(), 1.0, 0.0)

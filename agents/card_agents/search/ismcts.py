@@ -5,20 +5,19 @@ that deal, adds a node, and plays on to the end. The k-th simulation of every ro
 same redeal, so that moves are compared on equal luck.
 """
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Protocol
 
 import numpy as np
 
 from card_agents.agent import ONLY_ROW, Agent
 from card_agents.scripted.bot import appeal, best_move, style_now, style_table
+from card_agents.scripted.catalogue import bot_styles, game_module
 from card_envs import records
 from card_envs.engine import verbs
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.records import Array, Int8, Int16, State, States, record_dtype
 from card_envs.engine.streams import advanced, scrambled
 from card_envs.errors import one_of
-from card_agents.scripted.catalogue import bot_styles, game_module
 from card_envs.rules import Rules
 
 DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 50, 10_000_000
@@ -187,8 +186,9 @@ class SearchAgent(Agent):
     ) -> None:
         super().__init__(name, game)
         bots = {name: style_table(styles) for name, styles in bot_styles(self.game).items()}
-        default = game_module(self.game, "styles").ROLLOUT_BOT
-        rollouts = one_of("rollout bot", default if rollouts is None else rollouts, [*bots, "random"])
+        if rollouts is None:
+            rollouts = game_module(self.game, "styles").ROLLOUT_BOT
+        rollouts = one_of("rollout bot", rollouts, [*bots, "random"])
         unguided = bots["expert"][:0], bots["expert"][:0]
         self._guides = unguided if rollouts == "random" else (bots["expert"], bots[rollouts])
         self._simulations = simulations

@@ -28,7 +28,7 @@ Room = tuple[States, Array, Array, Array, Array]
 
 
 def is_endgame(states: States, rows: Array) -> Array:
-    return np.equal(states["pile_size"][rows], 0)
+    return np.asarray(states["pile_size"][rows] == 0)
 
 
 def new_room(rules: Rules) -> Room:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from card_agents import Agent
 from card_agents.loading import load_for
+from card_agents.playing import lineups
 from card_envs.engine.records import Array, take_records
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.engine.verbs import NO_ACTION
@@ -19,7 +20,6 @@ from card_envs.rules import Rules
 from card_experiments.analysis import columns
 from card_experiments.analysis.history import History, histories
 from card_experiments.analysis.playouts import DEFAULT_AGENT, shares_after
-from card_experiments.evaluation.jobs import lineups
 
 MAX_GAMES, MAX_PLAYOUTS = 200_000, 100
 

@@ -80,7 +80,7 @@ def search_rates(game: str, seconds: float) -> Figures:
     tables = [_half_way(game, seed) for seed in range(16)]
     states = np.concatenate([table._states for table in tables], dtype=tables[0]._states.dtype)
     rows = np.arange(len(tables))
-    figures = {}
+    figures: Figures = {}
     for prefix, rollouts in (("", ",rollouts=random"), ("default_", "")):
         agent = card_agents.load(f"ismcts:simulations={SIMULATIONS}{rollouts}", game)
         assert isinstance(agent, SearchAgent)

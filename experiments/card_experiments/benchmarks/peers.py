@@ -44,12 +44,13 @@ def pgx_leduc(seconds: float) -> Figures:
 
     env = pgx.make("leduc_holdem")
 
-    @jax.jit
-    def step(state: Any, key: Any) -> Any:
+    def one_step(state: Any, key: Any) -> Any:
         key, choosing, dealing = jax.random.split(key, 3)
         actions = act_randomly(choosing, state.legal_action_mask)
         keys = jax.random.split(dealing, len(actions))
         return jax.vmap(auto_reset(env.step, env.init))(state, actions, keys), key
+
+    step = jax.jit(one_step)
 
     def stepper(size: int) -> Callable[[], int]:
         key = jax.random.PRNGKey(0)

@@ -12,6 +12,7 @@ import typer
 from card_envs import CardEnvsError
 from card_envs.engine.jit import on_first_compilation
 from card_experiments.cli.common import err
+from card_experiments.cli.scale import with_ray_address
 
 COMMANDS = (
     "train",
@@ -56,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.path.append(str(Path.cwd()))
     try:
         with on_first_compilation(lambda: err.print("Compiling; later runs start at once.")):
-            build_app(arguments)(list(arguments), prog_name="card-envs")
+            build_app(arguments)(with_ray_address(arguments), prog_name="card-envs")
     except CardEnvsError as error:
         err.print(f"Error: {error}", style="red", soft_wrap=True)
         sys.exit(BAD_INPUT)

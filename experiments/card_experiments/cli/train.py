@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """Train a PPO agent, save it, and score it on fresh games."""
     game = find_game(game).name
-    request = read_recipe(recipe, game) if recipe else {"game": game}
+    request: dict[str, Any] = read_recipe(recipe, game) if recipe else {"game": game}
     _apply(request, opponent=opponent, seed=seed)
     _apply(request.setdefault("rules", {}), preset=preset)
     request["rules"] |= common.read_assignments("--rule", rule)

@@ -8,13 +8,14 @@ from typing import Any, Literal
 import numpy as np
 
 from card_agents import Agent
+from card_agents.playing import lineups
 from card_envs import CardEnvsError
 from card_envs.engine.records import Array
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
 from card_envs.rules import Rules
 from card_experiments.evaluation.entries import MAX_ENTRIES, Entry
-from card_experiments.evaluation.jobs import Counts, Job, deals_for, lineups, play_every_seat
+from card_experiments.evaluation.jobs import Counts, Job, deals_for, play_every_seat
 from card_experiments.evaluation.match import DEFAULT_GAMES, play_matches
 from card_experiments.evaluation.provenance import provenance
 from card_experiments.evaluation.suite import suite_for

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from card_agents import Agent
-from card_agents.ladder import makers
 from card_agents.loading import load_for
 from card_envs import CardEnvsError
 from card_envs.engine.records import Array, States
@@ -38,10 +37,6 @@ class Member(Agent):
         self._identity = agent.identity()
         if self._identity.get("custom"):
             self._identity |= _source_of(agent.name)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        makers(self.game)  # imports the game's bots, which a fresh worker may have to compile
 
     def identity(self) -> dict[str, Any]:
         return dict(self._identity)

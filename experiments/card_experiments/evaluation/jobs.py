@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from card_agents import Agent
-from card_agents.playing import as_scores, deal_seeds, play_deals
+from card_agents.playing import as_scores, deal_seeds, lineups, play_deals
 from card_envs import CardEnvsError
 from card_envs.engine.records import Array
 from card_envs.errors import whole_number
@@ -57,12 +57,6 @@ class Rotation(NamedTuple):
     @property
     def half_points(self) -> Array:
         return (WIN * as_scores(self.returns)).astype(np.int64)
-
-
-def lineups(rules: Rules, agent: Agent, opponent: Agent) -> list[list[Agent]]:
-    """The agent in each seat in turn, with the opponent in all the others."""
-    seats = range(rules.players)
-    return [[agent if other == seat else opponent for other in seats] for seat in seats]
 
 
 def play_every_seat(rules: Rules, agent: Agent, opponent: Agent, seeds: Array) -> Rotation:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.endgames import count_blunders
 from card_agents.loading import load_for
 from card_envs.engine.records import Array
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.files import PathLike
 from card_envs.rules import Rules
-from card_experiments.evaluation.blunders import quick_blunders
 from card_experiments.evaluation.entries import Entry
 from card_experiments.evaluation.habits import Habits, watch
 from card_experiments.evaluation.jobs import Counts, block_sizes, deals_for
@@ -25,6 +25,8 @@ from card_experiments.statistics import Interval, ratings
 WATCHED_SHARE, ENDGAME_SHARE = 1 / 100, 1 / 50
 _MOST_DEALS_SAMPLED_FROM = 5000
 ENDGAME_OPPONENT = "greedy"
+# For one question. The few endgames that need more would take nearly all of a report's time.
+ENDGAME_POSITIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ def _habits(matches: Sequence[Match]) -> Habits:
 
 def _endgame_record(match: Match) -> tuple[int, int] | None:
     agent, opponent = match.entries[0].members[0], load_for(ENDGAME_OPPONENT, match.rules)
-    return quick_blunders(match.rules, agent, opponent, _sample(match, ENDGAME_SHARE))
+    seeds = _sample(match, ENDGAME_SHARE)
+    return count_blunders(match.rules, agent, opponent, seeds, ENDGAME_POSITIONS)
 
 
 def _sample(match: Match, share: float) -> Array:

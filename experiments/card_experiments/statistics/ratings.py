@@ -49,7 +49,7 @@ def rating_against(anchors: Array, won: Array, lost: Array) -> Array:
         expected = (won + lost) * _chance(middle[..., None] - anchors / ELO_PER_LOGIT)
         too_high = expected.sum(axis=-1) > won.sum(axis=-1)
         low, high = np.where(too_high, low, middle), np.where(too_high, middle, high)
-    return ELO_PER_LOGIT * low
+    return np.asarray(ELO_PER_LOGIT * low)
 
 
 def _chance(lead: Array) -> Array:

@@ -31,7 +31,7 @@ class League:
         return [*self._bots, *(NetworkAgent("snapshot", game, (c,), 1.0) for c in checkpoints)]
 
     def weights(self) -> Array:
-        return np.maximum((1 - self.scores) ** 2, LEAST_WEIGHT)
+        return np.asarray(np.maximum((1 - self.scores) ** 2, LEAST_WEIGHT))
 
     def report(self, members: Array, scores: Array) -> None:
         """Take in the learner's score in each of some games, and whom it met there."""

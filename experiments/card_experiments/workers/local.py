@@ -11,7 +11,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import loky  # type: ignore[import-untyped]
+import loky
 
 from card_experiments.workers.team import ATTEMPTS, WorkerLostError, apply
 

@@ -9,8 +9,8 @@ from card_agents.loading import load_for
 from card_agents.playing import deal_seeds
 from card_envs.rules import Rules
 from card_experiments.evaluation import evaluate, report, report_card
-from card_experiments.evaluation.blunders import quick_blunders
 from card_experiments.evaluation.habits import watch
+from card_experiments.evaluation.report import ENDGAME_POSITIONS
 from card_experiments.evaluation.suite import Rung, suite_for
 
 STALE = "the ladder has changed: run experiments/recipes/anchor_suite.py"
@@ -107,6 +107,6 @@ def test_a_random_player_uses_every_verb(game):
 def test_where_every_endgame_is_quick_the_blunders_are_all_that_there_are(name):
     rules = Rules("survive", {"hand_size": 2, "ranks": 6})
     games = rules, load_for(name, rules), load_for("greedy", rules), deal_seeds(0, 0, 100)
-    decisions, blunders = quick_blunders(*games)
+    decisions, blunders = count_blunders(*games, ENDGAME_POSITIONS)
     assert (decisions, blunders) == count_blunders(*games)
     assert 0 < blunders < decisions
