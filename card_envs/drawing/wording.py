@@ -32,5 +32,5 @@ def listed(items: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Text with no character that could steer a terminal or turn the writing round."""
-    return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
+    """Text with whatever could steer a terminal, or turn the writing round, spelt out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -83,9 +83,9 @@ def test_many_games_end_sum_to_zero_and_never_repeat_a_deal(game):
 @every_game
 def test_reset_with_a_seed_repeats_and_without_one_moves_on(game):
     batch = short_games(game, seed=5)
-    first = [batch.reset(), *run(batch, 3)]
-    assert not np.array_equal(batch.reset().observation, first[0].observation)
-    assert_equal([batch.reset(seed=5), *run(batch, 3)], first)
+    first = [arrays(batch.reset()), *run(batch, 3)]
+    assert not np.array_equal(batch.reset().observation, first[0][0])
+    assert_equal([arrays(batch.reset(seed=5)), *run(batch, 3)], first)
 
 
 @every_game

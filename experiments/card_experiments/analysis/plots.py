@@ -1,6 +1,5 @@
 """Plots of estimates with their intervals, which stay readable in black and white."""
 
-import io
 import itertools
 import math
 import textwrap
@@ -16,6 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from card_envs import CardEnvsError
 from card_envs.errors import unknown
+from card_experiments.figures import Plot
 
 __all__ = ["plot"]
 
@@ -25,15 +25,6 @@ _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", "-.", ":")
 _MOST_MARKED, _MOST_PANELS, _MOST_LABELS = 40, 24, 200
 _LABEL_WIDTH = 32
-
-
-class Plot(Figure):
-    """A figure that a notebook shows, and that needs no display."""
-
-    def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png", dpi=110, metadata={"Software": None})
-        return picture.getvalue()
 
 
 def plot(

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from card_agents import Agent
-from card_agents.playing import play_deals
+from card_agents.playing import lineups, play_deals
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
 from card_envs.rules import Rules
@@ -19,7 +19,6 @@ from card_experiments.evaluation.jobs import (
     Rotation,
     count_outcomes,
     deals_for,
-    lineups,
     play_every_seat,
     sum_by_block,
 )

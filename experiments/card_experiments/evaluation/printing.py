@@ -8,16 +8,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from card_envs.drawing.wording import printable
 from card_experiments.evaluation.comparison import Comparison
 from card_experiments.evaluation.match import Evaluation, SeatCounts
 from card_experiments.evaluation.report import ReportCard
 
 COUNTS = ("wins", "draws", "losses", "truncated")
-
-
-def printable(name: str) -> str:
-    """A user's text, with anything that a terminal would obey spelt out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in name)
 
 
 def say(console: Console, line: str, style: str = "") -> None:

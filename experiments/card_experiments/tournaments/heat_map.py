@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from card_experiments.evaluation.printing import printable
+from card_envs.drawing.wording import printable
 from card_experiments.evaluation.provenance import provenance
 from card_experiments.extras import require_extra
 from card_experiments.tournaments.result import Tournament
@@ -20,7 +20,7 @@ LONGEST_NAME = 28
 
 def heat_map(result: Tournament) -> "Figure":
     try:
-        from matplotlib.figure import Figure
+        from card_experiments.figures import Plot
     except ImportError:
         require_extra("analysis", "A heat map")
         raise
@@ -30,7 +30,7 @@ def heat_map(result: Tournament) -> "Figure":
     names = [_shortened(printable(name)) for name in result.cross_table.index]
     rated = [f"{n} ({r:+z.0f})" for n, r in zip(names, result.ratings["rating"], strict=True)]
     side = max(size, 6) * INCHES_A_CELL + 0.07 * max(map(len, names))
-    figure = Figure((side + 2.2, side + 1.2), layout="constrained")
+    figure = Plot((side + 2.2, side + 1.2), layout="constrained")
     axes = figure.add_subplot()
     image = axes.imshow(
         np.ma.masked_array(scores, np.eye(size, dtype=bool)), cmap="RdBu", vmin=0, vmax=1

@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from card_envs.drawing.wording import printable
 from card_envs.files import PathLike, replacing, write_file
-from card_experiments.evaluation.printing import printable
 from card_experiments.evaluation.provenance import provenance
 from card_experiments.tournaments.result import Tournament
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from card_agents import Agent
+from card_agents.playing import lineups
 from card_envs.engine.records import Array
 from card_envs.rules import Rules
 from card_experiments.evaluation.jobs import (
@@ -14,7 +15,6 @@ from card_experiments.evaluation.jobs import (
     Job,
     block_sizes,
     count_outcomes,
-    lineups,
     play_every_seat,
     sum_by_block,
 )

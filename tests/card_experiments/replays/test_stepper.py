@@ -52,7 +52,7 @@ def test_names_stay_text(stepping):
         "g.json"
     )
     run = stepping([""], "g.json")
-    assert "[red]a�[2J��� played 2♠." in run.out
+    assert r"[red]a\x1b[2J\n\u202e\ud800 played 2♠." in run.out
     assert "\x1b" not in run.out and len(run.out) < 5000
 
 
