@@ -1,9 +1,10 @@
-"""Rewrite the generated tables of each game's page from the declarations in the code.
+"""Rewrite the docs' generated tables from the declarations in the code.
 
 Run it as `python docs/tables.py`. A table stands between `<!-- table: NAME -->` and
 `<!-- end table -->`.
 """
 
+import dataclasses
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +13,9 @@ from card_envs.engine.layout import Encoding, Field, Layout
 from card_envs.engine.options import Option
 from card_envs.games import GAMES
 from card_envs.rules import Rules
+from card_experiments.training.settings import Settings
 
+PAGES = (*GAMES, "training")
 MARKED_TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end table -->)", re.DOTALL)
 
 
@@ -60,29 +63,38 @@ def encoding_tables(encoding: Encoding) -> str:
     )
 
 
-def page_path(game: str) -> Path:
-    return Path(__file__).with_name(f"{game}.md")
-
-
-def current_page(game: str) -> str:
-    """The game's page, with each marked table as the code now declares it."""
-    rules = Rules(game)
-    tables = {
+def game_tables(rules: Rules) -> dict[str, str]:
+    return {
         "options": options_table(rules),
         "presets": presets_table(rules),
         "cards": encoding_tables(rules.encoding("cards")),
         "moves": encoding_tables(rules.encoding("moves")),
     }
-    page = page_path(game).read_text(encoding="utf-8")
+
+
+def settings_table() -> str:
+    fields = dataclasses.fields(Settings)
+    rows = [(f"`{f.name}`", f"{f.default:,}", f.metadata["meaning"]) for f in fields]
+    return markdown_table(("Setting", "Default", "Meaning"), rows)
+
+
+def page_path(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.md")
+
+
+def current_page(name: str) -> str:
+    """The page, with each marked table as the code now declares it."""
+    tables = game_tables(Rules(name)) if name in GAMES else {"settings": settings_table()}
+    page = page_path(name).read_text(encoding="utf-8")
     page = MARKED_TABLE.sub(lambda m: f"{m[1]}\n{tables.pop(m[2])}\n{m[3]}", page)
     if tables:
-        raise ValueError(f"{page_path(game)} has no markers for: {', '.join(tables)}")
+        raise ValueError(f"{page_path(name)} has no markers for: {', '.join(tables)}")
     return page
 
 
 def main() -> None:
-    for game in GAMES:
-        page_path(game).write_text(current_page(game), encoding="utf-8")
+    for name in PAGES:
+        page_path(name).write_text(current_page(name), encoding="utf-8")
 
 
 if __name__ == "__main__":

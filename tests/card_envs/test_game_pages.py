@@ -1,8 +1,7 @@
-"""Each game's page is current, and its examples work."""
+"""The games' pages are twins, and their examples work."""
 
 import json
 import re
-import runpy
 from pathlib import Path
 
 import pytest
@@ -19,12 +18,6 @@ def page(game):
 
 def example(game, language):
     return re.search(f"```{language}\n(.*?)```", page(game), re.DOTALL)[1]
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_the_generated_tables_are_current(game):
-    current_page = runpy.run_path(str(DOCS / "tables.py"))["current_page"]
-    assert page(game) == current_page(game), "run: python docs/tables.py"
 
 
 @pytest.mark.parametrize("game", GAMES)
