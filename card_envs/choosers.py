@@ -10,6 +10,7 @@ from card_envs import records
 from card_envs.engine import loops
 from card_envs.engine.records import Array, States
 from card_envs.engine.streams import branch_seeds
+from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.engine.turn_order import group_by_chooser
 from card_envs.errors import CardEnvsError
 from card_envs.rules import Rules
@@ -43,6 +44,18 @@ class PolicyChooser:
         except Exception as error:
             problem = f"{type(error).__name__}: {error}"
             raise CardEnvsError(f"agent {self.name!r} failed with {problem}") from error
+
+
+def threaded(chooser: Chooser, threads: int) -> Chooser:
+    """The same chooser, sharing its rows among threads."""
+
+    def choose(rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+        def part(start: int, stop: int) -> Array:
+            return chooser(rules, states, rows[start:stop], seeds[start:stop])
+
+        return np.concatenate(split_rows(part, len(rows), threads_worth_using(len(rows), threads)))
+
+    return chooser if threads == 1 else choose
 
 
 def seat_streams(rules: Rules, seeds: Array) -> Array:

@@ -8,6 +8,7 @@ from card_envs.engine import loops
 from card_envs.engine.game import Record
 from card_envs.engine.layout import Encoding
 from card_envs.engine.records import GAME_OVER, Array, States
+from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.errors import CardEnvsError, IllegalMoveError
 from card_envs.rules import Rules
 
@@ -36,11 +37,21 @@ def returns(rules: Rules, states: States, rows: Array) -> Array:
     return rewards
 
 
-def observe(encoding: Encoding, states: States, rows: Array, seats: Array) -> tuple[Array, Array]:
+def observe(
+    encoding: Encoding, states: States, rows: Array, seats: Array, threads: int = 1
+) -> tuple[Array, Array]:
     """Fresh observations and masks. The mask of a seat that is not to move is all false."""
     observations = np.empty((len(rows), encoding.size), np.float32)
     masks = np.empty((len(rows), encoding.actions), np.bool_)
-    observe_into(encoding, states, rows, seats, observations, masks)
+    if threads == 1:
+        observe_into(encoding, states, rows, seats, observations, masks)
+        return observations, masks
+
+    def write(start: int, stop: int) -> None:
+        own = slice(start, stop)
+        observe_into(encoding, states, rows[own], seats[own], observations[own], masks[own])
+
+    split_rows(write, len(rows), threads_worth_using(len(rows), threads))
     return observations, masks
 
 

@@ -29,6 +29,7 @@ class CardVecEnv(VecEnv):
     With `skip_forced`, the learner is not asked when it has only one move. With
     `limit_is_ending`, a game stopped by its turn limit is an ending worth 0, where SB3 would
     otherwise pay the estimated value of its last position, and so reward a stalling leader.
+    `threads` share the opponents' moves and the observations; the games are the same.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class CardVecEnv(VecEnv):
         dense_reward: float = 0.0,
         skip_forced: bool = False,
         limit_is_ending: bool = False,
+        threads: int = 1,
         **options: Any,
     ) -> None:
         rules = Rules(game, options)
@@ -55,6 +57,7 @@ class CardVecEnv(VecEnv):
             seat=seat,
             dense_reward=dense_reward,
             skip_forced=skip_forced,
+            threads=threads,
         )
         self._limit_is_ending = limit_is_ending
         self._lengths = np.zeros(num_envs, np.int64)

@@ -12,10 +12,11 @@ from gymnasium.spaces import Box, Discrete
 from card_envs import records
 from card_envs.adapters.arguments import read_dense_reward, start_from
 from card_envs.adapters.forfeits import Referee, forfeit_returns
-from card_envs.choosers import Chooser, play_on, seat_streams
+from card_envs.choosers import Chooser, play_on, seat_streams, threaded
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.records import GAME_OVER, Array, take_records
 from card_envs.engine.streams import MAX_SEED, branch_seeds, checked_seed, row_seeds
+from card_envs.engine.threads import MAX_THREADS
 from card_envs.engine.turn_order import NOBODY
 from card_envs.engine.verbs import NO_ACTION
 from card_envs.errors import CardEnvsError, whole_number
@@ -43,6 +44,7 @@ class SeatBatch:
         seat: int | None = None,
         dense_reward: float = 0.0,
         skip_forced: bool = False,
+        threads: int = 1,
     ) -> None:
         self.rules, self.encoding = rules, rules.encoding(encoding)
         self.rows = np.arange(whole_number("the number of games", size, 1, MAX_ENVS))
@@ -52,6 +54,7 @@ class SeatBatch:
             seat if seat is None else whole_number("seat", seat, 0, rules.players - 1)
         )
         self._referee, self._skip_forced = referee, skip_forced
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self._dense_reward = read_dense_reward(dense_reward)
         self._idle_action = 0 if self.encoding.by_index else rules.game.pass_action
 
@@ -113,7 +116,9 @@ class SeatBatch:
 
     def observe(self, rows: Array) -> tuple[Array, Array]:
         """The learner's observations and masks. No mask is empty."""
-        observations, masks = records.observe(self.encoding, self.states, rows, self.seats[rows])
+        observations, masks = records.observe(
+            self.encoding, self.states, rows, self.seats[rows], self._threads
+        )
         (finished,) = self.is_over(rows).nonzero()
         if len(finished):
             masks[finished] = False
@@ -185,7 +190,7 @@ class SeatBatch:
             self.rules,
             self.states,
             rows,
-            self.opponents,
+            [threaded(opponent, self._threads) for opponent in self.opponents],
             self._seating,
             self._streams,
             skip_forced=self._skip_forced,

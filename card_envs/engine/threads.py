@@ -10,6 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 MAX_THREADS = 256
+ROWS_WORTH_A_THREAD = 128
 
 
 @functools.cache
@@ -25,3 +26,8 @@ def split_rows(work: Callable[[int, int], T], size: int, threads: int) -> list[T
     own, *others = itertools.pairwise(size * part // threads for part in range(threads + 1))
     futures = [_pool(os.getpid()).submit(work, *part) for part in others]
     return [work(*own), *(future.result() for future in futures)]
+
+
+def threads_worth_using(size: int, threads: int) -> int:
+    """Waking a thread costs as much as a few rows of slow work, so a small job uses fewer."""
+    return max(min(threads, size // ROWS_WORTH_A_THREAD), 1)

@@ -169,3 +169,15 @@ def test_a_live_model_is_an_agent_and_an_opponent(game, encoding):
 def test_a_model_of_another_game_is_refused():
     with pytest.raises(CardEnvsError, match=r"takes observations of shape .* Supply has"):
         make("supply", opponent=learner(CardVecEnv("survive", 1)))
+
+
+def test_threads_do_not_change_the_games(game):
+    def series(threads):
+        envs = CardVecEnv(game, 512, opponent=["random", "greedy"], seed=3, threads=threads)
+        seen = [envs.reset()]
+        for _ in range(40):
+            seen += envs.step(envs.action_masks().argmax(1))[:3]
+        return seen
+
+    for alone, shared in zip(series(1), series(2), strict=True):
+        np.testing.assert_array_equal(alone, shared)

@@ -25,4 +25,4 @@ STYLES = {
 ROLLOUT_BOT = "greedy"  # plays out the games of `ismcts`: `expert` takes several times as long
 
 # The champion's budget, about 20 ms a move, and how many turns it looks ahead.
-CHAMPION_SIMULATIONS, CHAMPION_TURNS = 1000, 2
+CHAMPION_SIMULATIONS, CHAMPION_TURNS = 260, 4

@@ -18,4 +18,4 @@ STYLES = {
 ROLLOUT_BOT = "expert"  # plays out the games of `ismcts`
 
 # The champion's budget, about 20 ms a move, and how many turns it looks ahead.
-CHAMPION_SIMULATIONS, CHAMPION_TURNS = 500, 1
+CHAMPION_SIMULATIONS, CHAMPION_TURNS = 350, 3

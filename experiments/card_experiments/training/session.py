@@ -57,6 +57,7 @@ class Session(BaseCallback):
             encoding="moves",
             skip_forced=True,
             limit_is_ending=True,
+            threads=plan.settings.threads,
             **plan.rules,
         )
         self.ppo = _build_model(plan, self._env)
@@ -94,7 +95,8 @@ class Session(BaseCallback):
         self.ppo.num_timesteps = self.history.steps
         _keep_freed_memory()
         users_threads = torch.get_num_threads()
-        torch.set_num_threads(self.plan.settings.threads)
+        # Torch's idle threads spin, on cores that the games could use.
+        torch.set_num_threads(self.plan.settings.threads if self.ppo.device.type == "cpu" else 1)
         self._clock = time.perf_counter()
         try:
             steps_left = self.plan.settings.steps - self.history.steps

@@ -32,7 +32,7 @@ class Settings:
     move_width: int = _setting(32, 1, MAX_WIDTH, "Units in the layers that score each move.")
     snapshots: int = _setting(8, 1, 256, "The most snapshots in a league.")
     snapshot_every: int = _setting(8, 1, 10**6, "Rollouts between a league's snapshots.")
-    threads: int = _setting(1, 1, 256, "Torch's threads.")
+    threads: int = _setting(1, 1, 256, "Threads for the games, the opponents and torch.")
 
     def updated(self, values: Mapping[str, object]) -> "Settings":
         """These settings with a user's values, which may be text."""
