@@ -51,9 +51,13 @@ def bit_length(word: int) -> int:
     return int(word).bit_length()
 
 
+def _processor_has(context: Any, feature: str) -> bool:
+    return f"+{feature}" in context.codegen().magic_tuple()[2]
+
+
 def _lower_nth_one(typing: Any, word: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if "+bmi2" not in context.codegen().magic_tuple()[2]:
+        if not _processor_has(context, "bmi2"):
             return context.compile_internal(builder, nth_one, signature, values)
         kind = ir.FunctionType(_WORD, [_WORD, _WORD])
         deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
@@ -75,6 +79,20 @@ def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: An
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
 
 
+def _widened(builder: Any, bits: Any, block: Any) -> Any:
+    flags = builder.bitcast(bits, ir.VectorType(_FLAG, block.count))
+    return (builder.zext if isinstance(block.element, ir.IntType) else builder.uitofp)(flags, block)
+
+
+def _looked_up(builder: Any, byte: Any, block: Any) -> Any:
+    name = f"bits_as_{block.element}"
+    table = builder.module.globals.get(name)
+    if table is None:
+        blocks = [block([float(bits >> bit & 1) for bit in range(8)]) for bits in range(256)]
+        table = cgutils.global_constant(builder, name, ir.ArrayType(block, 256)(blocks))
+    return builder.load(builder.gep(table, [_WORD(0), builder.zext(byte, _WORD)]))
+
+
 def bit_spreader(width: int) -> Callable[[Floats, int, int], None]:
     """A kernel `(row, start, word)` that writes the low `width` bits of a word as 0s and 1s.
 
@@ -83,18 +101,18 @@ def bit_spreader(width: int) -> Callable[[Floats, int, int], None]:
 
     def lowering(typing: Any, row: Any, start: Any, word: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            element = context.get_data_type(row.dtype)
-            widen = builder.uitofp if isinstance(row.dtype, types.Float) else builder.zext
             first = element_pointer(context, builder, row, values[0], values[1])
-            lanes = min(width, 16 if isinstance(row.dtype, types.Float) else 32)
-            lanes = 2 ** (lanes.bit_length() - 1)
-            block = ir.VectorType(element, lanes)
+            floats = isinstance(row.dtype, types.Float)
+            spread, lanes = _widened, min(2 ** (width.bit_length() - 1), 16 if floats else 32)
+            # Only AVX-512 turns bits into floats faster than a table does.
+            if floats and width >= 8 and not _processor_has(context, "avx512f"):
+                spread, lanes = _looked_up, 8
+            block = ir.VectorType(context.get_data_type(row.dtype), lanes)
             # The last block overlaps the one before, so that nothing is written past the end.
             for offset in [*range(0, width - lanes, lanes), width - lanes]:
                 bits = builder.trunc(builder.lshr(values[2], _WORD(offset)), ir.IntType(lanes))
-                flags = builder.bitcast(bits, ir.VectorType(_FLAG, lanes))
                 target = builder.bitcast(builder.gep(first, [_WORD(offset)]), block.as_pointer())
-                builder.store(widen(flags, block), target, align=1)
+                builder.store(spread(builder, bits, block), target, align=1)
 
         return (types.void(row, types.int64, types.int64), emit) if row.layout == "C" else None
 

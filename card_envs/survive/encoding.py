@@ -1,23 +1,14 @@
 """Survive!'s "cards" encoding: all that a seat knows, with seats counted from its own."""
 
 from card_envs.engine import verbs
-from card_envs.engine.cards import (
-    DECK,
-    RANKS,
-    SUITS,
-    count,
-    first,
-    rank_of,
-    suit_of,
-    without_first,
-)
+from card_envs.engine.cards import DECK, RANKS, SUITS, count, first, suit_of
 from card_envs.engine.intrinsics import bit_spreader
 from card_envs.engine.jit import implements
 from card_envs.engine.layout import Encoding, Layout, put
 from card_envs.engine.options import Options
 from card_envs.engine.records import Floats
 from card_envs.survive.options import MAX_HAND_SIZE, MAX_PLACES, MAX_PLAYERS
-from card_envs.survive.rules import next_seat, points
+from card_envs.survive.rules import card_at, next_seat, points
 from card_envs.survive.state import ACTIONS, END, END_ACTION, STATE, SurviveState
 
 TABLE = Layout()
@@ -55,13 +46,12 @@ def observe(game: SurviveState, seat: int, row: Floats) -> None:
     put_cards(row, HAND.start, game.hands[seat])
     put_cards(row, SHOWING.start, game.common)
     put_cards(row, DISCARDS.start, game.discards)
-    showing, suits, pair_place = game.common, 0, 0
+    suits = pair_place = 0
     for place in range(MAX_PLACES):
-        card, filled = first(showing), showing != 0
-        suits |= filled << SUITS * place + suit_of(card)
-        pair_place |= (card == game.pair_for) << place
-        put(row, PLACE_RANKS, filled * (rank_of(card) + 1), place)
-        showing = without_first(showing)
+        shown = card_at(game.common, place)
+        suits |= count(shown) << SUITS * place + suit_of(first(shown))
+        pair_place |= (first(shown) == game.pair_for) << place
+        put(row, PLACE_RANKS, points(shown), place)
     put_suits(row, PLACE_SUITS.start, suits)
     put_places(row, PAIR_PLACE.start, pair_place)
     put_seats(row, SEAT.start, 1 << seat)

@@ -17,7 +17,7 @@ from card_envs import Batch, Table
 from card_experiments.benchmarks.timing import WINDOWS, Figures, Work, aec_game, rate, rates
 from card_experiments.training.api import train
 
-BATCH_SIZES = (128, 256, 512, 1024, 4096)
+BATCH_SIZES = (256, 512, 1024, 2048, 4096)
 LARGE_BATCH = 65_536
 SIMULATIONS = 1000
 TRAINING_STEPS = 500_000  # for each second that a window lasts
