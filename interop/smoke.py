@@ -15,7 +15,7 @@ assert Path(card_envs.__file__).is_relative_to(sys.prefix), "this is not an inst
 assert importlib.util.find_spec("torch") is None, "the plain install pulled in torch"
 
 for game in ("survive", "supply"):
-    table, agent = card_envs.Table(game, seed=0), card_agents.load("greedy", game)
+    table, agent = card_envs.Table(game, seed=0), card_agents.load("ppo", game)
     while table.to_move is not None:
         table.play(agent.choose(table))
     assert sum(table.returns()) == 0 and table.render("rgb_array").ndim == 3
