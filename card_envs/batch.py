@@ -1,18 +1,21 @@
 """Many games, stepped together."""
 
+import contextlib
 import operator
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from card_envs import records
 from card_envs.engine import batch_loop, loops
+from card_envs.engine.layout import Encoding
 from card_envs.engine.records import Array, States, take_records
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
 from card_envs.engine.verbs import NO_ACTION
-from card_envs.errors import CardEnvsError, whole_number
+from card_envs.errors import CardEnvsError, one_of, whole_number
 from card_envs.rules import Rules
 from card_envs.table import Table
 
@@ -24,7 +27,7 @@ class Step:
     A game that this move finished has already restarted, so the first three show its successor.
     """
 
-    observation: Array  # float32 (games, features): the view of the seat to move
+    observation: Array  # float32 or uint8 (games, features): the view of the seat to move
     action_mask: Array  # bool (games, actions)
     to_move: Array  # int64 (games,)
     rewards: Array  # float32 (games, players)
@@ -36,10 +39,20 @@ _FIELDS = tuple(field.name for field in fields(Step))
 _arrays_of = operator.attrgetter(*_FIELDS)
 
 
+def _observation_type(dtype: DTypeLike, encoding: Encoding) -> np.dtype[Any]:
+    with contextlib.suppress(TypeError, ValueError, SyntaxError):
+        dtype = np.dtype(dtype).name
+    name = one_of("dtype", dtype, ("float32", "uint8"))
+    if name == "uint8" and encoding.by_index:
+        raise CardEnvsError('dtype "uint8" needs the "cards" encoding: "moves" holds fractions')
+    return np.dtype(name)
+
+
 class Batch:
     """`size` games of `game`, under any of its options or a `preset`, which restart by themselves.
 
     A row's games depend on `seed` and the row's number alone: not on `size`, nor on `threads`.
+    With `dtype="uint8"`, the "cards" observation holds whole numbers, in a quarter of the memory.
     With `keep_endings`, each row's last finished game stays available through `ending`.
     """
 
@@ -50,6 +63,7 @@ class Batch:
         *,
         seed: int | None = None,
         encoding: str = "cards",
+        dtype: DTypeLike = "float32",
         threads: int = 1,
         keep_endings: bool = False,
         **options: Any,
@@ -60,7 +74,7 @@ class Batch:
         self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), self._size)
         self._rows = np.arange(self._size)
         self._shapes = (
-            ((self._size, self._encoding.size), np.dtype(np.float32)),
+            ((self._size, self._encoding.size), _observation_type(dtype, self._encoding)),
             ((self._size, self._encoding.actions), np.dtype(np.bool_)),
             ((self._size,), np.dtype(np.int64)),
             ((self._size, self._rules.players), np.dtype(np.float32)),

@@ -74,6 +74,16 @@ def nth_one(word: int, index: int) -> int:
     return word & -word
 
 
+def _lower_holds_floats(typing: Any, row: Any) -> Any:
+    return types.boolean(row), lambda *_: _FLAG(isinstance(row.dtype, types.Float))
+
+
+@lowered_by(_lower_holds_floats)
+def holds_floats(row: Floats) -> bool:
+    """In compiled code this is a constant, so a branch on it costs nothing."""
+    return bool(row.dtype.kind == "f")
+
+
 def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     """The address of `array[index]`, counting through a contiguous array."""
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
@@ -84,13 +94,13 @@ def _widened(builder: Any, bits: Any, block: Any) -> Any:
     return (builder.zext if isinstance(block.element, ir.IntType) else builder.uitofp)(flags, block)
 
 
-def _looked_up(builder: Any, byte: Any, block: Any) -> Any:
+def _looked_up(builder: Any, bits: Any, block: Any) -> Any:
     name = f"bits_as_{block.element}"
     table = builder.module.globals.get(name)
     if table is None:
-        blocks = [block([float(bits >> bit & 1) for bit in range(8)]) for bits in range(256)]
+        blocks = [block([float(byte >> bit & 1) for bit in range(8)]) for byte in range(256)]
         table = cgutils.global_constant(builder, name, ir.ArrayType(block, 256)(blocks))
-    return builder.load(builder.gep(table, [_WORD(0), builder.zext(byte, _WORD)]))
+    return builder.load(builder.gep(table, [_WORD(0), builder.zext(bits, _WORD)]))
 
 
 def bit_spreader(width: int) -> Callable[[Floats, int, int], None]:

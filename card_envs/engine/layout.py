@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from card_envs.engine.intrinsics import holds_floats
 from card_envs.engine.jit import kernel
 from card_envs.engine.records import Floats
 from card_envs.names import CARD_NAMES
+
+MAX_BYTE = 255
 
 
 class Slot(NamedTuple):
@@ -37,7 +40,8 @@ class Field:
             return [CARD_NAMES[card] for card in np.flatnonzero(values)]
         if self.kind == "choice":
             return int(values.argmax()) if values.any() else None
-        numbers = [round(float(value) * self.unit) for value in values]
+        unit = 1 if row.dtype == np.uint8 else self.unit
+        numbers = [round(float(value) * unit) for value in values]
         return numbers[0] if self.size == 1 else numbers
 
 
@@ -117,9 +121,12 @@ class Encoding:
 
 @kernel
 def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
-    """Write a number, or the entry at `index` of a field of several."""
-    # An unsigned index spares the check for a negative one.
-    row[np.uint64(slot.start + index)] = min(max(value + 0, slot.low), slot.high) * slot.per_unit
+    """Write a number, or the entry at `index` of a field of several. Bytes hold it undivided."""
+    place = np.uint64(slot.start + index)  # unsigned, which spares the check for a negative one
+    if holds_floats(row):
+        row[place] = min(max(value + 0, slot.low), slot.high) * slot.per_unit
+    else:
+        row[place] = min(max(value + 0, 0), slot.high, MAX_BYTE)
 
 
 @kernel

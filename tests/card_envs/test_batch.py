@@ -65,6 +65,38 @@ def test_a_row_depends_on_neither_size_nor_threads(game, encoding, size, threads
 
 
 @every_game
+@pytest.mark.parametrize("dtype", ["uint8", np.uint8])
+def test_an_observation_in_bytes_says_what_one_in_floats_does(game, dtype):
+    floats, whole = Batch(game, 4, seed=0), Batch(game, 4, seed=0, dtype=dtype)
+    decode, expected, step = floats.table(0).decode, floats.reset(), whole.reset()
+    for _ in range(150):
+        assert step.observation.dtype == np.uint8
+        assert list(map(decode, step.observation)) == list(map(decode, expected.observation))
+        assert_equal(arrays(step)[1:], arrays(expected)[1:])
+        step.observation.fill(7)
+        actions = floats.random_actions()
+        expected, step = floats.step(actions), whole.step(actions, out=step)
+
+
+def test_a_number_too_large_for_a_byte_stops_at_255():
+    batch = Batch("supply", 1, seed=0, health=200, max_turns=1000, dtype="uint8")
+    step = batch.reset()
+    for _ in range(1500):
+        step = batch.step([np.flatnonzero(step.action_mask[0])[-1]])  # never buys, so never wins
+    assert batch.table(0).position()["turn"] > 255
+    assert batch.table(0).decode(step.observation[0])["turn"] == 255
+
+
+@pytest.mark.parametrize(
+    ("dtype", "encoding"),
+    [("int64", "cards"), ("bytes8", "cards"), (3, "cards"), ("uint8", "moves")],
+)
+def test_an_observation_type_that_is_not_offered_is_refused(dtype, encoding):
+    with pytest.raises(CardEnvsError, match="dtype"):
+        Batch("supply", 1, dtype=dtype, encoding=encoding)
+
+
+@every_game
 def test_many_games_end_sum_to_zero_and_never_repeat_a_deal(game):
     batch = short_games(game, 200)
     deals, finished = set(batch.seeds), np.zeros(200, int)

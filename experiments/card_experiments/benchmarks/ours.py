@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 
 import numpy as np
 import pettingzoo
@@ -17,7 +18,7 @@ from card_envs import Batch, Table
 from card_experiments.benchmarks.timing import WINDOWS, Figures, Work, aec_game, rate, rates
 from card_experiments.training.api import train
 
-BATCH_SIZES = (256, 512, 1024, 2048, 4096)
+BATCH_SIZES = (512, 1024, 2048, 4096, 8192)
 LARGE_BATCH = 65_536
 SIMULATIONS = 1000
 TRAINING_STEPS = 500_000  # for each second that a window lasts
@@ -34,11 +35,25 @@ def _stepping(batch: Batch, *, reusing: bool = False) -> Work:
 
 
 def batch_rates(game: str, seconds: float) -> Figures:
-    """One core, with fresh arrays at each step. The limit is the rate of merely clearing them."""
-    batches = [Batch(game, size, seed=0) for size in BATCH_SIZES]
+    """One core, with fresh arrays at each step."""
+    step = Batch(game, 1).reset()
+    sizes = {"features": step.observation.shape[1], "actions": step.action_mask.shape[1]}
+    return sizes | _for_each_type(_best_batch, game, seconds)
+
+
+def _for_each_type(
+    measure: Callable[[str, str, float], Figures], game: str, seconds: float
+) -> Figures:
+    floats, whole = (measure(game, dtype, seconds) for dtype in ("float32", "uint8"))
+    return floats | {f"uint8_{key}": figure for key, figure in whole.items()}
+
+
+def _best_batch(game: str, dtype: str, seconds: float) -> Figures:
+    """The limit is the rate of merely clearing the output rows."""
+    batches = [Batch(game, size, seed=0, dtype=dtype) for size in BATCH_SIZES]
     found = dict(zip(BATCH_SIZES, rates([*map(_stepping, batches)], seconds), strict=True))
     best = max(found, key=lambda size: found[size])
-    step = Batch(game, best).reset()
+    step = Batch(game, best, dtype=dtype).reset()
 
     def clear() -> int:
         step.observation.view(np.uint8).fill(0)
@@ -50,13 +65,15 @@ def batch_rates(game: str, seconds: float) -> Figures:
         "batch": best,
         "rate_at_1024": found[1024],
         "share_of_limit": found[best] / rate(clear, seconds),
-        "features": step.observation.shape[1],
-        "actions": step.action_mask.shape[1],
     }
 
 
 def thread_rates(game: str, seconds: float) -> Figures:
-    batches = [Batch(game, LARGE_BATCH, seed=0, threads=threads) for threads in (1, 2)]
+    return _for_each_type(_two_threads, game, seconds)
+
+
+def _two_threads(game: str, dtype: str, seconds: float) -> Figures:
+    batches = [Batch(game, LARGE_BATCH, seed=0, dtype=dtype, threads=n) for n in (1, 2)]
     one, two = rates([_stepping(batch, reusing=True) for batch in batches], seconds)
     return {"rate": two, "speed_up": two / one, "batch": LARGE_BATCH}
 

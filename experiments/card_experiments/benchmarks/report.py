@@ -19,18 +19,24 @@ PEER_TITLES = {
     "hearts_ismcts": "OpenSpiel ISMCTS, hearts (simulations)",
     "tutorial": "MaskablePPO on PettingZoo hold'em (steps)",
 }
+FAST_PEERS = ("crazy_eights", "hearts", "leduc")
 
 # A row: its title, the part and figure that it shows, its format, and the peers to divide by.
 COUNT, RATIO = "{:,.0f}", "{:.2f} ×"
 ROWS = (
     ("Observation features", "batch", "features", COUNT, ()),
     ("Actions", "batch", "actions", COUNT, ()),
-    ("Batch, moves a second", "batch", "rate", COUNT, ("crazy_eights", "hearts", "leduc", "uno")),
+    ("Batch, moves a second", "batch", "rate", COUNT, (*FAST_PEERS, "uno")),
     ("  at batch size", "batch", "batch", COUNT, ()),
     ("  share of the limit", "batch", "share_of_limit", "{:.0%}", ()),
     ("Batch of 1,024, moves a second", "batch", "rate_at_1024", COUNT, ()),
+    ("Batch in uint8, moves a second", "batch", "uint8_rate", COUNT, FAST_PEERS),
+    ("  at batch size", "batch", "uint8_batch", COUNT, ()),
+    ("  share of the limit", "batch", "uint8_share_of_limit", "{:.0%}", ()),
     ("Two threads, moves a second", "threads", "rate", COUNT, ()),
     ("  over one thread", "threads", "speed_up", RATIO, ()),
+    ("Two threads in uint8, moves a second", "threads", "uint8_rate", COUNT, ()),
+    ("  over one thread", "threads", "uint8_speed_up", RATIO, ()),
     ("A million games, bytes each", "million", "bytes", COUNT, ()),
     ("  time a move, over 100,000 games", "million", "slow_down", RATIO, ()),
     ("PettingZoo AEC, moves a second", "aec", "rate", COUNT, ("holdem",)),
@@ -50,7 +56,8 @@ def tables(result: dict[str, Any]) -> Iterator[Table]:
         if figures := [parts[part][key] for parts in games.values() if part in parts]:
             table.add_row(title, *map(form.format, figures))
             for rival in (rival for rival in rivals if rival in peers):
-                ratios = (f"{figure / peers[rival][key]:,.1f} ×" for figure in figures)
+                theirs = peers[rival][key.removeprefix("uint8_")]
+                ratios = (f"{figure / theirs:,.1f} ×" for figure in figures)
                 table.add_row(f"  over {PEER_TITLES[rival].partition(' (')[0]}", *ratios)
     yield table
     if peers:
@@ -75,7 +82,11 @@ def draw_chart(result: dict[str, Any], path: Path) -> None:
     from matplotlib.figure import Figure
 
     peers = {PEER_TITLES[p]: found for p, found in result["peers"].items() if "features" in found}
-    own = {f"card-envs, {GAMES[g].title}": parts["batch"] for g, parts in result["games"].items()}
+    own = {
+        f"card-envs, {GAMES[game].title}{note}": parts["batch"] | {"rate": parts["batch"][key]}
+        for game, parts in result["games"].items()
+        for note, key in (("", "rate"), (" in uint8", "uint8_rate"))
+    }
     bars = sorted((peers | own).items(), key=lambda bar: bar[1]["rate"])
     figure = Figure(figsize=(8, 1.1 + 0.36 * len(bars)), layout="constrained")
     axes = figure.subplots()
