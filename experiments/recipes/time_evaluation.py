@@ -13,7 +13,7 @@ from card_envs.games import GAMES
 from card_experiments.evaluation.suite import suite_for
 
 NOT_SCRIPTED = ("ppo",)
-TRIO, TRIO_GAMES = ("supply", "greedy", "rush", "turtle"), 200_000
+TRIO, TRIO_GAMES = ("supply", "greedy", "rush", "turtle"), 1_000_000
 
 
 class Cost(NamedTuple):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from card_experiments.benchmarks import timing
+from card_experiments.benchmarks import suite, timing
 from card_experiments.benchmarks.report import tables
 
 
@@ -33,6 +33,13 @@ def test_the_command_reports_each_part_for_each_game(cli, tmp_path):
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_rounds_take_turns_between_the_games_and_give_medians(monkeypatch):
+    rates = iter([1, 10, 9, 20, 3, 90])
+    monkeypatch.setitem(suite.PARTS, "aec", suite.Part(lambda *_: {"rate": next(rates)}))
+    games = suite.run_benchmark(["aec"], 1, 3, None, print)["games"]
+    assert [parts["aec"]["rate"] for parts in games.values()] == [3, 20]
+
+
 def test_ratios_divide_our_figure_by_the_peers():
     result = {
         "machine": "",
@@ -48,6 +55,7 @@ def test_ratios_divide_our_figure_by_the_peers():
     [
         (("--only", "bach"), "did you mean 'batch'"),
         (("--seconds", "0"), "--seconds must be"),
+        (("--rounds", "0"), "--rounds must be"),
         (("--only", "aec", "--chart", "c.png"), "needs the part 'batch'"),
         (("--peers", "no/such/python"), "cannot run no/such/python"),
         (("--peers", sys.executable), "could not measure crazy_eights"),

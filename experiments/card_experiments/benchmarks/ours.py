@@ -19,7 +19,7 @@ from card_experiments.benchmarks.timing import WINDOWS, Figures, Work, aec_game,
 from card_experiments.training.api import train
 
 BATCH_SIZES = (512, 1024, 2048, 4096, 8192)
-LARGE_BATCH = 65_536
+LARGE_BATCH = 32_768
 SIMULATIONS = 1000
 TRAINING_STEPS = 500_000  # for each second that a window lasts
 

@@ -5,6 +5,7 @@ import importlib.metadata
 import json
 import os
 import platform
+import statistics
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,22 +37,36 @@ PARTS = {
 
 
 def run_benchmark(
-    parts: Sequence[str], seconds: float, peers_python: Path | None, tell: Callable[[str], None]
+    parts: Sequence[str],
+    seconds: float,
+    rounds: int,
+    peers_python: Path | None,
+    tell: Callable[[str], None],
 ) -> dict[str, Any]:
     """Every figure of these parts. `peers_python` is an interpreter that has the peers."""
     games: dict[str, dict[str, Figures]] = {game: {} for game in GAMES}
     peers: dict[str, Figures] = {}
     for name in parts:
         part = PARTS[name]
+        rivals = part.peers if peers_python else ()
+        found: dict[str, list[Figures]] = {subject: [] for subject in (*rivals, *GAMES)}
         with on_one_core() if part.one_core else contextlib.nullcontext():
-            for peer in part.peers if peers_python else ():
-                tell(f"{name}: {peer}")
-                peers[peer] = _measure_peer(str(peers_python), peer, seconds)
-            for game in GAMES:
-                tell(f"{name}: {game}")
-                games[game][name] = part.measure(game, seconds)
+            for subject in [*found] * rounds:
+                tell(f"{name}: {subject}")
+                found[subject].append(
+                    part.measure(subject, seconds)
+                    if subject in GAMES
+                    else _measure_peer(str(peers_python), subject, seconds)
+                )
+        peers |= {peer: _medians(found[peer]) for peer in rivals}
+        for game in GAMES:
+            games[game][name] = _medians(found[game])
     version = importlib.metadata.version("card-envs")
     return {"version": version, "machine": _machine(), "games": games, "peers": peers}
+
+
+def _medians(rounds: list[Figures]) -> Figures:
+    return {key: statistics.median_low(found[key] for found in rounds) for key in rounds[0]}
 
 
 def _measure_peer(python: str, peer: str, seconds: float) -> Figures:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from card_envs import CardEnvsError
-from card_envs.errors import number, one_of
+from card_envs.errors import number, one_of, whole_number
 from card_experiments.benchmarks.report import draw_chart, tables
 from card_experiments.benchmarks.suite import PARTS, run_benchmark
 from card_experiments.cli.common import JsonOption, err, out, print_json
@@ -19,6 +19,7 @@ PEERS_HELP = "Measure the peers too, with this interpreter, which has them."
 def command(
     only: Annotated[list[str] | None, typer.Option(metavar="PART", help=ONLY_HELP)] = None,
     seconds: Annotated[float, typer.Option(help="The length of each timed window.")] = 1.0,
+    rounds: Annotated[int, typer.Option(help="Repeat each part, and report medians.")] = 1,
     peers: Annotated[Path | None, typer.Option(metavar="PYTHON", help=PEERS_HELP)] = None,
     chart: Annotated[Path | None, typer.Option(help="Draw the batch rates in a PNG file.")] = None,
     json: JsonOption = False,
@@ -34,7 +35,9 @@ def command(
         require_extra("analysis", "The chart")
         if "batch" not in parts or chart.suffix.lower() != ".png":
             raise CardEnvsError("--chart needs the part 'batch', and a name that ends in .png")
-    result = run_benchmark(parts, number("--seconds", seconds, 0.001, 600), peers, err.print)
+    seconds = number("--seconds", seconds, 0.001, 600)
+    rounds = whole_number("--rounds", rounds, 1, 100)
+    result = run_benchmark(parts, seconds, rounds, peers, err.print)
     if json:
         print_json(result)
     else:
