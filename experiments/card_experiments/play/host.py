@@ -84,10 +84,21 @@ class Host:
         if (role, name) not in self._agents:
             game = self.rules.game.name
             agent = card_agents.load(name, game, seed=derived_seed(self._seed, role))
-            # A trial move finds unsuitable rules now, and leaves no compiling for the first reply.
-            agent.choose(Table(game, seed=0, **self.rules))
+            # Trial moves find unsuitable rules now, and leave no compiling for a reply.
+            for table in _first_and_last_decisions(self.rules):
+                agent.choose(table)
             self._agents[role, name] = agent
         return self._agents[role, name]
+
+
+def _first_and_last_decisions(rules: Rules) -> tuple[Table, Table]:
+    """Of one game. An agent may run other code at the end, as `champion` does its solver."""
+    table = Table(rules.game.name, seed=0, **rules)
+    first = last = table.copy()
+    while moves := table.legal_moves():
+        last = table.copy()
+        table.play(moves[0])
+    return first, last
 
 
 def _recorded_opponent(replay: Replay, seat: int) -> str:

@@ -93,3 +93,12 @@ def test_a_game_that_cannot_be_saved_where_asked_is_saved_elsewhere(tmp_path, mo
     message = saving.save_somewhere(match, tmp_path / "file" / "game.json")
     assert "cannot write" in message
     assert Replay.load(message.split()[-1]).moves == match.moves
+
+
+def test_agents_try_an_endgame_first_so_that_no_reply_waits_for_the_compiler(monkeypatch):
+    piles = []
+    monkeypatch.setattr(
+        "card_agents.Agent.choose", lambda _, table: piles.append(table.position()["draw_pile"])
+    )
+    Host(Rules("survive"), 0, "champion", "greedy", seed=5)
+    assert [bool(pile) for pile in piles] == [True, False] * 2
