@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from card_envs import records
+from card_envs import game_array
 from card_envs.engine import batch_loop, loops
+from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.layout import Encoding
-from card_envs.engine.records import Array, States, take_records
+from card_envs.engine.state import Array, States, take_states
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
-from card_envs.engine.verbs import NO_ACTION
 from card_envs.errors import CardEnvsError, one_of, whole_number
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_envs.table import Table
 
 
@@ -68,9 +68,9 @@ class Batch:
         keep_endings: bool = False,
         **options: Any,
     ) -> None:
-        self._rules = Rules(game, options)
+        self._rules = Ruleset(game, options)
         self._encoding = self._rules.encoding(encoding)
-        self._size = whole_number("the batch size", size, 1, records.MAX_BATCH)
+        self._size = whole_number("the batch size", size, 1, game_array.MAX_BATCH)
         self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), self._size)
         self._rows = np.arange(self._size)
         self._shapes = (
@@ -87,7 +87,7 @@ class Batch:
     def _start(self, seed: int) -> None:
         self._seeds = row_seeds(seed, self._rows)
         self._action_streams = row_seeds(derived_seed(seed, "random actions"), self._rows)
-        self._states = records.new_games(self._rules, self._seeds)
+        self._states = game_array.new_games(self._rules, self._seeds)
         self._played = False
 
     @property
@@ -95,7 +95,7 @@ class Batch:
         return self._rules.game.name
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> Ruleset:
         """A read-only mapping of every option to its value."""
         return self._rules
 
@@ -130,7 +130,7 @@ class Batch:
         The result is fresh and safe to keep. To spare its allocation, pass an earlier step that
         you no longer need as `out`, and it is overwritten.
         """
-        actions = records.as_actions(actions, self._size)
+        actions = game_array.as_actions(actions, self._size)
         step = self._new_step() if out is None else self._checked_step(out)
         states, by_index = self._states, self._encoding.by_index
         ids = np.empty(self._size, np.int64)
@@ -147,7 +147,7 @@ class Batch:
         if min(split_rows(check, self._size, self._threads)) == NO_ACTION:
             row = int(ids.argmin())
             action = int(actions[row])
-            raise records.illegal_action(self._rules, self._encoding, states, row, action)
+            raise game_array.illegal_action(self._rules, self._encoding, states, row, action)
         split_rows(advance, self._size, self._threads)
         self._played = True
         return step
@@ -180,7 +180,7 @@ class Batch:
 
     def _copy_of(self, states: States, row: int) -> Table:
         rows = np.array([whole_number("the row", row, 0, self._size - 1)])
-        return Table._of(self._rules, take_records(states, rows))
+        return Table._of(self._rules, take_states(states, rows))
 
     def __repr__(self) -> str:
         return f"<Batch of {self._size:,} games of {self._rules}>"
@@ -188,7 +188,7 @@ class Batch:
     def _observe(self, step: Step, start: int, stop: int) -> None:
         part = slice(start, stop)
         outputs = step.observation[part], step.action_mask[part]
-        records.observe_into(
+        game_array.observe_into(
             self._encoding, self._states, self._rows[part], step.to_move[part], *outputs
         )
 

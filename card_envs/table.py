@@ -6,16 +6,16 @@ from typing import Any, Literal, Self, overload
 
 import numpy as np
 
-from card_envs import records
-from card_envs.drawing import showing
-from card_envs.drawing.showing import Viewpoint
+from card_envs import game_array
 from card_envs.engine import loops
+from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import Position, read_cards, require
-from card_envs.engine.records import GAME_OVER, Array, States, copy_records
+from card_envs.engine.state import GAME_OVER, Array, States, copy_states
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import CardEnvsError, IllegalMoveError, quoted, whole_number
-from card_envs.names import clean_move
-from card_envs.rules import Rules
+from card_envs.rendering import render as showing
+from card_envs.rendering.render import Observer
+from card_envs.ruleset import Ruleset
 
 POSITION_VERSION = 1
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -28,8 +28,8 @@ class Table:
     """
 
     def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
-        self._rules = Rules(game, options)
-        self._states = records.new_games(self._rules, np.array([checked_seed(seed)]))
+        self._rules = Ruleset(game, options)
+        self._states = game_array.new_games(self._rules, np.array([checked_seed(seed)]))
 
     @classmethod
     def from_position(cls, position: Mapping[str, Any], seed: int | None = 0) -> Self:
@@ -46,15 +46,15 @@ class Table:
             f"version {POSITION_VERSION}",
         )
         require("game" in fields, "the position lacks 'game'")
-        rules = Rules(fields.pop("game"), fields.pop("rules", None))
+        rules = Ruleset(fields.pop("game"), fields.pop("rules", None))
         states = rules.blank_states(1)
-        rules.game.read_position(records.record(states, 0), fields)
+        rules.game.read_position(game_array.record(states, 0), fields)
         states["stream"] = derived_seed(checked_seed(seed), "position")
         loops.find_legal_moves(states)
         return cls._of(rules, states)
 
     @classmethod
-    def _of(cls, rules: Rules, states: States) -> Self:
+    def _of(cls, rules: Ruleset, states: States) -> Self:
         """A table over an array of one record, which it does not copy."""
         table = cls.__new__(cls)
         table._rules, table._states = rules, states
@@ -65,7 +65,7 @@ class Table:
         return self._rules.game.name
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> Ruleset:
         """A read-only mapping of every option to its value."""
         return self._rules
 
@@ -86,11 +86,11 @@ class Table:
 
     def legal_moves(self) -> list[str]:
         """In order of action id, which is also the order of the "moves" encoding's rows."""
-        return list(records.legal_moves(self._rules, self._states, 0))
+        return list(game_array.legal_moves(self._rules, self._states, 0))
 
     def action_id(self, move: str) -> int:
         """The id of a legal move in the "cards" encoding."""
-        legal = records.legal_moves(self._rules, self._states, 0)
+        legal = game_array.legal_moves(self._rules, self._states, 0)
         action = legal.get(clean_move(move[:100])) if isinstance(move, str) else None
         if action is None:
             choices = f"Legal moves: {', '.join(legal)}" if legal else "The game is over"
@@ -111,8 +111,8 @@ class Table:
         action = int(move) if is_id else self.action_id(move)  # type: ignore[arg-type]
         cards = self._rules.encoding("cards")
         if not 0 <= action < cards.actions:
-            raise records.illegal_action(self._rules, cards, self._states, 0, action)
-        ids = records.legal_ids(self._rules, cards, self._states, _ONLY_ROW, [action])
+            raise game_array.illegal_action(self._rules, cards, self._states, 0, action)
+        ids = game_array.legal_ids(self._rules, cards, self._states, _ONLY_ROW, [action])
         if shuffle is None:
             loops.play(self._states, _ONLY_ROW, ids)
             return
@@ -123,7 +123,7 @@ class Table:
 
     def last_shuffle(self) -> list[str] | None:
         """The deck that the last move shuffled, top card first, or None if it shuffled none."""
-        return self._rules.game.last_shuffle(records.record(self._states, 0))
+        return self._rules.game.last_shuffle(game_array.record(self._states, 0))
 
     def _impose_shuffle(self, shuffle: Sequence[str]) -> None:
         shuffled = self.last_shuffle()
@@ -134,7 +134,7 @@ class Table:
             sorted(cards) == sorted(read_cards("the deck", shuffled)),
             f"the shuffle must hold exactly these cards: {', '.join(sorted(shuffled))}",
         )
-        self._rules.game.impose_shuffle(records.record(self._states, 0), cards)
+        self._rules.game.impose_shuffle(game_array.record(self._states, 0), cards)
         loops.find_legal_moves(self._states)
 
     def observe(self, seat: int, encoding: str = "cards") -> Array:
@@ -148,7 +148,7 @@ class Table:
     def _observe(self, seat: int, encoding: str) -> tuple[Array, Array]:
         seats = np.array([self._checked_seat(seat)])
         chosen = self._rules.encoding(encoding)
-        observations, masks = records.observe(chosen, self._states, _ONLY_ROW, seats)
+        observations, masks = game_array.observe(chosen, self._states, _ONLY_ROW, seats)
         return observations[0], masks[0]
 
     def decode(self, observation: Any, encoding: str = "cards") -> dict[str, Any]:
@@ -163,11 +163,11 @@ class Table:
 
     def returns(self) -> list[float]:
         """A reward for each seat: all 0 until the end."""
-        return [float(r) for r in records.returns(self._rules, self._states, _ONLY_ROW)[0]]
+        return [float(r) for r in game_array.returns(self._rules, self._states, _ONLY_ROW)[0]]
 
     def position(self) -> Position:
         """The whole game, hidden cards included, as an object that `json` can write."""
-        fields = self._rules.game.write_position(records.record(self._states, 0))
+        fields = self._rules.game.write_position(game_array.record(self._states, 0))
         return {"game": self.game, "rules": dict(self._rules), **fields}
 
     def view(self, seat: int) -> Position:
@@ -175,12 +175,12 @@ class Table:
         return showing.view_of(self, seat)
 
     @overload
-    def render(self, mode: Literal["ansi", "svg"] = ..., seat: Viewpoint = ...) -> str: ...
+    def render(self, mode: Literal["ansi", "svg"] = ..., seat: Observer = ...) -> str: ...
     @overload
-    def render(self, mode: Literal["rgb_array"], seat: Viewpoint = ...) -> Array: ...
+    def render(self, mode: Literal["rgb_array"], seat: Observer = ...) -> Array: ...
     @overload
-    def render(self, mode: str, seat: Viewpoint = ...) -> str | Array: ...
-    def render(self, mode: str = "ansi", seat: Viewpoint = None) -> str | Array:
+    def render(self, mode: str, seat: Observer = ...) -> str | Array: ...
+    def render(self, mode: str = "ansi", seat: Observer = None) -> str | Array:
         """A picture: coloured text ("ansi"), "svg", or (height, width, 3) uint8 ("rgb_array").
 
         It shows what `seat` sees, by default the mover; `seat="all"` turns the hands face up.
@@ -199,7 +199,7 @@ class Table:
 
     def copy(self) -> Self:
         """A game that goes on identically, and apart from this one."""
-        return self._of(self._rules, copy_records(self._states))
+        return self._of(self._rules, copy_states(self._states))
 
     __copy__ = copy
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from card_envs.engine.layout import Encoding, Field, Layout
 from card_envs.engine.options import Option
-from card_envs.games import GAMES
-from card_envs.rules import Rules
+from card_envs.registry import GAMES
+from card_envs.ruleset import Ruleset
 from card_experiments.training.settings import Settings
 
 PAGES = (*GAMES, "training")
@@ -29,12 +29,12 @@ def option_row(option: Option) -> tuple[str, ...]:
     return f"`{option.name}`", str(option.default).lower(), values, option.meaning
 
 
-def options_table(rules: Rules) -> str:
+def options_table(rules: Ruleset) -> str:
     headings = ("Option", "Default", "Values", "Meaning")
     return markdown_table(headings, map(option_row, rules.game.options))
 
 
-def presets_table(rules: Rules) -> str:
+def presets_table(rules: Ruleset) -> str:
     rows = [
         (f"`{name}`", ", ".join(f"`{key}={str(value).lower()}`" for key, value in options.items()))
         for name, options in rules.game.presets.items()
@@ -63,7 +63,7 @@ def encoding_tables(encoding: Encoding) -> str:
     )
 
 
-def game_tables(rules: Rules) -> dict[str, str]:
+def game_tables(rules: Ruleset) -> dict[str, str]:
     return {
         "options": options_table(rules),
         "presets": presets_table(rules),
@@ -84,7 +84,7 @@ def page_path(name: str) -> Path:
 
 def current_page(name: str) -> str:
     """The page, with each marked table as the code now declares it."""
-    tables = game_tables(Rules(name)) if name in GAMES else {"settings": settings_table()}
+    tables = game_tables(Ruleset(name)) if name in GAMES else {"settings": settings_table()}
     page = page_path(name).read_text(encoding="utf-8")
     page = MARKED_TABLE.sub(lambda m: f"{m[1]}\n{tables.pop(m[2])}\n{m[3]}", page)
     if tables:

@@ -4,7 +4,7 @@ Other keyword arguments are the game's options.
 """
 
 from card_envs import Table
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from tests.reference import supply as supply_rules
 from tests.reference import survive as survive_rules
 from tests.reference.cards import rank, suit
@@ -25,7 +25,7 @@ def survive_position(
     """A Survive! table with a seat for each hand. Cards not named are in the discards."""
     position = {
         "game": "survive",
-        "rules": dict(Rules("survive", {"players": len(hands), **options})),
+        "rules": dict(Ruleset("survive", {"players": len(hands), **options})),
         "to_move": to_move,
         "hands": [list(hand) for hand in hands],
         "pools": [list(pool) for pool in pools or [()] * len(hands)],
@@ -66,7 +66,7 @@ def supply_position(
     The counters default to what follows from `played`, with nothing spent, and a hand is known
     whole where its deck is empty.
     """
-    rules = dict(Rules("supply", options))
+    rules = dict(Ruleset("supply", options))
     if plays_left is None:
         plays_used = sum(rank(card) != supply_rules.QUEEN for card in played)
         is_playing = phase not in ("spend", "over")

@@ -3,7 +3,7 @@
 import random
 
 from card_envs import Table
-from card_envs.names import CARD_NAMES, RANK_NAMES
+from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
 from tests.positions import supply_position, survive_position
 
 HEARTS = [rank + "H" for rank in RANK_NAMES]

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from card_agents.scripted.catalogue import game_module
-from card_envs import Batch, CardEnvsError, IllegalMoveError, Table, records
+from card_envs import Batch, CardEnvsError, IllegalMoveError, Table, game_array
 from card_envs.engine import loops
-from card_envs.engine.records import Array, States
+from card_envs.engine.state import Array, States
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
-from card_envs.games import find_game
-from card_envs.rules import Rules
+from card_envs.registry import find_game
+from card_envs.ruleset import Ruleset
 
 ONLY_ROW = np.zeros(1, np.int64)
 
@@ -40,7 +40,7 @@ class Agent(ABC):
         """The name of the move that this agent makes for the seat to move."""
         rules, states = self._decision_at(table)
         action = self._decide(rules, states, ONLY_ROW, self._next_seeds(ONLY_ROW))[0]
-        return rules.game.move_name(records.record(states, 0), int(action))
+        return rules.game.move_name(game_array.record(states, 0), int(action))
 
     def act(self, batch: Batch) -> Array:
         """An action for each game of a batch, in the batch's encoding."""
@@ -68,7 +68,7 @@ class Agent(ABC):
     def __repr__(self) -> str:
         return f"<Agent {self.name!r} for {self.game}>"
 
-    def _check(self, rules: Rules) -> None:
+    def _check(self, rules: Ruleset) -> None:
         """Refuse rules that this agent cannot play. Call it once before `_decide`."""
         if rules.game.name != self.game:
             raise CardEnvsError(
@@ -76,20 +76,20 @@ class Agent(ABC):
             )
 
     @abstractmethod
-    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
-        """A legal action id for each of `rows`: this is a `card_envs.choosers.Chooser`."""
+    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
+        """A legal action id for each of `rows`: this is a `card_envs.seam.Chooser`."""
 
-    def _weigh(self, rules: Rules, states: States) -> Array:
+    def _weigh(self, rules: Ruleset, states: States) -> Array:
         """A weight for each legal move of a single game. By default, all on the move chosen."""
         action = self._decide(rules, states, ONLY_ROW, self._fixed_seed())[0]
         return np.array(
-            [a == action for a in records.legal_moves(rules, states, 0).values()], float
+            [a == action for a in game_array.legal_moves(rules, states, 0).values()], float
         )
 
-    def _estimate(self, rules: Rules, states: States) -> float | None:
+    def _estimate(self, rules: Ruleset, states: States) -> float | None:
         return None
 
-    def _decision_at(self, table: Table) -> tuple[Rules, States]:
+    def _decision_at(self, table: Table) -> tuple[Ruleset, States]:
         if not isinstance(table, Table):
             raise CardEnvsError(f"agent {self.name!r} needs a Table, not a {type(table).__name__}")
         self._check(table.rules)

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from card_agents.agent import ONLY_ROW, Agent
-from card_agents.playing import lineups, play_deals
 from card_agents.scripted.catalogue import game_module
-from card_envs import CardEnvsError, Table, records
-from card_envs.engine.records import Array, States
-from card_envs.engine.verbs import NO_ACTION
-from card_envs.rules import Rules
+from card_envs import CardEnvsError, Table, game_array
+from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.state import Array, States
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.playing import lineups, play_deals
 
 MAX_POSITIONS = 200_000_000  # for one question: a few minutes, and reached only with large hands
 
@@ -20,14 +20,14 @@ MAX_POSITIONS = 200_000_000  # for one question: a few minutes, and reached only
 class Solver:
     """Answers questions about games under one set of rules, and reuses what it has proved."""
 
-    def __init__(self, rules: Rules, budget: int) -> None:
+    def __init__(self, rules: Ruleset, budget: int) -> None:
         self._budget = budget
         self._module = game_module(rules.game.name, "solver")
         self._room = self._module.new_room(rules)
 
     @classmethod
-    def for_rules(cls, rules: Rules, budget: int = MAX_POSITIONS) -> Self | None:
-        exists = importlib.util.find_spec(f"card_agents.{rules.game.name}.solver")
+    def for_rules(cls, rules: Ruleset, budget: int = MAX_POSITIONS) -> Self | None:
+        exists = importlib.util.find_spec(f"card_agents.games.{rules.game.name}.solver")
         return cls(rules, budget) if exists and rules.players == 2 else None
 
     def applies(self, states: States, rows: Array) -> Array:
@@ -60,7 +60,7 @@ def solve(table: Table) -> dict[str, int]:
             "two players, and nothing left hidden"
         )
     results = {}
-    for move, action in records.legal_moves(table.rules, states, 0).items():
+    for move, action in game_array.legal_moves(table.rules, states, 0).items():
         if (result := solver.result(states, 0, action)) is None:
             raise CardEnvsError(f"solving {move!r} takes more than {MAX_POSITIONS:,} positions")
         results[move] = result
@@ -75,7 +75,7 @@ class _Judged(Agent):
         self._agent, self._solver = agent, solver
         self.blundered: list[bool] = []
 
-    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
         actions = self._agent._decide(rules, states, rows, seeds)
         judged = self._solver.applies(states, rows)
         for row, action in zip(rows[judged].tolist(), actions[judged].tolist(), strict=True):
@@ -87,7 +87,7 @@ class _Judged(Agent):
 
 
 def count_blunders(
-    rules: Rules, agent: Agent, opponent: Agent, seeds: Array, budget: int = MAX_POSITIONS
+    rules: Ruleset, agent: Agent, opponent: Agent, seeds: Array, budget: int = MAX_POSITIONS
 ) -> tuple[int, int] | None:
     """An agent's endgame decisions over these deals, from both seats, and its blunders among them.
 

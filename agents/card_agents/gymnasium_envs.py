@@ -7,13 +7,13 @@ from gymnasium.envs.registration import EnvSpec
 
 from card_agents.opponents import Opponent
 from card_envs.adapters.arguments import read_opponents
-from card_envs.adapters.one_seat import OneSeatGames
-from card_envs.adapters.single import SeatEnv
-from card_envs.adapters.vector import SeatVectorEnv
-from card_envs.rules import Rules
+from card_envs.adapters.gymnasium.base import GymnasiumBase
+from card_envs.adapters.gymnasium.env import LearnerEnv
+from card_envs.adapters.gymnasium.vector_env import LearnerVectorEnv
+from card_envs.ruleset import Ruleset
 
 
-class _AgainstAgents(OneSeatGames):
+class _AgainstAgents(GymnasiumBase):
     """`opponent` is anything that `card_agents.load` takes, or a list to draw from each game."""
 
     _spec: EnvSpec | None = None
@@ -21,7 +21,7 @@ class _AgainstAgents(OneSeatGames):
     def __init__(self, *positional: Any, opponent: Any = "greedy", **arguments: Any) -> None:
         super().__init__(*positional, opponent=opponent, **arguments)
 
-    def _chooser(self, opponent: Any, rules: Rules, encoding: str) -> Opponent:
+    def _chooser(self, opponent: Any, rules: Ruleset, encoding: str) -> Opponent:
         return Opponent.load(opponent, rules, encoding)
 
     @property
@@ -38,9 +38,9 @@ class _AgainstAgents(OneSeatGames):
         self._spec = spec
 
 
-class CardEnv(SeatEnv, _AgainstAgents):
+class CardEnv(LearnerEnv, _AgainstAgents):
     """What `gymnasium.make` returns, inside its wrappers."""
 
 
-class CardVectorEnv(SeatVectorEnv, _AgainstAgents):
+class CardVectorEnv(LearnerVectorEnv, _AgainstAgents):
     """What `gymnasium.make_vec` returns."""

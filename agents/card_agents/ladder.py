@@ -4,14 +4,14 @@ import functools
 from collections.abc import Callable
 
 from card_agents.agent import Agent
-from card_agents.networks.player import NetworkAgent
+from card_agents.networks.agent import NetworkAgent
 from card_agents.scripted.bot import Bot
 from card_agents.scripted.catalogue import bot_styles
 from card_agents.scripted.trivial import PICKS, TrivialAgent
 from card_agents.search.champion import Champion
 from card_agents.search.ismcts import MAX_SIMULATIONS, SearchAgent
 from card_envs.errors import number, one_of, typed_whole_number
-from card_envs.games import find_game
+from card_envs.registry import find_game
 
 Maker = Callable[..., Agent]  # (name, game, **settings)
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.agent import Agent
-from card_agents.custom import ModelAgent, PolicyAgent, is_sb3_model
 from card_agents.ladder import make, makers
+from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import read_checkpoint
-from card_agents.networks.player import NetworkAgent
+from card_agents.policies import ModelAgent, PolicyAgent, is_sb3_model
 from card_envs import CardEnvsError
 from card_envs.errors import quoted, unknown
-from card_envs.games import find_game
-from card_envs.rules import Rules
+from card_envs.registry import find_game
+from card_envs.ruleset import Ruleset
 
 _ATTRIBUTE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
@@ -44,7 +44,7 @@ def load(agent: Any, game: str, *, seed: int | None = 0, encoding: str = "cards"
     return loaded
 
 
-def load_for(agent: Any, rules: Rules, *, encoding: str = "cards") -> Agent:
+def load_for(agent: Any, rules: Ruleset, *, encoding: str = "cards") -> Agent:
     """An agent that has been checked against the rules, so that its `_decide` may be called."""
     loaded = load(agent, rules.game.name, encoding=encoding)
     loaded._check(rules)

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from card_agents.agent import Agent
 from card_agents.loading import load_for
-from card_envs.engine.records import Array, States
-from card_envs.rules import Rules
+from card_envs.engine.state import Array, States
+from card_envs.ruleset import Ruleset
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,13 @@ class Opponent:
     agent: Agent
 
     @classmethod
-    def load(cls, agent: Any, rules: Rules, encoding: str) -> Self:
+    def load(cls, agent: Any, rules: Ruleset, encoding: str) -> Self:
         """From anything that `card_agents.load` takes, or from another `Opponent`."""
         return cls(
             load_for(agent.agent if isinstance(agent, cls) else agent, rules, encoding=encoding)
         )
 
-    def __call__(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+    def __call__(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
         return self.agent._decide(rules, states, rows, seeds)
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -11,10 +11,10 @@ from card_agents.opponents import Opponent
 from card_envs import Table
 from card_envs.adapters.arguments import read_opponents, read_start
 from card_envs.adapters.forfeits import Referee
-from card_envs.adapters.seat_batch import SeatBatch
-from card_envs.engine.records import Array
+from card_envs.adapters.gymnasium.learner_games import LearnerGames
+from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, row_seeds
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 
 _ADVICE = (
     "Use sb3_contrib's MaskablePPO and its maskable evaluate_policy, "
@@ -47,8 +47,8 @@ class CardVecEnv(VecEnv):
         threads: int = 1,
         **options: Any,
     ) -> None:
-        rules = Rules(game, options)
-        self._games = games = SeatBatch(
+        rules = Ruleset(game, options)
+        self._games = games = LearnerGames(
             rules,
             num_envs,
             [Opponent.load(agent, rules, encoding) for agent in read_opponents(opponent)],

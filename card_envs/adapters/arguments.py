@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from card_envs.engine.reading import require
-from card_envs.engine.records import States
+from card_envs.engine.state import States
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import CardEnvsError, quoted, unknown
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_envs.table import Table
 
 _CHECKERS_PROBE = "options"  # PettingZoo's API tests reset with this key, and allow no complaint
@@ -38,7 +38,7 @@ def read_opponents(opponent: Any) -> list[Any]:
     return listed
 
 
-def read_start(rules: Rules, options: Any, also_valid: Sequence[str] = ()) -> Table | None:
+def read_start(rules: Ruleset, options: Any, also_valid: Sequence[str] = ()) -> Table | None:
     """The position that the `options` of a reset ask for, if any."""
     if options is None:
         return None

@@ -1,9 +1,9 @@
 """The loops of `Batch`. Each works on the games from `start` up to `stop`, for one thread."""
 
-from card_envs.engine import verbs
+from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.loops import action_id
-from card_envs.engine.records import Array, Floats, States
+from card_envs.engine.state import Array, Floats, States
 from card_envs.engine.streams import advanced, scrambled
 
 
@@ -25,8 +25,8 @@ def random_actions(
 ) -> None:
     for row in range(start, stop):
         streams[row] = advanced(streams[row])
-        choice = verbs.random_index(states[row], streams[row])
-        actions[row] = choice if by_index else verbs.nth_legal(states[row], choice)
+        choice = hooks.random_index(states[row], streams[row])
+        actions[row] = choice if by_index else hooks.nth_legal(states[row], choice)
 
 
 @entry_point
@@ -60,17 +60,17 @@ def step(
     """Play, pay, restart and, if `with_cards`, observe, all while a record is in the cache."""
     for row in range(start, stop):
         game = states[row]
-        verbs.play(game, action_ids[row])
-        over = verbs.is_over(game)
+        hooks.play(game, action_ids[row])
+        over = hooks.is_over(game)
         terminated[row], truncated[row] = over and not game.truncated, game.truncated
         for seat in range(rewards.shape[1]):
-            rewards[row, seat] = verbs.reward(game, seat) if over else 0.0
+            rewards[row, seat] = hooks.reward(game, seat) if over else 0.0
         if over:
             if len(endings):
                 endings[row] = game
             seeds[row] = following_seed(seeds[row])
-            verbs.deal(game, seeds[row])
+            hooks.deal(game, seeds[row])
         to_move[row] = game.to_move
         if with_cards:
-            verbs.observe(game, game.to_move, observations[row])
-            verbs.write_mask(game, masks[row])
+            hooks.observe(game, game.to_move, observations[row])
+            hooks.write_mask(game, masks[row])

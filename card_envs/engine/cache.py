@@ -14,7 +14,7 @@ from pathlib import Path
 
 import platformdirs
 
-_DEFINES_KERNELS = re.compile(rb"^@(kernel|entry_point|verb|implements)\b", re.MULTILINE)
+_DEFINES_KERNELS = re.compile(rb"^@(kernel|entry_point|hook|implements)\b", re.MULTILINE)
 _IMPORTS = re.compile(rb"^from (card_\w+[\w.]*) import \(?([\w, ]*)", re.MULTILINE)
 
 

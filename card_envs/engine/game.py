@@ -35,4 +35,4 @@ class Game:
 
     def module(self, name: str) -> ModuleType:
         """One of the modules that every game's folder has, imported on first use."""
-        return importlib.import_module(f"card_envs.{self.name}.{name}")
+        return importlib.import_module(f"card_envs.games.{self.name}.{name}")

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from card_envs.engine.records import Floats
+from card_envs.engine.state import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -49,7 +49,7 @@ def entry_point(function: F) -> F:
     return cast(F, compiled)
 
 
-def verb(declaration: F) -> F:
+def hook(declaration: F) -> F:
     """A kernel that each game implements. The record in its first argument picks the game."""
     by_record = _implementations[declaration] = {}
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from card_envs.engine.intrinsics import holds_floats
 from card_envs.engine.jit import kernel
-from card_envs.engine.records import Floats
-from card_envs.names import CARD_NAMES
+from card_envs.engine.notation import CARD_NAMES
+from card_envs.engine.state import Floats
 
 MAX_BYTE = 255
 

@@ -3,9 +3,9 @@
 `rows` picks the records to work on; the other arrays have an entry for each of `rows`.
 """
 
-from card_envs.engine import verbs
+from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.records import Array, Floats, State, States
+from card_envs.engine.state import Array, Floats, State, States
 
 ALL_LEGAL = -1
 
@@ -13,25 +13,25 @@ ALL_LEGAL = -1
 @entry_point
 def deal(states: States, rows: Array, seeds: Array) -> None:
     for index in range(len(rows)):
-        verbs.deal(states[rows[index]], seeds[index])
+        hooks.deal(states[rows[index]], seeds[index])
 
 
 @entry_point
 def redeal(states: States, rows: Array, seats: Array, seeds: Array) -> None:
     for index in range(len(rows)):
-        verbs.redeal(states[rows[index]], seats[index], seeds[index])
+        hooks.redeal(states[rows[index]], seats[index], seeds[index])
 
 
 @entry_point
 def find_legal_moves(states: States) -> None:
     for row in range(len(states)):
-        verbs.find_legal_moves(states[row])
+        hooks.find_legal_moves(states[row])
 
 
 @entry_point
 def play(states: States, rows: Array, actions: Array) -> None:
     for index in range(len(rows)):
-        verbs.play(states[rows[index]], actions[index])
+        hooks.play(states[rows[index]], actions[index])
 
 
 @entry_point
@@ -42,7 +42,7 @@ def check_actions(
     first_illegal = ALL_LEGAL
     for index in range(len(rows)):
         action_ids[index] = action_id(states[rows[index]], actions[index], by_index)
-        if action_ids[index] == verbs.NO_ACTION and first_illegal == ALL_LEGAL:
+        if action_ids[index] == hooks.NO_ACTION and first_illegal == ALL_LEGAL:
             first_illegal = index
     return first_illegal
 
@@ -50,21 +50,21 @@ def check_actions(
 @kernel
 def action_id(game: State, action: int, by_index: bool) -> int:
     if by_index:
-        return verbs.nth_legal(game, action)
-    return action if verbs.is_legal(game, action) else verbs.NO_ACTION
+        return hooks.nth_legal(game, action)
+    return action if hooks.is_legal(game, action) else hooks.NO_ACTION
 
 
 @entry_point
 def ids_to_indices(states: States, rows: Array, actions: Array) -> None:
     for index in range(len(rows)):
-        actions[index] = verbs.index_of_legal(states[rows[index]], actions[index])
+        actions[index] = hooks.index_of_legal(states[rows[index]], actions[index])
 
 
 @entry_point
 def write_rewards(states: States, rows: Array, rewards: Floats) -> None:
     for index in range(len(rows)):
         for seat in range(rewards.shape[1]):
-            rewards[index, seat] = verbs.reward(states[rows[index]], seat)
+            rewards[index, seat] = hooks.reward(states[rows[index]], seat)
 
 
 @entry_point
@@ -72,7 +72,7 @@ def write_leads(states: States, rows: Array, seats: Array, leads: Floats) -> Non
     """Each seat's lead, which is 0 in a finished game."""
     for index in range(len(rows)):
         game = states[rows[index]]
-        leads[index] = 0.0 if verbs.is_over(game) else verbs.lead(game, seats[index])
+        leads[index] = 0.0 if hooks.is_over(game) else hooks.lead(game, seats[index])
 
 
 @entry_point
@@ -81,9 +81,9 @@ def observe_cards(
 ) -> None:
     for index in range(len(rows)):
         game = states[rows[index]]
-        verbs.observe(game, seats[index], observations[index])
+        hooks.observe(game, seats[index], observations[index])
         if seats[index] == game.to_move:
-            verbs.write_mask(game, masks[index])
+            hooks.write_mask(game, masks[index])
         else:
             masks[index] = 0
 
@@ -96,12 +96,12 @@ def observe_moves(
     width = (observations.shape[1] - head) // masks.shape[1]
     for index in range(len(rows)):
         game, observation = states[rows[index]], observations[index]
-        verbs.summarise(game, seats[index], observation)
-        moves = verbs.count_legal(game) if seats[index] == game.to_move else 0
-        action = verbs.NO_ACTION
+        hooks.summarise(game, seats[index], observation)
+        moves = hooks.count_legal(game) if seats[index] == game.to_move else 0
+        action = hooks.NO_ACTION
         for move in range(moves):
-            action = verbs.next_legal(game, action)
-            verbs.describe_move(game, action, observation[head + move * width :])
+            action = hooks.next_legal(game, action)
+            hooks.describe_move(game, action, observation[head + move * width :])
         observation[head + moves * width :] = 0
         masks[index, :moves] = 1
         masks[index, moves:] = 0

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from card_envs.engine.records import GAME_OVER, Array
+from card_envs.engine.notation import CARD_NAMES, card_names, read_card
+from card_envs.engine.state import GAME_OVER, Array
 from card_envs.errors import CardEnvsError, one_of, quoted, whole_number
-from card_envs.names import CARD_NAMES, card_names, read_card
 
 Position = dict[str, Any]
 

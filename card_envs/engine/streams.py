@@ -8,7 +8,7 @@ import numpy as np
 
 from card_envs.engine.cards import first, without_first
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.records import Array, State
+from card_envs.engine.state import Array, State
 from card_envs.errors import whole_number
 
 MAX_SEED = 2**63 - 1

@@ -1,8 +1,8 @@
 """Finding out whose decision each game waits for."""
 
-from card_envs.engine import verbs
+from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point
-from card_envs.engine.records import Array, States
+from card_envs.engine.state import Array, States
 from card_envs.engine.streams import advanced, scrambled
 
 NOBODY = -1
@@ -25,18 +25,18 @@ def group_by_chooser(
     """
     for row in rows:
         game = states[row]
-        while skip_forced and verbs.count_legal(game) == 1:
+        while skip_forced and hooks.count_legal(game) == 1:
             # The stream moves on as if asked, so that skipping changes no later choice.
             streams[row, game.to_move] = advanced(streams[row, game.to_move])
-            verbs.play(game, verbs.nth_legal(game, 0))
-        if not verbs.is_over(game) and seating[row, game.to_move] != NOBODY:
+            hooks.play(game, hooks.nth_legal(game, 0))
+        if not hooks.is_over(game) and seating[row, game.to_move] != NOBODY:
             ends[seating[row, game.to_move]] += 1
     start = 0
     for chooser in range(len(ends)):
         ends[chooser], start = start, start + ends[chooser]
     for row in rows:
         seat = states[row].to_move
-        if not verbs.is_over(states[row]) and seating[row, seat] != NOBODY:
+        if not hooks.is_over(states[row]) and seating[row, seat] != NOBODY:
             place = ends[seating[row, seat]]
             streams[row, seat] = advanced(streams[row, seat])
             grouped[place], seeds[place] = row, scrambled(streams[row, seat])

@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from card_experiments.evaluation import compare, evaluate, report_card
-    from card_experiments.tournaments import tournament
+    from card_experiments.evaluation.tournaments import tournament
     from card_experiments.training.api import train
     from card_experiments.training.exploit import exploit
 
 __all__ = ["compare", "evaluate", "exploit", "report_card", "tournament", "train"]
 
 # Each is imported on first use, so that no command pays for the others' libraries.
-_HOMES = {"exploit": "training.exploit", "tournament": "tournaments", "train": "training.api"}
+_HOMES = {
+    "exploit": "training.exploit",
+    "tournament": "evaluation.tournaments",
+    "train": "training.api",
+}
 
 
 def __getattr__(name: str) -> Any:

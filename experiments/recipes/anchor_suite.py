@@ -11,10 +11,10 @@ from typing import Any
 
 import card_agents
 from card_envs.files import write_file
-from card_envs.games import GAMES
-from card_envs.rules import Rules
+from card_envs.registry import GAMES
+from card_envs.ruleset import Ruleset
 from card_experiments.evaluation.suite import SUITES
-from card_experiments.tournaments import tournament
+from card_experiments.evaluation.tournaments import tournament
 
 VERSION = 1
 CARD_SEED, ANCHOR_SEED = 0, 1
@@ -35,7 +35,7 @@ def suite(game: str, anchor_games: int) -> dict[str, Any]:
     return {
         "version": VERSION,
         "seed": CARD_SEED,
-        "rules": dict(Rules(game)),
+        "rules": dict(Ruleset(game)),
         "rungs": [
             {"agent": card_agents.load(name, game).identity(), "games": games, "rating": rating}
             for name, games, rating in rungs

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_envs.engine.records import Array
-from card_experiments.statistics import Moments, mean_interval, ratings
-from card_experiments.statistics.intervals import seed_margin
+from card_envs.engine.state import Array
+from card_experiments.common.statistics import Moments, mean_interval, ratings
+from card_experiments.common.statistics.intervals import seed_margin
 
 Odds = tuple[float, float, float]  # of a loss, a draw and a win
 

@@ -9,7 +9,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from card_envs.games import GAMES
+from card_envs.registry import GAMES
 from card_experiments.evaluation.suite import suite_for
 
 NOT_SCRIPTED = ("ppo",)

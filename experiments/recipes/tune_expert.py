@@ -13,11 +13,11 @@ import numpy as np
 import typer
 
 import card_agents
-from card_agents.playing import deal_seeds, mean_score
 from card_agents.scripted.bot import Bot
 from card_agents.scripted.catalogue import game_module
-from card_envs.engine.records import Array
-from card_envs.rules import Rules
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.playing import deal_seeds, mean_score
 
 TUNING_SEED = 7_000_001
 POPULATION, ELITE, DEALS = 32, 8, 200
@@ -42,7 +42,7 @@ STARTS = {
 
 
 def tune(game: str, generations: int = 40) -> None:
-    rules, script = Rules(game), game_module(game, "script")
+    rules, script = Ruleset(game), game_module(game, "script")
     names = list(STARTS[game])
     start, reach = np.array(list(STARTS[game].values()), float).T
     mean = np.tile(start, (len(script.STAGES), 1))

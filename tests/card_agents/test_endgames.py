@@ -4,9 +4,9 @@ import pytest
 
 import card_agents
 from card_agents.endgames import Solver, count_blunders, solve
-from card_agents.playing import deal_seeds
 from card_envs import CardEnvsError, Table
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.playing import deal_seeds
 from tests.positions import survive_position
 
 SPECIAL_RULES = ("one_card_per_turn", "pair_to_change", "one_per_suit", "cover_same_suit")
@@ -73,7 +73,7 @@ def test_only_two_player_endgames_are_solved(table):
 
 @pytest.mark.filterwarnings("ignore:agent .* was trained for")
 def test_the_champion_never_blunders_and_random_play_does():
-    rules, seeds = Rules("survive", {"ranks": 5, "hand_size": 3}), deal_seeds(0, 0, 10)
+    rules, seeds = Ruleset("survive", {"ranks": 5, "hand_size": 3}), deal_seeds(0, 0, 10)
     champion, builder, aimless = (
         card_agents.load(name, "survive")
         for name in ("champion:simulations=4", "builder", "random")
@@ -82,4 +82,4 @@ def test_the_champion_never_blunders_and_random_play_does():
     assert decisions > 20
     assert blunders == 0
     assert count_blunders(rules, aimless, builder, seeds)[1] > 0
-    assert count_blunders(Rules("supply"), aimless, aimless, seeds) is None
+    assert count_blunders(Ruleset("supply"), aimless, aimless, seeds) is None

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.playing import deal_seeds, mean_score, play_deals
 from card_envs import Batch, CardEnvsError, Table
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.playing import deal_seeds, mean_score, play_deals
 from tests.card_envs.playouts import EVERY_SITUATION, random_options, sample_tables
 from tests.card_envs.test_hidden_cards import look_alike
 from tests.positions import supply_position, survive_position
@@ -27,7 +27,7 @@ every_agent = pytest.mark.parametrize(("game", "name"), EVERY_AGENT)
 
 def score(game, name, opponent, deals):
     agent, rival = (card_agents.load(each, game) for each in (name, opponent))
-    return mean_score(Rules(game), agent, rival, deal_seeds(1, 0, deals))
+    return mean_score(Ruleset(game), agent, rival, deal_seeds(1, 0, deals))
 
 
 @every_agent
@@ -71,7 +71,7 @@ def test_probabilities_cover_the_legal_moves_and_leave_later_choices_alone(game,
 
 @every_agent
 def test_a_game_does_not_depend_on_those_beside_it_nor_on_pickling(game, name):
-    rules = Rules(game, {"ranks": 5, "hand_size": 3} if game == "survive" else {"max_turns": 8})
+    rules = Ruleset(game, {"ranks": 5, "hand_size": 3} if game == "survive" else {"max_turns": 8})
     agent, seeds = card_agents.load(name, game), deal_seeds(0, 0, 4)
     together, _ = play_deals(rules, [agent, agent], seeds)
     copy = pickle.loads(pickle.dumps(agent))

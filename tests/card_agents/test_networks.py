@@ -11,8 +11,8 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import card_agents
+from card_agents.networks.agent import PRETRAINED
 from card_agents.networks.checkpoint import Checkpoint, parse_tensors, write_tensors
-from card_agents.networks.player import PRETRAINED
 from card_agents.networks.policy import MoveScoringPolicy
 from card_agents.sb3_env import CardVecEnv
 from card_envs import Batch, CardEnvsError, Table

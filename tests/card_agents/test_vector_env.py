@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from card_envs import CardEnvsError, IllegalMoveError, Table
-from card_envs.adapters.seat_batch import MAX_ENVS
+from card_envs.adapters.gymnasium.learner_games import MAX_ENVS
 from tests.card_envs.adapters import scenes
 from tests.card_envs.adapters.scenes import SHORT, by_the_view
 

@@ -4,7 +4,7 @@ import functools
 import random
 
 from card_envs import Table
-from card_envs.games import find_game
+from card_envs.registry import find_game
 from tests.reference import supply, survive
 
 REFERENCES = {"survive": survive, "supply": supply}

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from card_envs import IllegalMoveError
+from tests.card_envs.games.supply.test_bounds import most_legal_moves
+from tests.card_envs.games.survive.test_bounds import HEARTS
 from tests.card_envs.playouts import ENCODINGS, EVERY_SITUATION, sample_tables
-from tests.card_envs.supply.test_bounds import most_legal_moves
-from tests.card_envs.survive.test_bounds import HEARTS
 from tests.positions import play_all, supply_position, survive_position
 
 

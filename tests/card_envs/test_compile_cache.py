@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import card_envs
-from card_envs.games import find_game
+from card_envs.registry import find_game
 from tests.reference.survive import cards_in
 
 # numba numbers types as it meets them, so two games' records can get the same number in two

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from tests.card_envs.games.supply import test_bounds as extremes
 from tests.card_envs.playouts import ENCODINGS, EVERY_SITUATION, REFERENCES, sample_tables
-from tests.card_envs.supply import test_bounds as extremes
 from tests.positions import supply_position
 from tests.reference import supply
 from tests.reference.cards import RANKS, canonical, rank

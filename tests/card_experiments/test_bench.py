@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from card_experiments.benchmarks import suite, timing
-from card_experiments.benchmarks.report import tables
+from card_experiments.benchmarks import parts, timing
+from card_experiments.benchmarks.tables import tables
 
 
 def test_a_rate_is_the_median_window_after_a_warm_up(monkeypatch):
@@ -35,9 +35,9 @@ def test_the_command_reports_each_part_for_each_game(cli, tmp_path):
 
 def test_rounds_take_turns_between_the_games_and_give_medians(monkeypatch):
     rates = iter([1, 10, 9, 20, 3, 90])
-    monkeypatch.setitem(suite.PARTS, "aec", suite.Part(lambda *_: {"rate": next(rates)}))
-    games = suite.run_benchmark(["aec"], 1, 3, None, print)["games"]
-    assert [parts["aec"]["rate"] for parts in games.values()] == [3, 20]
+    monkeypatch.setitem(parts.PARTS, "aec", parts.Part(lambda *_: {"rate": next(rates)}))
+    games = parts.run_benchmark(["aec"], 1, 3, None, print)["games"]
+    assert [found["aec"]["rate"] for found in games.values()] == [3, 20]
 
 
 def test_ratios_divide_our_figure_by_the_peers():

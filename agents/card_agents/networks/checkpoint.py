@@ -13,7 +13,7 @@ from card_agents.networks.network import Weights
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_envs.files import PathLike, read_bytes, write_file
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 
 FORMAT_VERSION = 1
 FILE_NAME = "agent.safetensors"
@@ -23,7 +23,7 @@ _METADATA_KEY = "card_envs"
 
 @dataclass(frozen=True)
 class Checkpoint:
-    rules: Rules
+    rules: Ruleset
     weights: Weights
     training: dict[str, Any]
     sha256: str | None = None  # of the file that it was read from
@@ -74,7 +74,7 @@ def read_checkpoint(path: PathLike) -> Checkpoint:
                 f"it has format version {quoted(about.get('version'))}, and this release of "
                 f"card-envs reads version {FORMAT_VERSION}"
             )
-        rules = Rules(about.get("game", ""), about.get("rules"))
+        rules = Ruleset(about.get("game", ""), about.get("rules"))
         encoding = rules.encoding("moves")
         found = about.get("encoding"), about.get("encoding_version")
         if found != (encoding.name, encoding.version):

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 
 from card_envs.engine.intrinsics import element_pointer, lowered_by
-from card_envs.engine.records import Floats
+from card_envs.engine.state import Floats
 
 _WORD = ir.IntType(64)
 

@@ -14,10 +14,10 @@ import numpy as np
 
 from card_agents.networks.dense import dense_block
 from card_envs import CardEnvsError
-from card_envs.engine import verbs
+from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.layout import Encoding
-from card_envs.engine.records import Array, Floats, State, States
+from card_envs.engine.state import Array, Floats, State, States
 from card_envs.engine.streams import fraction
 
 LAYERS = ("summary1", "summary2", "value", "context", "move1", "move2", "score")
@@ -117,7 +117,7 @@ def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: 
 
 @kernel
 def _read_position(game: State, network: Network) -> None:
-    verbs.summarise(game, game.to_move, network[2][FEATURES, 0])
+    hooks.summarise(game, game.to_move, network[2][FEATURES, 0])
     for layer, source in ((SUMMARY1, FEATURES), (SUMMARY2, SUMMARY1)):
         _position_layer(network, layer, source)
 
@@ -134,12 +134,12 @@ def position_value(game: State, network: Network) -> float:
 def score_moves(game: State, network: Network) -> int:
     """Leave the logit of each legal move in `scratch[SCORES, 0]`, and return how many."""
     matrices, sizes, scratch = network
-    moves, action = verbs.count_legal(game), verbs.NO_ACTION
+    moves, action = hooks.count_legal(game), hooks.NO_ACTION
     _read_position(game, network)
     _position_layer(network, CONTEXT, SUMMARY2)
     for move in range(moves):
-        action = verbs.next_legal(game, action)
-        verbs.describe_move(game, action, scratch[FEATURES, move])
+        action = hooks.next_legal(game, action)
+        hooks.describe_move(game, action, scratch[FEATURES, move])
     for unused in range(moves, moves + -moves % MOVE_ROWS):
         scratch[FEATURES, unused, : sizes[MOVE1, 0]] = 0
 
@@ -157,8 +157,8 @@ def score_moves(game: State, network: Network) -> int:
 @kernel
 def network_move(game: State, network: Network, temperature: float, stream: int) -> int:
     """The likeliest move at temperature 0; otherwise one drawn from the softmax."""
-    if verbs.count_legal(game) == 1:
-        return verbs.nth_legal(game, 0)
+    if hooks.count_legal(game) == 1:
+        return hooks.nth_legal(game, 0)
     scores, choice = network[2][SCORES, 0, : score_moves(game, network)], 0
     for move in range(len(scores)):
         choice = move if scores[move] > scores[choice] else choice
@@ -170,7 +170,7 @@ def network_move(game: State, network: Network, temperature: float, stream: int)
         drawn, choice = fraction(stream) * total, 0
         while choice < len(scores) - 1 and scores[choice] <= drawn:
             choice += 1
-    return verbs.nth_legal(game, choice)
+    return hooks.nth_legal(game, choice)
 
 
 @entry_point

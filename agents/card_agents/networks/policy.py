@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from card_agents.networks.network import Weights, layer_shapes
 from card_envs import CardEnvsError
-from card_envs.engine.records import Array
-from card_envs.rules import Rules
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
 
 ILLEGAL = -1e8  # a logit that no softmax notices
 
@@ -47,7 +47,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
 
     def __init__(self, *args: Any, game: str, width: int, move_width: int, **kwargs: Any) -> None:
         self._architecture = {"game": game, "width": width, "move_width": move_width}
-        self._encoding = Rules(game).encoding("moves")
+        self._encoding = Ruleset(game).encoding("moves")
         self._shapes = layer_shapes(self._encoding, width, move_width)
         super().__init__(*args, **kwargs)
 

@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from card_agents.agent import Agent
-from card_envs.engine import verbs
-from card_envs.engine.jit import entry_point, kernel, verb
-from card_envs.engine.records import Array, State, States
+from card_envs.engine import hooks
+from card_envs.engine.jit import entry_point, hook, kernel
+from card_envs.engine.state import Array, State, States
 from card_envs.engine.streams import advanced, number_below
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 
 
-@verb
+@hook
 def stage(game: State) -> int:
     """Which of a bot's styles applies, judged from the mover's view."""
     raise NotImplementedError
 
 
-@verb
+@hook
 def appeal(game: State, action: int, style: Any) -> float:
     """How much a style likes a legal move, judged from the mover's view."""
     raise NotImplementedError
@@ -42,18 +42,18 @@ def style_now(game: State, styles: Array) -> Any:
 @kernel
 def best_move(game: State, styles: Array, stream: int) -> int:
     """The move of most appeal; among equals, any."""
-    action = best = verbs.next_legal(game, verbs.NO_ACTION)
-    if verbs.count_legal(game) == 1:
+    action = best = hooks.next_legal(game, hooks.NO_ACTION)
+    if hooks.count_legal(game) == 1:
         return action
     style, most, equals = style_now(game, styles), -np.inf, 0
-    while action != verbs.NO_ACTION:
+    while action != hooks.NO_ACTION:
         rating = appeal(game, action, style)
         if rating > most:
             best, most, equals = action, rating, 1
         elif rating == most:
             equals, stream = equals + 1, advanced(stream)
             best = action if number_below(stream, equals) == 0 else best
-        action = verbs.next_legal(game, action)
+        action = hooks.next_legal(game, action)
     return best
 
 
@@ -66,9 +66,9 @@ def _best_moves(states: States, rows: Array, seeds: Array, styles: Array, action
 @entry_point
 def _rate_moves(states: States, styles: Array, ratings: Array) -> int:
     game = states[0]
-    for move in range(verbs.count_legal(game)):
-        ratings[move] = appeal(game, verbs.nth_legal(game, move), style_now(game, styles))
-    return verbs.count_legal(game)
+    for move in range(hooks.count_legal(game)):
+        ratings[move] = appeal(game, hooks.nth_legal(game, move), style_now(game, styles))
+    return hooks.count_legal(game)
 
 
 class Bot(Agent):
@@ -77,12 +77,12 @@ class Bot(Agent):
         super().__init__(name, game)
         self.styles = style_table(styles)
 
-    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
         _best_moves(states, rows, seeds, self.styles, actions)
         return actions
 
-    def _weigh(self, rules: Rules, states: States) -> Array:
+    def _weigh(self, rules: Ruleset, states: States) -> Array:
         ratings = np.empty(rules.encoding("moves").actions)
         ratings = ratings[: _rate_moves(states, self.styles, ratings)]
         return np.where(ratings == ratings.max(), 1.0, 0.0)

@@ -10,7 +10,7 @@ from typing import Any
 
 def game_module(game: str, name: str) -> ModuleType:
     """One of the modules that every game's folder of agents has."""
-    return importlib.import_module(f"card_agents.{game}.{name}")
+    return importlib.import_module(f"card_agents.games.{game}.{name}")
 
 
 @functools.cache

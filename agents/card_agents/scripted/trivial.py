@@ -3,11 +3,11 @@
 import numpy as np
 
 from card_agents.agent import Agent
-from card_envs import records
-from card_envs.engine import verbs
+from card_envs import game_array
+from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point
-from card_envs.engine.records import Array, States
-from card_envs.rules import Rules
+from card_envs.engine.state import Array, States
+from card_envs.ruleset import Ruleset
 
 FIRST, LAST, ANY = range(3)
 PICKS = {"first": FIRST, "last": LAST, "random": ANY}
@@ -18,10 +18,10 @@ def _pick(states: States, rows: Array, seeds: Array, pick: int, actions: Array) 
     for index in range(len(rows)):
         game = states[rows[index]]
         if pick == ANY:
-            choice = verbs.random_index(game, seeds[index])
+            choice = hooks.random_index(game, seeds[index])
         else:
-            choice = 0 if pick == FIRST else verbs.count_legal(game) - 1
-        actions[index] = verbs.nth_legal(game, choice)
+            choice = 0 if pick == FIRST else hooks.count_legal(game) - 1
+        actions[index] = hooks.nth_legal(game, choice)
 
 
 class TrivialAgent(Agent):
@@ -31,12 +31,12 @@ class TrivialAgent(Agent):
         super().__init__(name, game)
         self._pick = PICKS[name]
 
-    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
         _pick(states, rows, seeds, self._pick, actions)
         return actions
 
-    def _weigh(self, rules: Rules, states: States) -> Array:
+    def _weigh(self, rules: Ruleset, states: States) -> Array:
         if self._pick != ANY:
             return super()._weigh(rules, states)
-        return np.ones(len(records.legal_moves(rules, states, 0)))
+        return np.ones(len(game_array.legal_moves(rules, states, 0)))

@@ -9,15 +9,15 @@ import numpy as np
 
 from card_agents.agent import ONLY_ROW, Agent
 from card_agents.endgames import Solver
+from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.network import SCORES, Network, network_move, position_value, score_moves
-from card_agents.networks.player import NetworkAgent
 from card_agents.scripted.catalogue import game_module
-from card_envs import records
-from card_envs.engine import verbs
+from card_envs import game_array
+from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.records import Array, State, States
+from card_envs.engine.state import Array, State, States
 from card_envs.engine.streams import scrambled
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
@@ -32,14 +32,14 @@ Room = tuple[States, Array, Array]  # a game; each move's logit, and its summed 
 def look_ahead(game: State, seat: int, network: Network, turns: int) -> float:
     """A seat's value at its first real choice once the move has come back `turns` times."""
     was_away = game.to_move != seat
-    while not verbs.is_over(game):
+    while not hooks.is_over(game):
         if game.to_move == seat:
             turns -= was_away
-            if turns <= 0 and verbs.count_legal(game) > 1:
+            if turns <= 0 and hooks.count_legal(game) > 1:
                 return position_value(game, network)
         was_away = game.to_move != seat
-        verbs.play(game, network_move(game, network, 0.0, 0))
-    return verbs.reward(game, seat)
+        hooks.play(game, network_move(game, network, 0.0, 0))
+    return hooks.reward(game, seat)
 
 
 @kernel
@@ -77,8 +77,8 @@ def search(
             for move in range(moves):
                 if logits[move] != DROPPED:
                     scratch[0] = root
-                    verbs.redeal(scratch[0], root.to_move, scrambled(seed + samples))
-                    verbs.play(scratch[0], verbs.nth_legal(root, move))
+                    hooks.redeal(scratch[0], root.to_move, scrambled(seed + samples))
+                    hooks.play(scratch[0], hooks.nth_legal(root, move))
                     totals[move] += look_ahead(scratch[0], root.to_move, network, turns)
         for _ in range(left // 2):
             drop_worst(logits, totals, samples)
@@ -86,7 +86,7 @@ def search(
     survivor = 0
     while logits[survivor] == DROPPED:
         survivor += 1
-    return verbs.nth_legal(root, survivor)
+    return hooks.nth_legal(root, survivor)
 
 
 class Champion(NetworkAgent):
@@ -96,7 +96,7 @@ class Champion(NetworkAgent):
         self._simulations = simulations or budget.CHAMPION_SIMULATIONS
         self._turns = budget.CHAMPION_TURNS
 
-    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
         network, most = self._nearest(rules).weights.network(), rules.encoding("moves").actions
         room = rules.blank_states(1), np.empty(most), np.empty(most)
         actions = np.empty(len(rows), np.int64)
@@ -107,19 +107,19 @@ class Champion(NetworkAgent):
             actions[index] = action
         return actions
 
-    def _solved_move(self, rules: Rules, state: States) -> int | None:
+    def _solved_move(self, rules: Ruleset, state: States) -> int | None:
         """Of the moves that keep the best result, the network's favourite: opponents may err."""
         # A new solver for each move, or what it finishes would depend on the games beside this one.
         solver = Solver.for_rules(rules, SOLVER_BUDGET)
         if solver is None or not solver.applies(state, ONLY_ROW)[0]:
             return None
-        legal = np.array(list(records.legal_moves(rules, state, 0).values()))
+        legal = np.array(list(game_array.legal_moves(rules, state, 0).values()))
         favourites = np.argsort(-super()._weigh(rules, state), kind="stable")
         return solver.first_best(state, 0, legal[favourites].tolist())
 
     _weigh = Agent._weigh
 
-    def _estimate(self, rules: Rules, states: States) -> float | None:
+    def _estimate(self, rules: Ruleset, states: States) -> float | None:
         solver = Solver.for_rules(rules, SOLVER_BUDGET)
         exact = solver.result(states, 0) if solver and solver.applies(states, ONLY_ROW)[0] else None
         return super()._estimate(rules, states) if exact is None else float(exact)

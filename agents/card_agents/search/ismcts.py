@@ -12,13 +12,13 @@ import numpy as np
 from card_agents.agent import ONLY_ROW, Agent
 from card_agents.scripted.bot import appeal, best_move, style_now, style_table
 from card_agents.scripted.catalogue import bot_styles, game_module
-from card_envs import records
-from card_envs.engine import verbs
+from card_envs import game_array
+from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.records import Array, Int8, Int16, State, States, record_dtype
+from card_envs.engine.state import Array, Int8, Int16, State, States, state_dtype
 from card_envs.engine.streams import advanced, scrambled
 from card_envs.errors import one_of
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 
 DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 50, 10_000_000
 EXPLORATION = 1.5
@@ -38,7 +38,7 @@ class Node(Protocol):
     mover: Int8
 
 
-NODE = record_dtype(Node)
+NODE = state_dtype(Node)
 Room = tuple[Array, States, Array, Array]  # the tree; a game; each legal move's node and rating
 Guides = tuple[Array, Array]  # the styles that rank moves, and that play games out; or none
 
@@ -60,17 +60,17 @@ def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> 
     A move's prior falls with its rank in the heuristic's eyes. Without a heuristic it is even.
     """
     tree, _, children, ratings = room
-    moves, action = verbs.count_legal(game), verbs.NO_ACTION
+    moves, action = hooks.count_legal(game), hooks.NO_ACTION
     for move in range(moves):
-        action = verbs.next_legal(game, action)
+        action = hooks.next_legal(game, action)
         children[move] = NO_NODE
         if len(styles):
             ratings[move] = appeal(game, action, style_now(game, styles))
     child, visits, total = tree[parent].first_child, 0, 0.0
     while child != NO_NODE:
         node: Node = tree[child]
-        if node.mover == game.to_move and verbs.is_legal(game, node.action):
-            children[verbs.index_of_legal(game, node.action)] = child
+        if node.mover == game.to_move and hooks.is_legal(game, node.action):
+            children[hooks.index_of_legal(game, node.action)] = child
             node.offers += 1
             visits, total = visits + node.visits, total + node.total
         child = node.next_sibling
@@ -100,12 +100,12 @@ def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> 
 def roll_out(game: State, styles: Array, stream: int) -> int:
     """Play to the end, and return the number of moves that it took."""
     moves = 0
-    while not verbs.is_over(game):
+    while not hooks.is_over(game):
         stream, moves = advanced(stream), moves + 1
         if len(styles):
-            verbs.play(game, best_move(game, styles, stream))
+            hooks.play(game, best_move(game, styles, stream))
         else:
-            verbs.play(game, verbs.nth_legal(game, verbs.random_index(game, stream)))
+            hooks.play(game, hooks.nth_legal(game, hooks.random_index(game, stream)))
     return moves
 
 
@@ -113,26 +113,26 @@ def roll_out(game: State, styles: Array, stream: int) -> int:
 def search(root: State, seed: int, room: Room, guides: Guides, may_stop: bool) -> int:
     """Grow the tree by a node for each simulation. Return the number of moves simulated."""
     tree, scratch, children, _ = room
-    add_node(tree, ROOT, NO_NODE, verbs.NO_ACTION, root.to_move)
+    add_node(tree, ROOT, NO_NODE, hooks.NO_ACTION, root.to_move)
     size, simulated, game = 1, 0, scratch[0]
     for simulation in range(1, len(tree)):
         scratch[0] = root
         node, stream, old_size = ROOT, scrambled(seed + simulation), size
-        while size == old_size and not verbs.is_over(game):
+        while size == old_size and not hooks.is_over(game):
             move = select(game, node, room, guides[0], stream)
-            parent, node, action = node, children[move], verbs.nth_legal(game, move)
+            parent, node, action = node, children[move], hooks.nth_legal(game, move)
             if node == NO_NODE:
                 node, size = size, size + 1
                 add_node(tree, node, parent, action, game.to_move)
             if parent == ROOT:
                 stream = scrambled(seed - tree[node].visits)
-                verbs.redeal(game, root.to_move, stream)
-            verbs.play(game, action)
+                hooks.redeal(game, root.to_move, stream)
+            hooks.play(game, action)
             stream, simulated = advanced(scrambled(stream)), simulated + 1
         simulated += roll_out(game, guides[1], stream)
         while node != NO_NODE:
             tree[node].visits += 1
-            tree[node].total += verbs.reward(game, tree[node].mover)
+            tree[node].total += hooks.reward(game, tree[node].mover)
             node = tree[node].parent
         if may_stop and most_visited(tree)[1] > len(tree) - 1 - simulation:
             break
@@ -194,7 +194,7 @@ class SearchAgent(Agent):
         self._simulations = simulations
 
     def _search(
-        self, rules: Rules, states: States, rows: Array, seeds: Array, *, hurry: bool
+        self, rules: Ruleset, states: States, rows: Array, seeds: Array, *, hurry: bool
     ) -> tuple[Array, Array, int]:
         """The actions, the last row's tree, and the number of moves simulated."""
         tree, most = np.zeros(self._simulations + 1, NODE), rules.encoding("moves").actions
@@ -203,20 +203,20 @@ class SearchAgent(Agent):
         simulated = search_moves(states, rows, seeds, room, self._guides, hurry, actions)
         return actions, tree, simulated
 
-    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
         return self._search(rules, states, rows, seeds, hurry=True)[0]
 
-    def _tree(self, rules: Rules, states: States) -> Array:
+    def _tree(self, rules: Ruleset, states: States) -> Array:
         return self._search(rules, states, ONLY_ROW, self._fixed_seed(), hurry=False)[1]
 
-    def _weigh(self, rules: Rules, states: States) -> Array:
+    def _weigh(self, rules: Ruleset, states: States) -> Array:
         """Each move's share of the simulations."""
         tree = self._tree(rules, states)
         tried = tree[(tree["parent"] == ROOT) & (tree["visits"] > 0)]
         visits = dict(zip(tried["action"].tolist(), tried["visits"].tolist(), strict=True))
-        legal = records.legal_moves(rules, states, 0).values()
+        legal = game_array.legal_moves(rules, states, 0).values()
         return np.array([visits.get(action, 0) for action in legal], float)
 
-    def _estimate(self, rules: Rules, states: States) -> float:
+    def _estimate(self, rules: Ruleset, states: States) -> float:
         root = self._tree(rules, states)[ROOT]
         return float(root["total"] / root["visits"])

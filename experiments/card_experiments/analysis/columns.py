@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from card_envs.engine.cards import DECK, RANKS
-from card_envs.engine.records import Array, States
-from card_envs.facts import STAGES, Columns, facts_of, of_seats, sizes
-from card_envs.names import CARD_NAMES, RANK_NAMES
-from card_envs.rules import Rules
-from card_experiments.analysis.history import History
+from card_envs.engine.columns import STAGES, Columns, facts_of, of_seats, sizes
+from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
+from card_envs.engine.state import Array, States
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis.playouts import win_shares
+from card_experiments.arena.transcripts import Transcript
 
 NO_WINNER = -1
 SUIT_NAMES = ("spades", "hearts", "diamonds", "clubs")
@@ -22,22 +22,22 @@ _ROWS_IN_CACHE = 4096  # records are read many times, a field at a time
 _NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
-def game_rows(history: History, agents: Sequence[str]) -> pd.DataFrame:
-    rules, endings, facts = history.rules, history.endings, facts_of(history.rules)
+def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
+    rules, endings, facts = transcript.rules, transcript.endings, facts_of(transcript.rules)
     columns: dict[str, Any] = {
-        "game": history.numbers,
-        "seed": history.seeds,
-        "moves": history.lengths.astype(np.int32),
-        "turns": history.turns_taken.astype(np.int16),
-        "winner": winners(history.returns),
+        "game": transcript.numbers,
+        "seed": transcript.seeds,
+        "moves": transcript.lengths.astype(np.int32),
+        "turns": transcript.turns_taken.astype(np.int16),
+        "winner": winners(transcript.returns),
         "truncated": endings["truncated"],
     }
     columns |= facts.table_counters(rules, endings)
-    shares = win_shares(history.returns)
+    shares = win_shares(transcript.returns)
     for seat, agent in enumerate(agents):
         own = {
             "agent": pd.Categorical.from_codes(np.zeros(len(endings), np.int8), pd.Index([agent])),
-            "reward": history.returns[:, seat],
+            "reward": transcript.returns[:, seat],
             "share": shares[:, seat],
             **facts.seat_counters(rules, endings, np.full(len(endings), seat)),
         }
@@ -45,38 +45,38 @@ def game_rows(history: History, agents: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def move_rows(history: History) -> pd.DataFrame:
-    rules, games = history.rules, history.games
-    place, counters = positions(history, np.arange(len(history)))
-    legal = history.field("legal").T
+def move_rows(transcript: Transcript) -> pd.DataFrame:
+    rules, games = transcript.rules, transcript.games
+    place, counters = positions(transcript, np.arange(len(transcript)))
+    legal = transcript.field("legal").T
     return pd.DataFrame(
         {
             **place,
-            **move_names(rules, counters, history.actions),
-            "action": history.actions.astype(np.int16),
+            **move_names(rules, counters, transcript.actions),
+            "action": transcript.actions.astype(np.int16),
             "choices": sum(map(sizes, legal)),
             **counters,
-            "reward": history.returns[games, place["seat"]],
-            "share": win_shares(history.returns)[games, place["seat"]],
+            "reward": transcript.returns[games, place["seat"]],
+            "share": win_shares(transcript.returns)[games, place["seat"]],
             **dict(zip(offer_columns(rules), legal, strict=True)),
         },
         copy=False,
     )
 
 
-def positions(history: History, rows: Array) -> tuple[dict[str, Any], Columns]:
+def positions(transcript: Transcript, rows: Array) -> tuple[dict[str, Any], Columns]:
     """The columns that say where in its game each row stands, and its counters."""
     blocks = np.array_split(rows, len(rows) // _ROWS_IN_CACHE + 1)
-    read = [_read(history.rules, history.states(block)) for block in blocks]
+    read = [_read(transcript.rules, transcript.states(block)) for block in blocks]
     counters = {name: np.concatenate([block[name] for block in read]) for name in read[0]}
-    games = history.games[rows]
+    games = transcript.games[rows]
     place = {
-        "game": history.numbers[games],
-        "step": (rows - history.firsts[games]).astype(np.int32),
-        "turn": history.turns[rows].astype(np.int16),
+        "game": transcript.numbers[games],
+        "step": (rows - transcript.firsts[games]).astype(np.int32),
+        "turn": transcript.turns[rows].astype(np.int16),
         "seat": counters.pop("seat"),
         "stage": _category(counters.pop("stage"), STAGES),
-        "phase": _category(counters.pop("phase"), facts_of(history.rules).PHASES),
+        "phase": _category(counters.pop("phase"), facts_of(transcript.rules).PHASES),
     }
     return place, counters
 
@@ -86,24 +86,24 @@ def winners(returns: Array) -> Array:
     return np.where(returns.max(axis=1) == 1, returns.argmax(axis=1), NO_WINNER).astype(np.int8)
 
 
-def move_names(rules: Rules, table: Any, actions: Array) -> dict[str, Any]:
+def move_names(rules: Ruleset, table: Any, actions: Array) -> dict[str, Any]:
     """Each action's name, and its parts. `table` is the records, or their recorded rows."""
     facts = facts_of(rules)
     moves = facts.moves(table, actions)
     return {name: part.take(moves) for name, part in _parts_of(facts.MOVES).items()}
 
 
-def verbs_of(rules: Rules, actions: Array) -> Any:
+def verbs_of(rules: Ruleset, actions: Array) -> Any:
     """An action's verb is the same at every table, so an empty one serves."""
     facts = facts_of(rules)
     return _parts_of(facts.MOVES)["verb"].take(facts.moves(rules.blank_states(1), actions))
 
 
-def offer_columns(rules: Rules) -> list[str]:
+def offer_columns(rules: Ruleset) -> list[str]:
     return [f"offer_{name}" for name in facts_of(rules).OFFERS]
 
 
-def legal_actions(rules: Rules, legal: Array) -> tuple[Array, Array]:
+def legal_actions(rules: Ruleset, legal: Array) -> tuple[Array, Array]:
     """The row and the id of each action that rows of `legal` words allow, in order."""
     rows, words = np.nonzero(legal)
     as_bytes = legal[rows, words].astype("<i8").view(np.uint8).reshape(-1, 8)
@@ -111,7 +111,7 @@ def legal_actions(rules: Rules, legal: Array) -> tuple[Array, Array]:
     return rows[sets], words[sets] * facts_of(rules).IDS_PER_OFFER + cards
 
 
-def _read(rules: Rules, states: States) -> Columns:
+def _read(rules: Ruleset, states: States) -> Columns:
     """The public numbers of the table, of the mover, and of the mover's best-placed rival."""
     facts, seats = facts_of(rules), states["to_move"].astype(np.int64)
     others = (seats[:, None] + np.arange(1, rules.players)) % rules.players

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from card_envs import CardEnvsError
-from card_envs.engine.records import Array
+from card_envs.engine.state import Array
 from card_envs.errors import quoted, unknown
-from card_experiments.statistics import Interval, Moments, mean_interval
-from card_experiments.statistics.intervals import TAIL, Bounds
+from card_experiments.common.statistics import Interval, Moments, mean_interval
+from card_experiments.common.statistics.intervals import TAIL, Bounds
 
 SHARE: Bounds = (0, 1)
 SIGNED: Bounds = (-1, 1)

@@ -10,16 +10,16 @@ import pandas as pd
 
 from card_agents import Agent
 from card_agents.loading import load_for
-from card_agents.playing import lineups
-from card_envs.engine.records import Array, take_records
+from card_envs.engine.columns import Choice, facts_of, sizes
+from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.state import Array, take_states
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
-from card_envs.engine.verbs import NO_ACTION
 from card_envs.errors import one_of, whole_number
-from card_envs.facts import Choice, facts_of, sizes
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis import columns
-from card_experiments.analysis.history import History, histories
 from card_experiments.analysis.playouts import DEFAULT_AGENT, shares_after
+from card_experiments.arena.playing import lineups
+from card_experiments.arena.transcripts import Transcript, transcripts
 
 MAX_GAMES, MAX_PLAYOUTS = 200_000, 100
 
@@ -40,14 +40,14 @@ def card_values(
     in the mover's chance. Each game gives one trial of each move that it offered, so that long
     games weigh no more than short ones.
     """
-    rules = Rules(game, options)
+    rules = Ruleset(game, options)
     choices = facts_of(rules).CHOICES
     name = next(iter(choices)) if choice is None else one_of("choice", choice, choices)
     games, playouts, seed = _checked_effort(games, playouts, seed)
     player, chosen = load_for(agent, rules), choices[name]
     trials = [
-        _force(history, *_offers_to_try(history, chosen), player, playouts, chosen.ends_turn)
-        for history in histories(rules, [player] * rules.players, seed, range(games))
+        _force(transcript, *_offers_to_try(transcript, chosen), player, playouts, chosen.ends_turn)
+        for transcript in transcripts(rules, [player] * rules.players, seed, range(games))
     ]
     return pd.concat(trials, ignore_index=True)
 
@@ -67,38 +67,40 @@ def compare_moves(
     The rows are those of `card_values`, and say whether the two `differ`. As `other` plays on
     after both moves, a game's gains add up, on average, to the agent's lead over it.
     """
-    rules = Rules(game, options)
+    rules = Ruleset(game, options)
     games, playouts, seed = _checked_effort(games, playouts, seed)
     player, rival = load_for(agent, rules), load_for(other, rules)
     cuts = np.linspace(0, games, rules.players + 1).astype(int).tolist()
     trials = []
     for seat, lineup in enumerate(lineups(rules, player, rival)):
-        for history in histories(rules, lineup, seed, range(cuts[seat], cuts[seat + 1])):
-            has_choice = sizes(history.field("legal")).sum(axis=1) > 1
-            rows = np.flatnonzero(has_choice & (history.field("to_move") == seat))
-            states, luck = history.states(rows), _luck(history, rows, "advice")
+        for transcript in transcripts(rules, lineup, seed, range(cuts[seat], cuts[seat + 1])):
+            has_choice = sizes(transcript.field("legal")).sum(axis=1) > 1
+            rows = np.flatnonzero(has_choice & (transcript.field("to_move") == seat))
+            states, luck = transcript.states(rows), _luck(transcript, rows, "advice")
             advice = rival._decide(rules, states, np.arange(len(rows)), luck)
-            trials.append(_force(history, rows, history.actions[rows], advice, rival, playouts))
+            trials.append(
+                _force(transcript, rows, transcript.actions[rows], advice, rival, playouts)
+            )
     found = pd.concat(trials, ignore_index=True)
     return found.assign(differ=found["move"] != found["instead"])
 
 
-def _offers_to_try(history: History, choice: Choice) -> tuple[Array, Array, Array]:
+def _offers_to_try(transcript: Transcript, choice: Choice) -> tuple[Array, Array, Array]:
     """The positions, the moves to force there, and the moves to force instead."""
-    rules = history.rules
-    rows, actions = columns.legal_actions(rules, history.field("legal"))
+    rules = transcript.rules
+    rows, actions = columns.legal_actions(rules, transcript.field("legal"))
     is_wanted = columns.verbs_of(rules, actions) == choice.verb
     rows, actions = rows[is_wanted], actions[is_wanted]
-    instead = choice.instead(history.states(rows), actions, history.actions[rows])
+    instead = choice.instead(transcript.states(rows), actions, transcript.actions[rows])
     offers = pd.DataFrame({"row": rows, "action": actions, "instead": instead})
-    offers = offers.assign(game=history.games[rows], lot=_luck(history, rows, "lot"))
+    offers = offers.assign(game=transcript.games[rows], lot=_luck(transcript, rows, "lot"))
     drawn = offers[instead != NO_ACTION].sort_values("lot").drop_duplicates(["game", "action"])
     drawn = drawn.sort_index()
     return drawn["row"].to_numpy(), drawn["action"].to_numpy(), drawn["instead"].to_numpy()
 
 
 def _force(
-    history: History,
+    transcript: Transcript,
     rows: Array,
     actions: Array,
     instead: Array,
@@ -106,9 +108,9 @@ def _force(
     playouts: int,
     end_turn: bool = False,
 ) -> pd.DataFrame:
-    rules, states = history.rules, history.states(rows)
+    rules, states = transcript.rules, transcript.states(rows)
     differ = np.flatnonzero(actions != instead)
-    tried, seeds = take_records(states, differ), _luck(history, rows[differ], "trial")
+    tried, seeds = take_states(states, differ), _luck(transcript, rows[differ], "trial")
     seats = tried["to_move"].astype(np.int64)
     forced, other = (
         shares_after(rules, agent, tried, seats, moves[differ], seeds, playouts, end_turn=end_turn)
@@ -116,7 +118,7 @@ def _force(
     )
     gains = np.zeros(len(rows))
     gains[differ] = (forced - other).mean(axis=1)
-    place, counters = columns.positions(history, rows)
+    place, counters = columns.positions(transcript, rows)
     alternative = columns.move_names(rules, states, instead)
     return pd.DataFrame(
         {
@@ -130,11 +132,11 @@ def _force(
     )
 
 
-def _luck(history: History, rows: Array, purpose: str) -> Array:
+def _luck(transcript: Transcript, rows: Array, purpose: str) -> Array:
     """A seed for each of these positions, whatever batch its game is in."""
-    games = history.games[rows]
-    by_game = branch_seeds(history.seeds, purpose, 1)[games, 0]
-    return branch_seeds(by_game ^ row_seeds(0, rows - history.firsts[games]), purpose, 1).ravel()
+    games = transcript.games[rows]
+    by_game = branch_seeds(transcript.seeds, purpose, 1)[games, 0]
+    return branch_seeds(by_game ^ row_seeds(0, rows - transcript.firsts[games]), purpose, 1).ravel()
 
 
 def _checked_effort(games: int, playouts: int, seed: int | None) -> tuple[int, int, int]:

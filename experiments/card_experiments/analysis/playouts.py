@@ -3,13 +3,13 @@
 import numpy as np
 
 from card_agents import Agent
-from card_agents.playing import play_out
 from card_envs import CardEnvsError
 from card_envs.engine import loops
-from card_envs.engine.records import Array, States, take_records
+from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.state import Array, States, take_states
 from card_envs.engine.streams import branch_seeds
-from card_envs.engine.verbs import NO_ACTION
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.playing import play_out
 
 DEFAULT_AGENT = "expert"
 MAX_PLAYOUTS = 20_000_000
@@ -23,7 +23,7 @@ def win_shares(returns: Array) -> Array:
 
 
 def shares_after(
-    rules: Rules,
+    rules: Ruleset,
     agent: Agent,
     states: States,
     seats: Array,
@@ -48,7 +48,7 @@ def shares_after(
     for start in range(0, total, _AT_ONCE):
         part = slice(start, min(start + _AT_ONCE, total))
         sources = np.arange(part.start, part.stop) // playouts
-        games, rows = take_records(states, sources), np.arange(len(sources))
+        games, rows = take_states(states, sources), np.arange(len(sources))
         loops.redeal(games, rows, seats[sources], luck[part])
         forced = np.flatnonzero(actions[sources] != NO_ACTION)
         loops.play(games, forced, actions[sources][forced])
@@ -59,7 +59,7 @@ def shares_after(
     return shares.reshape(len(states), playouts)
 
 
-def _end_turn(rules: Rules, games: States, rows: Array) -> None:
+def _end_turn(rules: Ruleset, games: States, rows: Array) -> None:
     ends = np.empty(len(rows), np.int64)
     loops.check_actions(games, rows, np.full(len(rows), rules.game.pass_action), False, ends)
     loops.play(games, rows[ends != NO_ACTION], ends[ends != NO_ACTION])

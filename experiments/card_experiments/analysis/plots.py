@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from card_envs import CardEnvsError
 from card_envs.errors import unknown
-from card_experiments.figures import Plot
+from card_experiments.common.figures import Plot
 
 __all__ = ["plot"]
 

@@ -15,12 +15,12 @@ from card_envs import CardEnvsError, Table
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import whole_number
 from card_envs.files import PathLike
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis import columns
-from card_experiments.analysis.history import histories
 from card_experiments.analysis.playouts import DEFAULT_AGENT
-from card_experiments.extras import require_extra
-from card_experiments.workers import progress_bar
+from card_experiments.arena.transcripts import transcripts
+from card_experiments.common.extras import require_extra
+from card_experiments.common.workers import progress_bar
 
 MAX_GAMES = 10**9
 MAX_MOVES_IN_MEMORY = 20_000_000
@@ -32,7 +32,7 @@ _Reader = Callable[[str, int | None], pd.DataFrame]
 class Recording:
     """What `record` returns. A table on disk is read when it is first used."""
 
-    def __init__(self, rules: Rules, agents: Sequence[str], size: int, read: _Reader) -> None:
+    def __init__(self, rules: Ruleset, agents: Sequence[str], size: int, read: _Reader) -> None:
         self.rules, self.agents = rules, tuple(agents)
         self._size, self._read = size, read
 
@@ -41,7 +41,7 @@ class Recording:
         storage = _storage()
         about = storage.read_description(Path(folder))
         try:
-            rules = Rules(about["game"], about["rules"])
+            rules = Ruleset(about["game"], about["rules"])
             agents = [agent["name"] for agent in about["agents"]]
             size = whole_number("games", about["games"], 1, MAX_GAMES)
         except (KeyError, TypeError, CardEnvsError) as error:
@@ -98,18 +98,18 @@ def record(
 
     With `out`, the tables stream to that folder.
     """
-    rules = Rules(game, options)
+    rules = Ruleset(game, options)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     lineup = _lineup(rules, agents)
     names = [agent.name for agent in lineup]
 
     def batches() -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         with progress_bar("Games" if progress else None, games) as advance:
-            for history in histories(rules, lineup, seed, range(games)):
+            for transcript in transcripts(rules, lineup, seed, range(games)):
                 if out is None:
-                    _check_room(games * history.lengths.mean())
-                yield columns.game_rows(history, names), columns.move_rows(history)
-                advance(len(history.seeds))
+                    _check_room(games * transcript.lengths.mean())
+                yield columns.game_rows(transcript, names), columns.move_rows(transcript)
+                advance(len(transcript.seeds))
 
     if out is None:
         return Recording(rules, names, games, _in_memory(batches()))
@@ -127,7 +127,7 @@ def record(
     return Recording.load(folder)
 
 
-def _lineup(rules: Rules, agents: Any) -> list[Agent]:
+def _lineup(rules: Ruleset, agents: Any) -> list[Agent]:
     given = list(agents) if isinstance(agents, list | tuple) else [agents]
     if len(given) not in (1, rules.players):
         raise CardEnvsError(

@@ -13,9 +13,9 @@ import pandas as pd
 from card_agents import Agent
 from card_agents.loading import load_for
 from card_envs import CardEnvsError, Table
-from card_envs.engine.records import Array
+from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed
-from card_envs.engine.verbs import NO_ACTION
 from card_envs.errors import whole_number
 from card_experiments.analysis.estimates import SHARE, SIGNED, interval_of
 from card_experiments.analysis.playouts import DEFAULT_AGENT, MAX_PLAYOUTS, shares_after

@@ -23,8 +23,8 @@ from card_experiments.cli.common import (
 )
 from card_experiments.cli.common import out as console
 from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.common.extras import require_extra
 from card_experiments.evaluation.printing import plain_table, say
-from card_experiments.extras import require_extra
 
 if TYPE_CHECKING:
     from card_experiments.analysis import Balance
@@ -118,10 +118,10 @@ class _ProbedError(Exception):
 
 
 def _print(result: "Balance", with_tables: bool) -> None:
-    from card_experiments.analysis.balancing import wording
+    from card_experiments.analysis.balancing import summary
 
-    for section in wording.sections(result) if with_tables else ():
+    for section in summary.sections(result) if with_tables else ():
         say(console, f"{result._base}: {section.title}", "bold")
         console.print(plain_table(section.headings, section.rows))
-    for line in wording.summary(result):
+    for line in summary.summary(result):
         say(console, line)

@@ -7,10 +7,10 @@ import typer
 
 from card_envs import CardEnvsError
 from card_envs.errors import number, one_of, whole_number
-from card_experiments.benchmarks.report import draw_chart, tables
-from card_experiments.benchmarks.suite import PARTS, run_benchmark
+from card_experiments.benchmarks.parts import PARTS, run_benchmark
+from card_experiments.benchmarks.tables import draw_chart, tables
 from card_experiments.cli.common import JsonOption, err, out, print_json
-from card_experiments.extras import has_extra, require_extra
+from card_experiments.common.extras import has_extra, require_extra
 
 ONLY_HELP = f"Run this part alone; repeatable. The parts: {', '.join(PARTS)}."
 PEERS_HELP = "Measure the peers too, with this interpreter, which has them."

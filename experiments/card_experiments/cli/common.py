@@ -9,8 +9,8 @@ from rich.console import Console
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
-from card_envs.games import GAMES
-from card_envs.rules import Rules
+from card_envs.registry import GAMES
+from card_envs.ruleset import Ruleset
 
 GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES))]
 RuleOption = Annotated[
@@ -42,8 +42,8 @@ def read_assignments(flag: str, assignments: Sequence[str] | None) -> dict[str, 
     return values
 
 
-def read_rules(game: str, rule: Sequence[str] | None, preset: str | None) -> Rules:
-    return Rules(game, {"preset": preset, **read_assignments("--rule", rule)})
+def read_rules(game: str, rule: Sequence[str] | None, preset: str | None) -> Ruleset:
+    return Ruleset(game, {"preset": preset, **read_assignments("--rule", rule)})
 
 
 def print_json(result: dict[str, Any]) -> None:

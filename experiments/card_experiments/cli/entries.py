@@ -7,7 +7,7 @@ from pathlib import Path
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
-from card_experiments.tournaments.field import unused_name
+from card_experiments.evaluation.tournaments.field import unused_name
 
 # After a colon or a slash, an equals sign is the agent's own: "ismcts:simulations=100".
 _NAMED = re.compile(r"(?P<name>[^=:/\\]+)=(?P<agents>.+)", re.DOTALL)

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from card_envs.engine.reading import require
-from card_envs.games import GAMES, find_game
+from card_envs.registry import GAMES, find_game
 from card_experiments.cli.common import AGENT_HELP, PresetOption, RuleOption, out, read_rules
-from card_experiments.extras import require_extra
+from card_experiments.common.extras import require_extra
 from card_experiments.play.host import Host
 from card_experiments.play.terminal import TerminalGame
 from card_experiments.replays import Replay
@@ -63,4 +63,4 @@ def command(
 
         serve(host, port, open_browser and sys.stdout.isatty(), save, out)
     else:
-        TerminalGame(host.match(), host.adviser, save, out).run()
+        TerminalGame(host.sitting(), host.adviser, save, out).run()

@@ -18,8 +18,8 @@ from card_experiments.cli.common import (
     read_rules,
 )
 from card_experiments.cli.common import out as console
+from card_experiments.common.provenance import provenance
 from card_experiments.evaluation.printing import say
-from card_experiments.evaluation.provenance import provenance
 
 
 def command(

@@ -57,4 +57,4 @@ def command(
         if taken_at is not None:
             mover = replay.table(taken_at).to_move
             host = Host.resuming(replay, taken_at, mover, agent, DEFAULT_AGENT, seed)
-            TerminalGame(host.match(), host.adviser, None, out).run()
+            TerminalGame(host.sitting(), host.adviser, None, out).run()

@@ -12,10 +12,10 @@ from card_experiments.cli import common
 from card_experiments.cli.entries import read_entries
 from card_experiments.cli.scale import RayOption, WorkersOption
 from card_experiments.evaluation.printing import say
-from card_experiments.tournaments import tournament
-from card_experiments.tournaments.outputs import HEAT_MAP
-from card_experiments.tournaments.printing import print_tournament
-from card_experiments.tournaments.round_robin import AgentFailedWarning
+from card_experiments.evaluation.tournaments import tournament
+from card_experiments.evaluation.tournaments.outputs import HEAT_MAP
+from card_experiments.evaluation.tournaments.printing import print_tournament
+from card_experiments.evaluation.tournaments.round_robin import AgentFailedWarning
 
 AN_AGENT_FAILED = 1
 _AGENTS_HELP = (

@@ -10,11 +10,12 @@ import typer
 
 from card_envs import CardEnvsError
 from card_envs.errors import whole_number
-from card_envs.games import find_game
+from card_envs.registry import find_game
+from card_experiments.arena.jobs import deals_for
 from card_experiments.cli import common, learning
 from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.common.workers import check_scale
 from card_experiments.evaluation import Evaluation, evaluate
-from card_experiments.evaluation.jobs import deals_for
 from card_experiments.evaluation.match import DEFAULT_GAMES
 from card_experiments.evaluation.printing import print_evaluation
 from card_experiments.training.api import make_plan, run
@@ -22,7 +23,6 @@ from card_experiments.training.folder import RunFolder
 from card_experiments.training.plan import Plan
 from card_experiments.training.recipes import read_recipe
 from card_experiments.training.variants import MAX_VARIANTS, plan_variants, train_variants
-from card_experiments.workers import check_scale
 
 OPPONENT_HELP = f"league, for self-play. {common.AGENT_HELP} By default greedy."
 VARY_HELP = "Train once for each value of a setting; repeatable."

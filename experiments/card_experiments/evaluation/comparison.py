@@ -8,19 +8,19 @@ from typing import Any, Literal
 import numpy as np
 
 from card_agents import Agent
-from card_agents.playing import lineups
 from card_envs import CardEnvsError
-from card_envs.engine.records import Array
+from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
-from card_envs.rules import Rules
-from card_experiments.evaluation.entries import MAX_ENTRIES, Entry
-from card_experiments.evaluation.jobs import Counts, Job, deals_for, play_every_seat
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.entries import MAX_ENTRIES, Entry
+from card_experiments.arena.jobs import Counts, Job, deals_for, play_every_seat
+from card_experiments.arena.playing import lineups
+from card_experiments.common.provenance import provenance
+from card_experiments.common.statistics import Interval, Moments, mean_interval
+from card_experiments.common.statistics.intervals import Z, seed_margin
 from card_experiments.evaluation.match import DEFAULT_GAMES, play_matches
-from card_experiments.evaluation.provenance import provenance
 from card_experiments.evaluation.suite import suite_for
-from card_experiments.statistics import Interval, Moments, mean_interval
-from card_experiments.statistics.intervals import Z, seed_margin
 
 POWER = 0.8
 _DIFFERENCES = (-1, 1)
@@ -70,7 +70,7 @@ class Trial(Job):
 class Comparison:
     """`difference` is the first's score less the second's, with a 95% interval."""
 
-    rules: Rules
+    rules: Ruleset
     seed: int
     first: list[dict[str, Any]]  # one agent, or the training seeds of one method
     second: list[dict[str, Any]]
@@ -108,7 +108,7 @@ def compare(
 
     `first` and `second` are each an agent, or a list of the training seeds of one method.
     """
-    rules = Rules(game, options)
+    rules = Ruleset(game, options)
     deals = deals_for(games, rules.players, DEFAULT_GAMES)
     if against is None:
         against = [rung.name for rung in suite_for(rules.game.name).quick_rungs]

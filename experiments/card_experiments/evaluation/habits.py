@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from card_agents import Agent
-from card_envs import records
-from card_envs.engine.records import Array, States
-from card_envs.names import CARD_NAMES, RANK_NAMES, SUIT_NAMES
-from card_envs.rules import Rules
-from card_experiments.evaluation.jobs import play_every_seat
+from card_envs import game_array
+from card_envs.engine.notation import CARD_NAMES, RANK_NAMES, SUIT_NAMES
+from card_envs.engine.state import Array, States
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.jobs import play_every_seat
 
 LEAST_CHANCES = 30  # with fewer, "never" says little
 _SUITS = dict(zip(SUIT_NAMES, ("spades", "hearts", "diamonds", "clubs"), strict=True))
@@ -30,14 +30,14 @@ class Habits(Agent):
         self._chances: Counter[Kind] = Counter()
         self._used: set[Kind] = set()
 
-    def _decide(self, rules: Rules, states: States, rows: Array, seeds: Array) -> Array:
+    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
         start = time.perf_counter()
         actions = self._agent._decide(rules, states, rows, seeds)
         self._seconds += time.perf_counter() - start
         self._decisions += len(rows)
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             legal = {
-                id: _kinds(move) for move, id in records.legal_moves(rules, states, row).items()
+                id: _kinds(move) for move, id in game_array.legal_moves(rules, states, row).items()
             }
             self._chances.update(set().union(*legal.values()))
             self._used |= legal[action]
@@ -72,7 +72,7 @@ def _kinds(move: str) -> frozenset[Kind]:
     return frozenset((verb, trait) for trait in ("", *traits))
 
 
-def watch(rules: Rules, agent: Agent, opponents: Sequence[Agent], seeds: Array) -> Habits:
+def watch(rules: Ruleset, agent: Agent, opponents: Sequence[Agent], seeds: Array) -> Habits:
     play_every_seat(rules, agent, opponents[0], seeds[:1])  # so that no compiling is timed
     habits = Habits(agent)
     for opponent in opponents:

@@ -8,12 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from card_agents import Agent
-from card_agents.playing import lineups, play_deals
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
-from card_envs.rules import Rules
-from card_experiments.evaluation.entries import Entry
-from card_experiments.evaluation.jobs import (
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.entries import Entry
+from card_experiments.arena.jobs import (
     Counts,
     Job,
     Rotation,
@@ -22,10 +21,11 @@ from card_experiments.evaluation.jobs import (
     play_every_seat,
     sum_by_block,
 )
-from card_experiments.evaluation.provenance import provenance
-from card_experiments.evaluation.samples import make_folder, save_replays
-from card_experiments.evaluation.schedule import Schedule
-from card_experiments.statistics import Moments, mean_interval
+from card_experiments.arena.playing import lineups, play_deals
+from card_experiments.arena.samples import make_folder, save_replays
+from card_experiments.arena.schedule import Schedule
+from card_experiments.common.provenance import provenance
+from card_experiments.common.statistics import Moments, mean_interval
 
 DEFAULT_GAMES = 10_000
 
@@ -87,7 +87,7 @@ class SeatCounts:
 class Evaluation:
     """A score (wins plus half the draws, over games), with its 95% interval `low` to `high`."""
 
-    rules: Rules
+    rules: Ruleset
     seed: int
     agent: dict[str, Any]
     opponent: dict[str, Any]
@@ -150,7 +150,7 @@ def evaluate(
     An agent is anything that `card_agents.load` takes, and `options` are those of the game.
     The folder `replays` gets the first few games. The result does not depend on `workers` or `ray`.
     """
-    rules = Rules(game, options)
+    rules = Ruleset(game, options)
     deals = deals_for(games, rules.players, DEFAULT_GAMES)
     entries = Entry.of_agent(agent, rules), Entry.of_agent(opponent, rules)
     match = Match(rules, checked_seed(seed), deals, entries)

@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from card_envs.drawing.wording import printable
+from card_envs.rendering.phrases import printable
 from card_experiments.evaluation.comparison import Comparison
 from card_experiments.evaluation.match import Evaluation, SeatCounts
-from card_experiments.evaluation.report import ReportCard
+from card_experiments.evaluation.report_cards import ReportCard
 
 COUNTS = ("wins", "draws", "losses", "truncated")
 

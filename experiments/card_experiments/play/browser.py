@@ -28,7 +28,7 @@ def serve(host: Host, port: int, open_browser: bool, path: Path | None, console:
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
 
     def save_games() -> None:
-        played = [match for match in games.matches.values() if match.has_been_played]
+        played = [sitting for sitting in games.sittings.values() if sitting.has_been_played]
         # All are saved before any printing, which fails if the terminal has gone.
         messages = [saving.save_somewhere(m, path if m is played[-1] else None) for m in played]
         for message in messages:

@@ -8,8 +8,8 @@ from card_agents import Agent
 from card_envs import CardEnvsError, Table
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, unknown, whole_number
-from card_envs.rules import Rules
-from card_experiments.play.match import HUMAN, Match
+from card_envs.ruleset import Ruleset
+from card_experiments.play.sitting import HUMAN, Sitting
 from card_experiments.replays import Replay
 from card_experiments.replays.replay import UNKNOWN
 from card_experiments.replays.story import DEFAULT_AGENT, shipped_agent
@@ -26,7 +26,7 @@ class Earlier:
 class Host:
     def __init__(
         self,
-        rules: Rules,
+        rules: Ruleset,
         seat: int,
         opponent: str,
         adviser: str,
@@ -66,7 +66,7 @@ class Host:
         opponent = opponent or _recorded_opponent(replay, seat)
         return cls(replay.rules, seat, opponent, adviser, seed, Earlier(tables, replay.moves[:at]))
 
-    def match(self, opponent: str | None = None, seat: int | None = None) -> Match:
+    def sitting(self, opponent: str | None = None, seat: int | None = None) -> Sitting:
         """With no choice made, the game that the command asked for; otherwise a new deal."""
         goes_on = opponent is None and seat is None
         opponent = self._opponent if opponent is None else opponent
@@ -74,7 +74,9 @@ class Host:
             raise unknown("opponent", opponent, self.opponents)
         agent = self._agent("opponent", opponent)
         game = self._earlier if goes_on and self._earlier else Earlier([self._deal()], [])
-        return Match(game.tables, game.moves, self._seat if seat is None else seat, opponent, agent)
+        return Sitting(
+            game.tables, game.moves, self._seat if seat is None else seat, opponent, agent
+        )
 
     def _deal(self) -> Table:
         return Table(self.rules.game.name, seed=next(self._deals), **self.rules)
@@ -91,7 +93,7 @@ class Host:
         return self._agents[role, name]
 
 
-def _first_and_last_decisions(rules: Rules) -> tuple[Table, Table]:
+def _first_and_last_decisions(rules: Ruleset) -> tuple[Table, Table]:
     """Of one game. An agent may run other code at the end, as `champion` does its solver."""
     table = Table(rules.game.name, seed=0, **rules)
     first = last = table.copy()

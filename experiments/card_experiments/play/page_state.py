@@ -2,42 +2,42 @@
 
 from typing import Any
 
-from card_envs.drawing.scene import Scene
-from card_envs.drawing.showing import clicks_of, scene_of, text_of, words_of
-from card_envs.drawing.svg import to_svg
-from card_envs.drawing.wording import with_symbols
-from card_experiments.play.match import Match
+from card_envs.rendering.phrases import with_symbols
+from card_envs.rendering.render import clicks_of, scene_of, text_of, words_of
+from card_envs.rendering.scene import Scene
+from card_envs.rendering.svg import to_svg
+from card_experiments.play.sitting import Sitting
 
 _LOG_LINES = 300
 
 
-def page_state(game_id: str, match: Match) -> dict[str, Any]:
-    table, sight = match.table, match.sight()
+def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
+    table, viewpoint = sitting.table, sitting.viewpoint()
     moves = [
         {
             "name": move,
-            "label": with_symbols(words_of(table).label(sight.view, move)),
+            "label": with_symbols(words_of(table).label(viewpoint.view, move)),
             "clicks": clicks_of(table, move),
         }
-        for move in (table.legal_moves() if match.is_my_turn else [])
+        for move in (table.legal_moves() if sitting.is_my_turn else [])
     ]
-    log = zip(match.log[-_LOG_LINES:], match.movers()[-_LOG_LINES:], strict=True)
+    log = zip(sitting.log[-_LOG_LINES:], sitting.movers()[-_LOG_LINES:], strict=True)
     return {
         "id": game_id,
-        "revision": match.revision,
-        "opponent": match.opponent_name,
-        "seat": match.seat,
-        "turn": "over" if match.is_over else "mine" if match.is_my_turn else "theirs",
-        "prompt": match.prompt(),
+        "revision": sitting.revision,
+        "opponent": sitting.opponent_name,
+        "seat": sitting.seat,
+        "turn": "over" if sitting.is_over else "mine" if sitting.is_my_turn else "theirs",
+        "prompt": sitting.prompt(),
         "moves": moves,
-        "can_undo": match.can_undo(),
-        "moves_made": len(match.moves),
-        "last_move": match.moves[-1] if match.moves else "",
-        "log": [{"text": text, "mine": mover == match.seat} for text, mover in log],
-        "piles": {name: with_symbols(" ".join(cards)) for name, cards in match.piles().items()},
-        "description": text_of(sight).plain,
-        "wide": _picture(scene_of(sight)),
-        "narrow": _picture(scene_of(sight, narrow=True)),
+        "can_undo": sitting.can_undo(),
+        "moves_made": len(sitting.moves),
+        "last_move": sitting.moves[-1] if sitting.moves else "",
+        "log": [{"text": text, "mine": mover == sitting.seat} for text, mover in log],
+        "piles": {name: with_symbols(" ".join(cards)) for name, cards in sitting.piles().items()},
+        "description": text_of(viewpoint).plain,
+        "wide": _picture(scene_of(viewpoint)),
+        "narrow": _picture(scene_of(viewpoint, narrow=True)),
     }
 
 

@@ -11,37 +11,37 @@ from datetime import datetime
 from pathlib import Path
 
 from card_envs.errors import CardEnvsError
-from card_experiments.play.match import Match
+from card_experiments.play.sitting import Sitting
 from card_experiments.replays.story import shipped_agent
 
 FOLDER = Path("runs/play")
 _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-def unused_path(match: Match, folder: Path = FOLDER) -> Path:
-    stem = f"{match.table.game}-{datetime.now():%Y%m%d-%H%M%S}"
+def unused_path(sitting: Sitting, folder: Path = FOLDER) -> Path:
+    stem = f"{sitting.table.game}-{datetime.now():%Y%m%d-%H%M%S}"
     paths = (folder / f"{stem}{f'-{n}' * (n > 1)}.json" for n in itertools.count(1))
     return next(path for path in paths if not os.path.lexists(path))
 
 
-def save(match: Match, path: Path) -> str:
+def save(sitting: Sitting, path: Path) -> str:
     """Write the replay, and say what to do with it."""
-    match.replay().save(path)
-    if match.is_over:
+    sitting.replay().save(path)
+    if sitting.is_over:
         return f"Saved. To watch it: {shlex.join(['card-envs', 'replay', str(path)])}"
     command = ["card-envs", "play", "--resume", str(path)]
-    if not shipped_agent(match.opponent_name, match.table.game):
-        command += ["--opponent", match.opponent_name]
+    if not shipped_agent(sitting.opponent_name, sitting.table.game):
+        command += ["--opponent", sitting.opponent_name]
     return f"Saved. To go on: {shlex.join(command)}"
 
 
-def save_somewhere(match: Match, path: Path | None) -> str:
+def save_somewhere(sitting: Sitting, path: Path | None) -> str:
     """Save when there is no second chance: if `path` fails, the temporary folder has to do."""
     try:
-        return save(match, path or unused_path(match))
+        return save(sitting, path or unused_path(sitting))
     except CardEnvsError as error:
         folder = Path(tempfile.mkdtemp(prefix="card-envs-"))
-        return f"{error}\n{save(match, unused_path(match, folder))}"
+        return f"{error}\n{save(sitting, unused_path(sitting, folder))}"
 
 
 @contextmanager

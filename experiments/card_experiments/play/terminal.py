@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from card_agents import Agent
-from card_envs.drawing.showing import text_of, words_of
-from card_envs.drawing.terminal import card_row
-from card_envs.drawing.wording import printable, with_symbols
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError
+from card_envs.rendering.phrases import printable, with_symbols
+from card_envs.rendering.render import text_of, words_of
+from card_envs.rendering.terminal import card_row
 from card_experiments.play import saving
-from card_experiments.play.match import Match
+from card_experiments.play.sitting import Sitting
 from card_experiments.play.typed_moves import find_move
 
 _COMMANDS = {
@@ -31,8 +31,10 @@ _HOW_TO_MOVE = "Type a move's number, its name, or enough of it: 'd 7h' will do 
 
 
 class TerminalGame:
-    def __init__(self, match: Match, adviser: Agent, path: Path | None, console: Console) -> None:
-        self._match, self._adviser, self._path, self._console = match, adviser, path, console
+    def __init__(
+        self, sitting: Sitting, adviser: Agent, path: Path | None, console: Console
+    ) -> None:
+        self._sitting, self._adviser, self._path, self._console = sitting, adviser, path, console
 
     def run(self) -> None:
         """Play until the game ends or the person leaves. However that happens, it is saved."""
@@ -42,42 +44,42 @@ class TerminalGame:
             self._play_on()
 
     def _save_on_leaving(self) -> None:
-        message = saving.save_somewhere(self._match, self._path)
+        message = saving.save_somewhere(self._sitting, self._path)
         self._console.print(Text(f"\n{message}"), soft_wrap=True)
 
     def _play_on(self) -> None:
-        match = self._match
-        self._say(f"{match.table.rules}. You are seat {match.seat}.", "bold")
+        sitting = self._sitting
+        self._say(f"{sitting.table.rules}. You are seat {sitting.seat}.", "bold")
         self._say(_HOW_TO_MOVE, "dim")
         while True:
             with self._console.status("Thinking"):
-                while match.is_opponents_turn:
-                    match.reply()
+                while sitting.is_opponents_turn:
+                    sitting.reply()
             self._show_table()
-            if match.is_over:
+            if sitting.is_over:
                 return
-            revision = match.revision
-            while match.revision == revision:
+            revision = sitting.revision
+            while sitting.revision == revision:
                 try:
                     self._obey(input("> ").strip())
                 except (CardEnvsError, UnicodeDecodeError) as error:
                     self._say(str(error), "red")
 
     def _obey(self, typed: str) -> None:
-        match, (word, _, rest) = self._match, typed.partition(" ")
+        sitting, (word, _, rest) = self._sitting, typed.partition(" ")
         match word.lower() if not rest or word.lower() == "save" else None:
             case "":
                 self._show_table()
             case "h" | "hint":
-                move = match.hint(self._adviser)
-                self._say(f"Hint: {move} ({match.table.legal_moves().index(move) + 1})", "green")
+                move = sitting.hint(self._adviser)
+                self._say(f"Hint: {move} ({sitting.table.legal_moves().index(move) + 1})", "green")
             case "u" | "undo":
-                match.undo()
+                sitting.undo()
                 self._say("Your last move is taken back.", "green")
             case "r" | "rules":
-                self._list(words_of(match.table).rules_text(match.table.rules))
+                self._list(words_of(sitting.table).rules_text(sitting.table.rules))
             case "piles":
-                for name, cards in match.piles().items():
+                for name, cards in sitting.piles().items():
                     self._console.print(
                         Text.assemble((f"{name}: ", "bold"), card_row(cards, across=54))
                     )
@@ -89,27 +91,27 @@ class TerminalGame:
             case "q" | "quit" | "exit":
                 raise EOFError
             case _:
-                match.play(find_move(typed, match.table.legal_moves()))
-                self._say(match.log[-1])
+                sitting.play(find_move(typed, sitting.table.legal_moves()))
+                self._say(sitting.log[-1])
 
     def _save(self, name: str) -> None:
         require(name == printable(name), "A file's name cannot hold control characters.")
         path = Path(os.path.expanduser(name)) if name else self._path  # noqa: PTH111 (never raises)
-        path = path or saving.unused_path(self._match)
+        path = path or saving.unused_path(self._sitting)
         require(
             path == self._path or not os.path.lexists(path), f"{path} exists. Choose another name."
         )
-        self._console.print(Text(saving.save(self._match, path), "green"), soft_wrap=True)
+        self._console.print(Text(saving.save(self._sitting, path), "green"), soft_wrap=True)
         self._path = path
 
     def _show_table(self) -> None:
         self._console.rule(style="green")
-        self._console.print(text_of(self._match.sight()), end="\n\n")
-        for told in self._match.news():
+        self._console.print(text_of(self._sitting.viewpoint()), end="\n\n")
+        for told in self._sitting.news():
             self._say(told, "cyan")
-        self._say(self._match.prompt(), "bold")
-        if not self._match.is_over:
-            moves = enumerate(map(with_symbols, self._match.table.legal_moves()), 1)
+        self._say(self._sitting.prompt(), "bold")
+        if not self._sitting.is_over:
+            moves = enumerate(map(with_symbols, self._sitting.table.legal_moves()), 1)
             menu = [Text.assemble((f"{number:>3} ", "yellow"), move) for number, move in moves]
             self._console.print(Columns(menu, column_first=True, padding=(0, 2)))
             self._say(f"Or: {', '.join(_COMMANDS)}, help", "dim")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from card_envs.drawing.wording import listed
+from card_envs.engine.notation import CARD_NAMES, clean_move
 from card_envs.errors import IllegalMoveError, quoted
-from card_envs.names import CARD_NAMES, clean_move
+from card_envs.rendering.phrases import listed
 
 
 def find_move(typed: str, legal: Sequence[str]) -> str:

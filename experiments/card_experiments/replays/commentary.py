@@ -4,8 +4,8 @@ from typing import Any
 
 import card_agents
 from card_envs import Table
-from card_envs.drawing.showing import words_of
-from card_envs.drawing.wording import with_symbols
+from card_envs.rendering.phrases import with_symbols
+from card_envs.rendering.render import words_of
 from card_experiments.analysis.win_chances import win_curve
 from card_experiments.replays.replay import Replay
 from card_experiments.replays.story import DEFAULT_AGENT, shipped_agent, short_name

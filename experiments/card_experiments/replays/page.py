@@ -5,8 +5,8 @@ import json
 from importlib.resources import files
 from string import Template
 
-from card_envs.drawing.showing import status_of
 from card_envs.engine.reading import require
+from card_envs.rendering.render import status_of
 from card_experiments.replays.commentary import Judges, win_chances
 from card_experiments.replays.pictures import packed_pictures
 from card_experiments.replays.replay import Replay

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from card_envs import Table
-from card_envs.drawing import svg
-from card_envs.drawing.scene import Mark
-from card_envs.drawing.showing import Viewpoint, scene_of, sight_of
+from card_envs.rendering import svg
+from card_envs.rendering.render import Observer, scene_of, viewpoint_of
+from card_envs.rendering.scene import Mark
 
 
 def packed_pictures(tables: Sequence[Table], names: Sequence[str]) -> dict[str, Any]:
     """`frames[layout][viewpoint][move]` lists indices into `elements`."""
-    viewpoints: list[Viewpoint] = ["all", *range(len(names))]
-    sights = {seat: [sight_of(table, seat, names) for table in tables] for seat in viewpoints}
+    observers: list[Observer] = ["all", *range(len(names))]
+    viewpoints = {
+        seat: [viewpoint_of(table, seat, names) for table in tables] for seat in observers
+    }
     indices: dict[Mark, int] = {}
 
     def pack(marks: list[Mark]) -> list[int]:
@@ -21,8 +23,8 @@ def packed_pictures(tables: Sequence[Table], names: Sequence[str]) -> dict[str, 
     layouts = {"wide": False, "narrow": True}
     frames = {
         layout: {
-            seat: [pack(scene_of(sight, narrow).marks) for sight in seen]
-            for seat, seen in sights.items()
+            seat: [pack(scene_of(viewpoint, narrow).marks) for viewpoint in seen]
+            for seat, seen in viewpoints.items()
         }
         for layout, narrow in layouts.items()
     }
@@ -31,7 +33,7 @@ def packed_pictures(tables: Sequence[Table], names: Sequence[str]) -> dict[str, 
         "elements": [svg.element(mark) for mark in indices],
         "definitions": svg.definitions(indices),
         "opening": {
-            layout: svg.opening_tag(scene_of(sights["all"][0], narrow))
+            layout: svg.opening_tag(scene_of(viewpoints["all"][0], narrow))
             for layout, narrow in layouts.items()
         },
     }

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from card_envs import Table
+from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, quoted, whole_number
 from card_envs.files import PathLike, read_json, write_file
-from card_envs.names import clean_move
-from card_experiments.replays import format
-from card_experiments.replays.format import Step
+from card_experiments.common import saved_game
+from card_experiments.common.saved_game import SavedMove
 
 UNKNOWN = "unknown"  # the agent of a seat that was given no name
 
@@ -27,7 +27,10 @@ class Replay:
     """
 
     def __init__(
-        self, start: Table, moves: Iterable[str | Step] = (), agents: Sequence[str] | None = None
+        self,
+        start: Table,
+        moves: Iterable[str | SavedMove] = (),
+        agents: Sequence[str] | None = None,
     ) -> None:
         self.rules = start.rules
         self.agents = _checked_names(agents, start.rules.players)
@@ -39,9 +42,9 @@ class Replay:
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
         """Read a file, and check every move and the result against the rules."""
-        document = read_json(path, format.MAX_BYTES)
+        document = read_json(path, saved_game.MAX_BYTES)
         try:
-            contents = format.from_json(document)
+            contents = saved_game.from_json(document)
             replay = cls(Table.from_position(contents.start), contents.steps, contents.agents)
             _check_result(contents.result, replay._result, len(contents.steps))
         except CardEnvsError as error:
@@ -53,8 +56,8 @@ class Replay:
 
     def to_json(self) -> str:
         """The text of the file."""
-        contents = format.Contents(list(self.agents), self._start, self._steps, self._result)
-        return format.to_text(contents)
+        contents = saved_game.Contents(list(self.agents), self._start, self._steps, self._result)
+        return saved_game.to_text(contents)
 
     @property
     def moves(self) -> list[str]:
@@ -102,14 +105,14 @@ def _checked_names(agents: Sequence[str] | None, players: int) -> tuple[str, ...
     return tuple(names)
 
 
-def _play(table: Table, number: int, move: str | Step) -> Step:
-    """Make a move. A Step is a recorded one, which must state its reshuffle if it has one."""
-    name, shuffle = move if isinstance(move, Step) else (move, None)
+def _play(table: Table, number: int, move: str | SavedMove) -> SavedMove:
+    """Make a move. A SavedMove is a recorded one, which must state its reshuffle if it has one."""
+    name, shuffle = move if isinstance(move, SavedMove) else (move, None)
     try:
         require(isinstance(name, str), f"expected a move's name, not {quoted(name)}")
         table.play(name, shuffle=shuffle)
-        played = Step(clean_move(name), table.last_shuffle())
-        if isinstance(move, Step) and shuffle is None:
+        played = SavedMove(clean_move(name), table.last_shuffle())
+        if isinstance(move, SavedMove) and shuffle is None:
             require(played.shuffle is None, f"{played.move!r} reshuffles, but has no 'shuffle'")
     except CardEnvsError as error:
         raise type(error)(f"move {number}: {error}") from None

@@ -3,15 +3,15 @@
 from rich.console import Console
 from rich.text import Text
 
-from card_envs.drawing.showing import Viewpoint, sight_of, text_of
 from card_envs.errors import CardEnvsError, quoted, whole_number
+from card_envs.rendering.render import Observer, text_of, viewpoint_of
 from card_experiments.replays.replay import Replay
 from card_experiments.replays.story import seat_names, sentence
 
 _HELP = "Enter: next move. Or: back, a move's number, first, last, seat N, all, play, quit."
 
 
-def step_through(replay: Replay, at: int, seat: Viewpoint, console: Console) -> int | None:
+def step_through(replay: Replay, at: int, seat: Observer, console: Console) -> int | None:
     """Show moves until the user leaves. Returns the move at which they take over, if they do."""
     tables, moves, names = list(replay.tables()), replay.moves, seat_names(replay.agents)
     last = len(moves)
@@ -19,7 +19,7 @@ def step_through(replay: Replay, at: int, seat: Viewpoint, console: Console) -> 
     while True:
         if shown != (at, seat):
             shown = (at, seat)
-            picture = text_of(sight_of(tables[at], seat, names))
+            picture = text_of(viewpoint_of(tables[at], seat, names))
             told = sentence(tables[at - 1], moves[at - 1], tables[at], names) if at else ""
             console.rule(f"Move {at} of {last}")
             console.print(

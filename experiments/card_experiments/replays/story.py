@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import card_agents
 from card_envs import Table
-from card_envs.drawing.showing import words_of
-from card_envs.drawing.wording import printable, with_symbols
+from card_envs.rendering.phrases import printable, with_symbols
+from card_envs.rendering.render import words_of
 
 DEFAULT_AGENT = "expert"  # plays any rules, and at once
 _LONGEST_NAME = 40

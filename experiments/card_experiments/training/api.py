@@ -7,8 +7,8 @@ from card_envs import CardEnvsError
 from card_envs.engine.reading import read_object
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
-from card_envs.rules import Rules
-from card_experiments.extras import require_extra
+from card_envs.ruleset import Ruleset
+from card_experiments.common.extras import require_extra
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.plan import Plan, check_device, read_opponent
 from card_experiments.training.settings import Settings
@@ -63,7 +63,7 @@ def make_plan(
         request = _continued(folder, request)
     elif folder:
         folder.check_free(overwrite=overwrite)
-    rules = Rules(request["game"], request.get("rules"))
+    rules = Ruleset(request["game"], request.get("rules"))
     opponent = request.get("opponent")
     rival = read_opponent("greedy" if opponent is None else opponent, rules)
     seed = checked_seed(request.get("seed") or 0)
@@ -81,8 +81,8 @@ def run(plan: Plan, folder: RunFolder | None, *, resume: bool, progress: bool) -
 def _continued(folder: RunFolder, request: Mapping[str, Any]) -> dict[str, Any]:
     """The saved request, if the new one contradicts none of it."""
     saved = read_object(str(folder.settings), folder.read_plan(), ("game", *PLAN_KEYS))
-    rules, settings = Rules(saved["game"], saved["rules"]), Settings().updated(saved["settings"])
-    asked_rules = Rules(request["game"], request.get("rules"))
+    rules, settings = Ruleset(saved["game"], saved["rules"]), Settings().updated(saved["settings"])
+    asked_rules = Ruleset(request["game"], request.get("rules"))
     asked_settings = settings.updated(request.get("settings") or {})
     opponent = request.get("opponent")
     conflicts = {

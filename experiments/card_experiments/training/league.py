@@ -4,12 +4,12 @@ import numpy as np
 
 from card_agents import Agent
 from card_agents.loading import load_for
+from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import Weights
-from card_agents.networks.player import NetworkAgent
 from card_agents.scripted.catalogue import bot_styles
-from card_envs.engine.records import Array
-from card_envs.rules import Rules
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
 
 MEMORY = 500  # games, after which a result has lost most of its weight
 LEAST_WEIGHT = 0.002  # beaten opponents are still met, so that the learner does not forget them
@@ -18,7 +18,7 @@ LEAST_WEIGHT = 0.002  # beaten opponents are still met, so that the learner does
 class League:
     """Favours the opponents that the learner does worst against."""
 
-    def __init__(self, rules: Rules, most_snapshots: int) -> None:
+    def __init__(self, rules: Ruleset, most_snapshots: int) -> None:
         self._rules, self._most_snapshots = rules, most_snapshots
         self._bots = [load_for(name, rules) for name in bot_styles(rules.game.name)]
         self.snapshots: list[Weights] = []

@@ -7,7 +7,7 @@ from typing import Any
 from card_agents import Agent
 from card_agents.loading import load_for
 from card_envs import CardEnvsError
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments.training.settings import Settings
 
 LEAGUE = "league"
@@ -15,7 +15,7 @@ LEAGUE = "league"
 
 @dataclass(frozen=True)
 class Plan:
-    rules: Rules
+    rules: Ruleset
     opponent: Agent | None  # None for a league
     seed: int
     settings: Settings
@@ -39,7 +39,7 @@ class Plan:
         }
 
 
-def read_opponent(opponent: Any, rules: Rules) -> Agent | None:
+def read_opponent(opponent: Any, rules: Ruleset) -> Agent | None:
     is_league = isinstance(opponent, str) and opponent.strip().lower() == LEAGUE
     return None if is_league else load_for(opponent, rules)
 

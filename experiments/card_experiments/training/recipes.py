@@ -7,7 +7,7 @@ from typing import Any
 from card_envs import CardEnvsError
 from card_envs.engine.reading import read_object, require
 from card_envs.files import read_bytes, read_json
-from card_envs.games import find_game
+from card_envs.registry import find_game
 from card_experiments.training.api import PLAN_KEYS
 
 MAX_BYTES = 2**20

@@ -15,12 +15,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
+from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
-from card_agents.networks.player import NetworkAgent
 from card_agents.networks.policy import MoveScoringPolicy, UnpaddedBuffer
-from card_agents.playing import as_scores, mean_score
 from card_agents.sb3_env import CardVecEnv
 from card_envs.engine.streams import derived_seed, row_seeds
+from card_experiments.arena.playing import as_scores, mean_score
 from card_experiments.training.league import League
 from card_experiments.training.plan import Plan
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from card_envs import CardEnvsError
+from card_experiments.common.workers import finish_chunks
+from card_experiments.common.workers.local import usable_cores
 from card_experiments.training.api import make_plan, run
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.plan import Plan
-from card_experiments.workers import finish_chunks
-from card_experiments.workers.local import usable_cores
 
 MAX_VARIANTS = 1000
 

@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 
 from card_envs import CardEnvsError
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis import balance, record
 from card_experiments.analysis.balancing import rule_sets, study
 from card_experiments.analysis.balancing.verdicts import dominant_style, verdict
-from card_experiments.statistics import Interval
+from card_experiments.common.statistics import Interval
 from tests.reference.cards import rank
 
 SMALL = {"agents": ["greedy"], "styles": False, "workers": 1}
@@ -109,13 +109,13 @@ def test_a_style_dominates_only_by_beating_all_others(ab, bc, ac, expected):
     ],
 )
 def test_a_sweep_lists_its_values(text, values):
-    assert rule_sets.read_sweep(Rules("supply"), text).values == values
+    assert rule_sets.read_sweep(Ruleset("supply"), text).values == values
 
 
 def test_changes_apply_on_top_of_the_base_rules():
-    sides = rule_sets.compared(Rules("supply", {"health": 9}), ["tweaks", {"king_heal": "2"}])
+    sides = rule_sets.compared(Ruleset("supply", {"health": 9}), ["tweaks", {"king_heal": "2"}])
     assert list(sides) == ["base", "tweaks", "king_heal=2"]
-    assert sides["tweaks"] == Rules("supply", {"health": 9, "preset": "tweaks"})
+    assert sides["tweaks"] == Ruleset("supply", {"health": 9, "preset": "tweaks"})
 
 
 def test_the_command_compares_and_reports(cli, tmp_path):

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from card_envs import CardEnvsError
-from card_experiments.analysis import card_values, compare_moves, estimate, history, record
+from card_experiments.analysis import card_values, compare_moves, estimate, record
+from card_experiments.arena import transcripts
 from card_experiments.evaluation import evaluate
 
 CHOICES = [
@@ -38,7 +39,7 @@ def test_a_planted_value_is_found_and_a_blank_card_has_none():
 
 def test_values_do_not_depend_on_batches(game, monkeypatch):
     whole = card_values(game, agent="random", games=5, playouts=1)
-    monkeypatch.setattr(history, "_FIRST_GAMES", 2)
+    monkeypatch.setattr(transcripts, "_FIRST_GAMES", 2)
     pd.testing.assert_frame_equal(card_values(game, agent="random", games=5, playouts=1), whole)
 
 

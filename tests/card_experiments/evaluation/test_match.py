@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.playing import deal_seeds
 from card_envs import CardEnvsError, Table
-from card_experiments.evaluation import evaluate, schedule
+from card_experiments.arena import schedule
+from card_experiments.arena.playing import deal_seeds
+from card_experiments.evaluation import evaluate
 from card_experiments.replays import Replay
 from tests.card_experiments import policies
 

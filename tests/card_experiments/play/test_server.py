@@ -4,7 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from card_envs import Table
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments.play import server
 from card_experiments.play.host import Earlier, Host
 from card_experiments.replays import Replay
@@ -14,7 +14,7 @@ SEED = 918273645546372819
 
 
 def client_for(game="survive", earlier=None, seat=0, **options):
-    host = Host(Rules(game, options), seat, "random", "greedy", SEED, earlier)
+    host = Host(Ruleset(game, options), seat, "random", "greedy", SEED, earlier)
     app = server.create_app(host, server.OpenGames(host))
     return TestClient(app, base_url="http://127.0.0.1:8000")
 

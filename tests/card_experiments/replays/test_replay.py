@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from card_envs import CardEnvsError, Table
+from card_experiments.common.saved_game import MAX_BYTES
 from card_experiments.replays import Replay
-from card_experiments.replays.format import MAX_BYTES
 from tests.scenes import VARIANTS, random_game
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.json"

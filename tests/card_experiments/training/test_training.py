@@ -14,7 +14,7 @@ from sb3_contrib import MaskablePPO
 import card_agents
 from card_agents.networks.checkpoint import parse_tensors, read_checkpoint
 from card_envs import CardEnvsError
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments import evaluate, train
 from card_experiments.training.api import make_plan
 from card_experiments.training.league import League
@@ -138,7 +138,7 @@ def test_a_league_of_four_players_resumes_with_its_pool(tmp_path):
 
 
 def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
-    league = League(Rules("supply"), most_snapshots=2)
+    league = League(Ruleset("supply"), most_snapshots=2)
     bots = len(league.members())
     easy, hard, newest = (
         card_agents.load("ppo", "supply")._checkpoints[n].weights for n in (0, 1, 0)
@@ -178,7 +178,7 @@ def test_a_time_limit_ends_a_run():
 def test_each_shipped_network_was_made_by_its_recipe(path):
     game = path.stem.split("-")[1]
     plan = make_plan(read_recipe(path, game), None).to_json()
-    shipped = card_agents.load("ppo", game)._nearest(Rules(game, plan["rules"]))
+    shipped = card_agents.load("ppo", game)._nearest(Ruleset(game, plan["rules"]))
     assert dict(shipped.rules) == plan["rules"]
     assert all(shipped.training[key] == plan[key] for key in ("opponent", "seed", "settings"))
 

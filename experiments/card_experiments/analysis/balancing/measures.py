@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from card_envs.engine.records import Array
-from card_envs.facts import facts_of, of_seats
-from card_envs.rules import Rules
+from card_envs.engine.columns import facts_of, of_seats
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis.columns import NO_WINNER, winners
 from card_experiments.analysis.estimates import SHARE, SIGNED
-from card_experiments.analysis.history import History
-from card_experiments.statistics.intervals import Bounds
+from card_experiments.arena.transcripts import Transcript
+from card_experiments.common.statistics.intervals import Bounds
 
 NEGLIGIBLE = 0.05  # of a measure's range, or of its base value if it has no bounds
 
@@ -28,7 +28,7 @@ class Measure:
         return NEGLIGIBLE * (self.bounds[1] - self.bounds[0]) / 2
 
 
-def measures_of(rules: Rules) -> dict[str, Measure]:
+def measures_of(rules: Ruleset) -> dict[str, Measure]:
     endings = {
         name: Measure(ending.title, ending.meaning, SHARE)
         for name, ending in facts_of(rules).ENDINGS.items()
@@ -51,14 +51,14 @@ def measures_of(rules: Rules) -> dict[str, Measure]:
     }
 
 
-def self_play_measures(history: History) -> dict[str, Array]:
-    facts, winner = facts_of(history.rules), winners(history.returns)
-    halfway = facts.standings(history.states(history.firsts + history.lengths // 2))
+def self_play_measures(transcript: Transcript) -> dict[str, Array]:
+    facts, winner = facts_of(transcript.rules), winners(transcript.returns)
+    halfway = facts.standings(transcript.states(transcript.firsts + transcript.lengths // 2))
     return {
-        "first_seat": history.returns[:, 0],
-        "last_seat": history.returns[:, -1],
+        "first_seat": transcript.returns[:, 0],
+        "last_seat": transcript.returns[:, -1],
         "draws": winner == NO_WINNER,
-        **{name: np.array(end.applies(history.endings)) for name, end in facts.ENDINGS.items()},
-        "turns": history.turns_taken,
+        **{name: np.array(end.applies(transcript.endings)) for name, end in facts.ENDINGS.items()},
+        "turns": transcript.turns_taken,
         "comebacks": (winner != NO_WINNER) & (of_seats(halfway, winner) < halfway.max(axis=1)),
     }

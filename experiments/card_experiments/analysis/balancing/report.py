@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from card_envs.errors import one_of
 from card_experiments.analysis import plots
-from card_experiments.analysis.balancing import wording
+from card_experiments.analysis.balancing import summary
 from card_experiments.analysis.balancing.measures import measures_of
 from card_experiments.analysis.balancing.result import Balance
 from card_experiments.analysis.estimates import SIGNED
-from card_experiments.evaluation.provenance import provenance
+from card_experiments.common.provenance import provenance
 
 
 def panels(result: Balance, wanted: Sequence[str]) -> Figure:
@@ -48,11 +48,11 @@ def page(result: Balance) -> str:
     return environment.from_string(template).render(
         title=str(result._base),
         rule_sets=result.rule_sets,
-        summary=wording.summary(result),
+        summary=summary.summary(result),
         picture=base64.b64encode(picture.getvalue()).decode(),
-        sections=wording.sections(result),
+        sections=summary.sections(result),
         claims=len(result.differences),
-        styles=wording.style_sections(result),
+        styles=summary.style_sections(result),
         measures=[
             m for name, m in measures_of(result._base).items() if name in set(measured["measure"])
         ],

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing.rule_sets import Sweep
 from card_experiments.analysis.balancing.verdicts import dominant_style
-from card_experiments.evaluation.provenance import provenance
-from card_experiments.extras import require_extra
+from card_experiments.common.extras import require_extra
+from card_experiments.common.provenance import provenance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Balance:
-    rule_sets: dict[str, Rules]  # by label, the base first
+    rule_sets: dict[str, Ruleset]  # by label, the base first
     agents: list[dict[str, Any]]
     seed: int
     measures: pd.DataFrame  # rules, agent, measure, mean, low, high, deals
@@ -26,7 +26,7 @@ class Balance:
     _sweep: Sweep | None = None
 
     @property
-    def _base(self) -> Rules:
+    def _base(self) -> Ruleset:
         return next(iter(self.rule_sets.values()))
 
     @property

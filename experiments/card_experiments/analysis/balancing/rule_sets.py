@@ -8,7 +8,7 @@ import numpy as np
 
 from card_envs import CardEnvsError
 from card_envs.errors import one_of, quoted, whole_number
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 
 BASE, BASE_AGAIN = "base", "base, other deals"
 MAX_RULE_SETS, USUAL_SWEEP = 50, 9
@@ -21,7 +21,7 @@ class Sweep(NamedTuple):
     values: list[int]
 
 
-def read_sweep(base: Rules, text: object) -> Sweep:
+def read_sweep(base: Ruleset, text: object) -> Sweep:
     """NAME=A..B gives at most USUAL_SWEEP values, evenly spread; NAME=A..B:STEP gives each."""
     parts = _SWEEP.fullmatch("".join(text.split())) if isinstance(text, str) else None
     if parts is None:
@@ -41,14 +41,14 @@ def read_sweep(base: Rules, text: object) -> Sweep:
     return Sweep(option.name, [option.read(value, title) for value in values])
 
 
-def swept(base: Rules, sweep: Sweep) -> dict[str, Rules]:
+def swept(base: Ruleset, sweep: Sweep) -> dict[str, Ruleset]:
     values = dict.fromkeys([base[sweep.option], *sweep.values])
     _check_count(len(values))
     changes = [{sweep.option: value} for value in values]
     return {_label(change): _changed(base, change) for change in changes}
 
 
-def compared(base: Rules, vs: Any) -> dict[str, Rules]:
+def compared(base: Ruleset, vs: Any) -> dict[str, Ruleset]:
     """`vs` is a preset's name, a mapping of options, or a list of those."""
     listed = [] if vs is None else list(vs) if isinstance(vs, list | tuple) else [vs]
     _check_count(len(listed) + 1)
@@ -61,7 +61,7 @@ def compared(base: Rules, vs: Any) -> dict[str, Rules]:
     return rule_sets
 
 
-def _changed(base: Rules, changes: Any) -> Rules:
+def _changed(base: Ruleset, changes: Any) -> Ruleset:
     if not isinstance(changes, Mapping):
         raise CardEnvsError(f"vs takes a preset or a mapping of options, not {quoted(changes)}")
     game = base.game
@@ -69,7 +69,7 @@ def _changed(base: Rules, changes: Any) -> Rules:
     given = {one_of(f"{game.title} option", name, names): value for name, value in changes.items()}
     if (preset := given.pop("preset", None)) is not None:
         given = {**game.presets[one_of(f"{game.title} preset", preset, game.presets)], **given}
-    return Rules(game.name, {**base, **given})
+    return Ruleset(game.name, {**base, **given})
 
 
 def _label(changes: Mapping[str, int]) -> str:

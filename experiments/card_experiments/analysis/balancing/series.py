@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from card_agents import Agent
-from card_agents.playing import deal_seeds
 from card_agents.search.ismcts import SearchAgent
-from card_envs.engine.records import Array
-from card_envs.rules import Rules
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing.measures import self_play_measures
-from card_experiments.analysis.history import histories
-from card_experiments.evaluation.jobs import play_every_seat
-from card_experiments.workers import map_chunks, progress_bar
+from card_experiments.arena.jobs import play_every_seat
+from card_experiments.arena.playing import deal_seeds
+from card_experiments.arena.transcripts import transcripts
+from card_experiments.common.workers import map_chunks, progress_bar
 
 _CHUNK, _SEARCH_CHUNK = 2500, 10  # deals
 
@@ -25,7 +25,7 @@ Samples = dict[str, Array]  # for each measure, its value in each deal
 class Series:
     """An agent's deals against itself, or from every seat against an opponent."""
 
-    rules: Rules
+    rules: Ruleset
     seed: int
     deals: int
     agent: Agent
@@ -34,8 +34,8 @@ class Series:
     def play(self, deals: range) -> Samples:
         if self.opponent is None:
             lineup = [self.agent] * self.rules.players
-            games = histories(self.rules, lineup, self.seed, deals)
-            return _joined([self_play_measures(history) for history in games])
+            games = transcripts(self.rules, lineup, self.seed, deals)
+            return _joined([self_play_measures(transcript) for transcript in games])
         seeds = deal_seeds(self.seed, deals.start, deals.stop)
         returns = play_every_seat(self.rules, self.agent, self.opponent, seeds).returns
         return {"edge": returns.mean(axis=0)}

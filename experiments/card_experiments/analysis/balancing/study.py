@@ -10,14 +10,14 @@ from card_agents.scripted.catalogue import game_module
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
-from card_envs.rules import Rules
+from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing import rule_sets, verdicts
+from card_experiments.analysis.balancing.design import MIN_DEALS, STYLES, Design
 from card_experiments.analysis.balancing.measures import measures_of
-from card_experiments.analysis.balancing.plan import MIN_DEALS, STYLES, Plan
 from card_experiments.analysis.balancing.result import Balance
 from card_experiments.analysis.balancing.series import play_all
-from card_experiments.extras import require_extra
-from card_experiments.workers.running import check_scale
+from card_experiments.common.extras import require_extra
+from card_experiments.common.workers.chunks import check_scale
 
 LEVELS = ("random", "greedy", "expert", "ismcts:simulations=32")
 TRAINED = "trained"
@@ -47,13 +47,13 @@ def balance(
     Each of `agents` plays `games` against itself under each rule set, and a search agent
     `search_games`. With `train_steps`, so does an agent that is trained afresh for each.
     """
-    base, seed = Rules(game, options), checked_seed(seed)
+    base, seed = Ruleset(game, options), checked_seed(seed)
     if vs is not None and sweep is not None:
         raise CardEnvsError("give rules to compare with, or a sweep, but not both")
     swept = None if sweep is None else rule_sets.read_sweep(base, sweep)
     sides = rule_sets.swept(base, swept) if swept else rule_sets.compared(base, vs)
     levels = _levels(agents, sides)
-    plan = _plan(sides, len(levels), styles, games, search_games)
+    design = _design(sides, len(levels), styles, games, search_games)
     check_scale(workers, ray)
     if train_steps is not None:
         require_extra("train", "Training an agent for each rule set")
@@ -64,11 +64,11 @@ def balance(
         own_seed = derived_seed(seed, label) if label == rule_sets.BASE_AGAIN else seed
         if train_steps is not None:
             trained = {TRAINED: _train(rules, train_steps, own_seed, progress)}
-        planned[label] = plan.series(rules, own_seed, levels | trained)
+        planned[label] = design.series(rules, own_seed, levels | trained)
     every_series = [series for side in planned.values() for series in side.values()]
     played = iter(play_all(every_series, workers=workers, ray=ray, progress=progress))
     findings = {
-        label: plan.findings({purpose: next(played) for purpose in side})
+        label: design.findings({purpose: next(played) for purpose in side})
         for label, side in planned.items()
     }
 
@@ -84,7 +84,7 @@ def balance(
     )
 
 
-def _levels(agents: Any, sides: Mapping[str, Rules]) -> dict[str, Agent]:
+def _levels(agents: Any, sides: Mapping[str, Ruleset]) -> dict[str, Agent]:
     levels: dict[str, Agent] = {}
     for given in agents if isinstance(agents, list | tuple) else [agents]:
         agent = given
@@ -98,13 +98,13 @@ def _levels(agents: Any, sides: Mapping[str, Rules]) -> dict[str, Agent]:
     return levels
 
 
-def _plan(
-    sides: Mapping[str, Rules],
+def _design(
+    sides: Mapping[str, Ruleset],
     levels: int,
     styles: bool,
     games: int | None,
     search_games: int | None,
-) -> Plan:
+) -> Design:
     most, base = MAX_GAMES // (len(sides) * levels), next(iter(sides.values()))
     if games is None:
         games = max(DEFAULT_GAMES * 2 // max(len(sides), 2), DEFAULT_GAMES // 5)
@@ -112,7 +112,7 @@ def _plan(
     if search_games is None:
         search_games = max(games // GAMES_PER_SEARCH_GAME, MIN_DEALS)
     names = game_module(base.game.name, "styles").STYLES
-    return Plan(
+    return Design(
         games,
         whole_number("search games", search_games, MIN_DEALS, most),
         [load_for(name, base) for name in names] if styles else [],
@@ -120,7 +120,7 @@ def _plan(
     )
 
 
-def _train(rules: Rules, steps: int, seed: int, progress: bool) -> Agent:
+def _train(rules: Ruleset, steps: int, seed: int, progress: bool) -> Agent:
     from card_experiments.training.api import train
 
     with tempfile.TemporaryDirectory() as folder:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from card_experiments.analysis.balancing.design import Findings
 from card_experiments.analysis.balancing.measures import Measure
-from card_experiments.analysis.balancing.plan import Findings
 from card_experiments.analysis.estimates import SIGNED, interval_of, simultaneous
-from card_experiments.statistics import Interval
+from card_experiments.common.statistics import Interval
 
 HIGHER, LOWER, SAME, INCONCLUSIVE = "higher", "lower", "about the same", "inconclusive"
 NO_STYLE = "none"

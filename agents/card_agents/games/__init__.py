@@ -1,0 +1,1 @@
+"""What the agents know of each game: its bots, solver, search budgets and weights."""

@@ -1,0 +1,1 @@
+"""Gymnasium's environments: one learner, with opponents in the other seats."""

@@ -1,0 +1,60 @@
+"""What Gymnasium's single and vector environments share: games seen from the learner's seat."""
+
+from typing import Any
+
+import numpy as np
+
+from card_envs.adapters.arguments import read_opponents
+from card_envs.adapters.forfeits import Referee
+from card_envs.adapters.gymnasium.learner_games import LearnerGames
+from card_envs.adapters.render_modes import Renderer
+from card_envs.engine.reading import require
+from card_envs.errors import quoted
+from card_envs.rendering.render import Observer
+from card_envs.ruleset import Ruleset
+from card_envs.seam import Chooser, PolicyChooser
+
+_ADVICE = (
+    "Choose from info['action_mask'] or action_masks(); with Stable-Baselines3, use sb3_contrib's "
+    "MaskablePPO, MaskableEvalCallback and maskable evaluate_policy"
+)
+
+
+class GymnasiumBase:
+    """`opponent` is a policy, or a list of them from which each game draws one."""
+
+    def __init__(
+        self,
+        game: str,
+        size: int,
+        /,
+        *,
+        opponent: Any,
+        seat: int | None = None,
+        encoding: str = "cards",
+        dense_reward: float = 0.0,
+        on_illegal: str = "forfeit",
+        render_mode: str | None = None,
+        render_seat: Observer = None,
+        **options: Any,
+    ) -> None:
+        rules = Ruleset(game, options)
+        self._renderer = Renderer(rules, render_mode, render_seat)
+        self.render_mode = self._renderer.mode
+        self._games = LearnerGames(
+            rules,
+            size,
+            [self._chooser(policy, rules, encoding) for policy in read_opponents(opponent)],
+            Referee(on_illegal, _ADVICE),
+            encoding=encoding,
+            seat=seat,
+            dense_reward=dense_reward,
+        )
+        self._masks = np.empty(0, np.bool_)
+
+    def _chooser(self, opponent: Any, rules: Ruleset, encoding: str) -> Chooser:
+        require(callable(opponent), f"an opponent must be a function, not {quoted(opponent)}")
+        return PolicyChooser(opponent, encoding, getattr(opponent, "__name__", "opponent"))
+
+    def _render(self, row: int) -> Any:
+        return self._renderer.render(self._games.table(row), int(self._games.seats[row]))

@@ -1,0 +1,198 @@
+"""Many games, each seen from one seat, with opponents in the others.
+
+The Gymnasium and Stable-Baselines3 environments are thin layers over this.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from card_envs import game_array
+from card_envs.adapters.arguments import read_dense_reward, start_from
+from card_envs.adapters.forfeits import Referee, forfeit_returns
+from card_envs.engine import batch_loop, loops
+from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.state import GAME_OVER, Array, take_states
+from card_envs.engine.streams import MAX_SEED, branch_seeds, checked_seed, row_seeds
+from card_envs.engine.threads import MAX_THREADS
+from card_envs.engine.turn_order import NOBODY
+from card_envs.errors import CardEnvsError, whole_number
+from card_envs.ruleset import Ruleset
+from card_envs.seam import Chooser, play_on, seat_streams, threaded
+from card_envs.table import Table
+
+MAX_ENVS = 2**18  # Gymnasium keeps bounds for every entry of every game's observation
+
+
+class LearnerGames:
+    """Each row's games, seats and opponents follow from that row's seed alone.
+
+    A game can end before the learner has moved. Its mask then offers one action, which changes
+    nothing, so that the ending and its reward still arrive through a step.
+    """
+
+    def __init__(
+        self,
+        rules: Ruleset,
+        size: int,
+        opponents: Sequence[Chooser],
+        referee: Referee,
+        *,
+        encoding: str = "cards",
+        seat: int | None = None,
+        dense_reward: float = 0.0,
+        skip_forced: bool = False,
+        threads: int = 1,
+    ) -> None:
+        self.rules, self.encoding = rules, rules.encoding(encoding)
+        self.rows = np.arange(whole_number("the number of games", size, 1, MAX_ENVS))
+        self.opponents = list(opponents)
+        self.opponent_weights = np.ones(len(self.opponents))
+        self._fixed_seat = (
+            seat if seat is None else whole_number("seat", seat, 0, rules.players - 1)
+        )
+        self._referee, self._skip_forced = referee, skip_forced
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self._dense_reward = read_dense_reward(dense_reward)
+        self._idle_action = 0 if self.encoding.by_index else rules.game.pass_action
+
+        self.states = rules.blank_states(size)
+        self.seats, self.opponent_of, self._next_seeds, self._next_seats = np.zeros(
+            (4, size), np.int64
+        )
+        self._seating, self._streams = np.zeros((2, size, rules.players), np.int64)
+        self.forfeited = np.zeros(size, np.bool_)
+        self._paid = np.zeros(size)
+        self._is_ready = False
+        self.seed(self.rows, row_seeds(checked_seed(None), self.rows))
+
+    def spaces(self) -> tuple[Box, Discrete[Any]]:
+        """The observation and action spaces of one game."""
+        low, high = self.encoding.bounds()
+        return Box(low, high, dtype=np.float32), Discrete(self.encoding.actions)
+
+    def seed(self, rows: Array, seeds: Array) -> None:
+        """Make each row's next game the one that `Table` deals from its seed."""
+        self._next_seeds[rows] = seeds
+        self._next_seats[rows] = seeds % self.rules.players
+
+    def restart(self, rows: Array, start: Table | None = None) -> None:
+        """Begin each row's next game in the next seat, and play up to the learner's first move.
+
+        From a `start`, a learner with no fixed seat takes the one that is to move.
+        """
+        if len(rows) < len(self.rows):
+            self.require_ready()
+        seeds = self._next_seeds[rows]
+        if start is None:
+            loops.deal(self.states, rows, seeds)
+        else:
+            start_from(start, self.states, rows.tolist(), seeds.tolist())
+            self._next_seats[rows] = start._states["to_move"]
+        batch_loop.advance_seeds(self._next_seeds, rows)
+        self.seats[rows] = self._next_seats[rows] if self._fixed_seat is None else self._fixed_seat
+        self._next_seats[rows] = (self.seats[rows] + 1) % self.rules.players
+        self.opponent_of[rows] = self._draw_opponents(seeds)
+        self._seating[rows] = self.opponent_of[rows, None]
+        self._seating[rows, self.seats[rows]] = NOBODY
+        self._streams[rows] = seat_streams(self.rules, seeds)
+        self.forfeited[rows], self._paid[rows] = False, 0.0
+        self._play_opponents(rows)
+
+    def step(self, rows: Array, actions: Any) -> None:
+        """Make the learner's moves and the replies. If the referee raises, none is made."""
+        self.require_ready()
+        actions = game_array.as_actions(actions, len(rows))
+        ids = np.empty(len(rows), np.int64)
+        illegal = loops.check_actions(self.states, rows, actions, self.encoding.by_index, ids)
+        if illegal != loops.ALL_LEGAL:
+            is_move = ids != NO_ACTION
+            self._judge(rows[~is_move], actions[~is_move])
+            rows, ids = rows[is_move], ids[is_move]
+        loops.play(self.states, rows, ids)
+        self._play_opponents(rows)
+
+    def observe(self, rows: Array) -> tuple[Array, Array]:
+        """The learner's observations and masks. No mask is empty."""
+        observations, masks = game_array.observe(
+            self.encoding, self.states, rows, self.seats[rows], self._threads
+        )
+        (finished,) = self.is_over(rows).nonzero()
+        if len(finished):
+            masks[finished] = False
+            masks[finished, self._idle_action] = True
+        return observations, masks
+
+    def is_over(self, rows: Array) -> Array:
+        over: Array = (self.states["to_move"][rows] == GAME_OVER) | self.forfeited[rows]
+        return over
+
+    def is_truncated(self, rows: Array) -> Array:
+        truncated: Array = self.states["truncated"][rows] & ~self.forfeited[rows]
+        return truncated
+
+    def returns(self, rows: Array) -> Array:
+        """The learner's return in each game: 0 until it is over."""
+        everyone = game_array.returns(self.rules, self.states, rows)
+        own: Array = everyone[np.arange(len(rows)), self.seats[rows]]
+        own[self.forfeited[rows]] = forfeit_returns(self.rules.players, [0])[0]
+        return own
+
+    def collect_rewards(self, rows: Array, is_over: Array) -> Array:
+        """What the learner has earned since the last call. Over a game, that sums to its return."""
+        earned = np.zeros(len(rows))
+        if self._dense_reward:
+            loops.write_leads(self.states, rows, self.seats[rows], earned)
+            earned *= self._dense_reward
+        (finished,) = is_over.nonzero()
+        if len(finished):
+            earned[finished] = self.returns(rows[finished])
+        if not self._dense_reward:
+            return earned
+        due: Array = earned - self._paid[rows]
+        self._paid[rows] = earned
+        return due
+
+    def table(self, row: int) -> Table:
+        """A copy of one of the games."""
+        self.require_ready()
+        rows = np.array([whole_number("the row", row, 0, len(self.rows) - 1)])
+        return Table._of(self.rules, take_states(self.states, rows))
+
+    def require_ready(self) -> None:
+        if not self._is_ready:
+            raise CardEnvsError("call reset() first: no game has begun, or an opponent has failed")
+
+    def _judge(self, rows: Array, actions: Array) -> None:
+        """Deal with the actions that are no moves."""
+        offends = ~self.is_over(rows) | (actions != self._idle_action)
+        rows, actions = rows[offends], actions[offends]
+        if len(rows):
+            in_space = (actions >= 0) & (actions < self.encoding.actions)
+            worst = in_space.argmin()
+            row, action = int(rows[worst]), int(actions[worst])
+            offence = game_array.illegal_action(self.rules, self.encoding, self.states, row, action)
+            self._referee.object_to(offence, in_space=bool(in_space[worst]))
+            self.forfeited[rows] = True
+
+    def _draw_opponents(self, seeds: Array) -> Array:
+        limits = np.cumsum(self.opponent_weights)
+        draws = branch_seeds(seeds, "opponent", 1)[:, 0] / MAX_SEED * limits[-1]
+        drawn: Array = np.searchsorted(limits[:-1], draws, side="right")
+        return drawn
+
+    def _play_opponents(self, rows: Array) -> None:
+        # An opponent that raises leaves a game at its own turn, which the learner must not take.
+        self._is_ready = False
+        play_on(
+            self.rules,
+            self.states,
+            rows,
+            [threaded(opponent, self._threads) for opponent in self.opponents],
+            self._seating,
+            self._streams,
+            skip_forced=self._skip_forced,
+        )
+        self._is_ready = True

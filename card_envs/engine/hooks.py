@@ -1,0 +1,169 @@
+"""What a game must implement, and what follows from that for any game.
+
+An action id is `verb * ids_per_verb + card`, so `game.legal`, a set of cards for each of the
+game's verbs, is the set of legal actions.
+"""
+
+from card_envs.engine.cards import count, first, has, only_nth
+from card_envs.engine.jit import hook, kernel
+from card_envs.engine.state import GAME_OVER, Floats, State
+from card_envs.engine.streams import number_below, scrambled
+
+NO_ACTION = -1
+
+
+@hook
+def ids_per_verb(game: State) -> int:
+    """How many action ids each word of `game.legal` stands for."""
+    raise NotImplementedError
+
+
+@hook
+def set_up(game: State) -> None:
+    """Start a new game, keeping the record's options and shuffling with its stream."""
+    raise NotImplementedError
+
+
+@hook
+def find_legal_moves(game: State) -> None:
+    """Bring `game.legal` up to date."""
+    raise NotImplementedError
+
+
+@hook
+def play(game: State, action: int) -> None:
+    """Make a legal move, and go on to the next decision."""
+    raise NotImplementedError
+
+
+@hook
+def winners(game: State) -> int:
+    """The seats that share the win of a finished game, one bit each."""
+    raise NotImplementedError
+
+
+@hook
+def lead(game: State, seat: int) -> float:
+    """How far a seat is ahead of its best rival, from -1 to 1, on public information."""
+    raise NotImplementedError
+
+
+@hook
+def shuffle_unseen(game: State, seat: int) -> None:
+    """Rearrange what a seat cannot see, in a way that depends only on its view and the stream."""
+    raise NotImplementedError
+
+
+@hook
+def write_mask(game: State, row: Floats) -> None:
+    """Write the legal action ids as 0s and 1s."""
+    raise NotImplementedError
+
+
+@hook
+def observe(game: State, seat: int, row: Floats) -> None:
+    """Write the "cards" observation."""
+    raise NotImplementedError
+
+
+@hook
+def summarise(game: State, seat: int, row: Floats) -> None:
+    """Write the summary with which the "moves" observation starts."""
+    raise NotImplementedError
+
+
+@hook
+def describe_move(game: State, action: int, row: Floats) -> None:
+    """Write one legal move's row of the "moves" observation."""
+    raise NotImplementedError
+
+
+@kernel
+def deal(game: State, seed: int) -> None:
+    game.stream = scrambled(seed)
+    set_up(game)
+
+
+@kernel
+def redeal(game: State, seat: int, seed: int) -> None:
+    """Replace what a seat cannot see, future shuffles included."""
+    game.stream = scrambled(seed)
+    shuffle_unseen(game, seat)
+
+
+@kernel
+def split_action(action: int, width: int) -> tuple[int, int]:
+    """An action id's verb and card. Unlike `divmod`, it spends nothing on negative numbers."""
+    verb = (action & 0xFFFF) // width
+    return verb, action - verb * width
+
+
+@kernel
+def is_over(game: State) -> bool:
+    return game.to_move == GAME_OVER
+
+
+@kernel
+def reward(game: State, seat: int) -> float:
+    """A seat's return: 0 until the end, and summing to 0 over the seats."""
+    if not is_over(game) or game.truncated:
+        return 0.0
+    won = winners(game)
+    share = game.players / count(won) if has(won, seat) else 0.0
+    return (share - 1) / (game.players - 1)
+
+
+@kernel
+def is_legal(game: State, action: int) -> bool:
+    if not 0 <= action < ids_per_verb(game) * len(game.legal):
+        return False
+    word, card = split_action(action, ids_per_verb(game))
+    return has(game.legal[word], card)
+
+
+@kernel
+def count_legal(game: State) -> int:
+    total = 0
+    for word in range(len(game.legal)):
+        total += count(game.legal[word])
+    return total
+
+
+@kernel
+def nth_legal(game: State, index: int) -> int:
+    """The legal action at `index`, in order of id, or NO_ACTION."""
+    # Written without an early exit, which random play would mispredict every time.
+    word = rest = 0
+    for candidate in range(len(game.legal)):
+        word, rest = (candidate, index) if index >= 0 else (word, rest)
+        index -= count(game.legal[candidate])
+    action = word * ids_per_verb(game) + first(only_nth(game.legal[word], rest & 63))
+    return action if -count_legal(game) <= index < 0 else NO_ACTION
+
+
+@kernel
+def next_legal(game: State, action: int) -> int:
+    """The legal action after `action`, or NO_ACTION. The first comes after NO_ACTION."""
+    width = ids_per_verb(game)
+    word, card = split_action(action + 1, width)
+    while word < len(game.legal):
+        later = game.legal[word] >> card
+        if later:
+            return word * width + card + first(later)
+        word, card = word + 1, 0
+    return NO_ACTION
+
+
+@kernel
+def index_of_legal(game: State, action: int) -> int:
+    """How many legal actions have a lower id: the action's row in the "moves" encoding."""
+    last_word, card = split_action(action, ids_per_verb(game))
+    index = count(game.legal[last_word]) - count(game.legal[last_word] >> card)
+    for word in range(last_word):
+        index += count(game.legal[word])
+    return index
+
+
+@kernel
+def random_index(game: State, stream: int) -> int:
+    return number_below(stream, count_legal(game))

@@ -1,0 +1,1 @@
+"""The games that ship. Their folders are twins."""

@@ -1,0 +1,26 @@
+"""Supply: a deck-builder for two. Bring the opponent's health to zero."""
+
+from card_envs.engine.game import Game
+from card_envs.games.supply.encoding import cards_encoding
+from card_envs.games.supply.features import moves_encoding
+from card_envs.games.supply.moves import move_name
+from card_envs.games.supply.options import OPTIONS, PRESETS
+from card_envs.games.supply.positions import read_position, write_position
+from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
+from card_envs.games.supply.state import END_ACTION, STATE
+
+SUPPLY = Game(
+    name="supply",
+    title="Supply",
+    state=STATE,
+    options=OPTIONS,
+    presets=PRESETS,
+    players=lambda options: 2,
+    encodings=lambda options: (cards_encoding(options), moves_encoding(options)),
+    move_name=move_name,
+    pass_action=END_ACTION,
+    write_position=write_position,
+    read_position=read_position,
+    last_shuffle=last_shuffle,
+    impose_shuffle=impose_shuffle,
+)

@@ -1,0 +1,131 @@
+"""Supply in plain words: its rules, what to do now, and what just happened."""
+
+from collections.abc import Sequence
+
+from card_envs.engine.options import Options
+from card_envs.engine.reading import Position
+from card_envs.games.supply.view import barrier_name, price, strength
+from card_envs.rendering.phrases import counted, listed
+
+_PAST = {"discard": "discarded", "play": "played", "scrap": "scrapped"}
+
+
+def rules_text(rules: Options) -> dict[str, str]:
+    """A paragraph under each heading."""
+    jack = (
+        "look at the opponent's hand and pick a card for them to discard"
+        if rules["jack_picks"]
+        else "on their next turn the opponent discards a card and plays one fewer"
+    )
+    hearts = "join your barrier" if rules["merge_barriers"] else "become a new barrier"
+    broken = "leave the game" if rules["scrap_barriers"] else "go to their owner's discard pile"
+    jokers = " Jokers are special too, and do nothing." if rules["jokers"] else ""
+    return {
+        "Goal": (
+            f"Bring the opponent's health from {rules['health']} to zero. If nobody has done so "
+            f"after {counted(rules['max_turns'], 'turn')}, the game is drawn."
+        ),
+        "Cards": (
+            "Spades and clubs are money, diamonds attack and hearts defence. A number card is "
+            "worth its number, and costs as much."
+        ),
+        "Special cards": (
+            f"Each costs {rules['special_cost']}, and acts when played. "
+            f"Ace, worth {rules['ace_value']}: you may scrap a card from your hand. "
+            f"Jack, worth {rules['jack_value']}: {jack}. "
+            f"Queen, worth {rules['queen_value']}: draw a card and play one more. "
+            f"King, worth {rules['king_value']}: gain {rules['king_heal']} health.{jokers}"
+        ),
+        "Your turn": (
+            "Play three cards, which fill your money and attack pools. Then spend, in any order: "
+            "buy cards from the row into your discard pile, and break barriers. Once a turn you "
+            "may scrap the row for a new one, if it shows three money cards or three special cards."
+        ),
+        "Attack": (
+            f"Breaking a barrier costs its whole strength in attack, and its cards {broken}. As "
+            "soon as the opponent has no barrier, all your attack is taken from their health."
+        ),
+        "Ending your turn": (
+            f"The hearts you played {hearts}. Your other played cards are discarded, unspent pools "
+            "are lost, and you draw up to five cards. Your discard pile is shuffled into a new "
+            "deck when you need one."
+        ),
+        "Credit": "Supply is by Ross Kelso and Gavin Lamb (2020).",
+    }
+
+
+def prompt(view: Position) -> str:
+    match view["phase"]:
+        case "discard":
+            owed = view["players"][view["to_move"]]["jacks"]
+            return f"A Jack was played against you: discard {counted(owed, 'card')}."
+        case "play":
+            return f"Play a card ({counted(view['plays_left'], 'play')} left)."
+        case "scrap":
+            return "Your Ace lets you scrap a card from your hand, or skip."
+        case "pick":
+            return "Pick a card from the opponent's hand for them to discard."
+    return f"Spend {view['money']} money and {view['attack']} attack, then end your turn."
+
+
+def piles(view: Position, names: Sequence[str]) -> dict[str, list[str]]:
+    """The public cards that the table does not show face up."""
+    found = {}
+    for name, player in zip(names, view["players"], strict=True):
+        where = "Deck or hidden hand" if None in player["hand"] else "Deck"
+        found[f"{where}, in any order ({name})"] = player["unseen"]
+        found[f"Discard pile ({name})"] = player["discard"]
+    return found | {"Scrap": view["scrap"]}
+
+
+def label(view: Position, move: str) -> str:
+    match move.split():
+        case ["buy", card]:
+            return f"Buy {card} for {price(view, card)}"
+        case ["break", card]:
+            return f"Break {card} for {_strength_of_named(view, card)}"
+        case ["scrap", "row"]:
+            return "Scrap the row"
+        case ["end"]:
+            return "End turn"
+    return move[0].upper() + move[1:]
+
+
+def narrate(before: Position, move: str, after: Position, names: Sequence[str]) -> str:
+    """What everyone at the table saw of a move."""
+    mover = before["to_move"]
+    match move.split():
+        case ["buy", card]:
+            deed = f"bought {card} for {price(before, card)}"
+        case ["break", card]:
+            deed = f"broke the barrier {card} for {_strength_of_named(before, card)}"
+        case ["pick", card]:
+            deed = f"picked {card} to be discarded"
+        case ["scrap", "row"]:
+            deed = "scrapped the row"
+        case [verb, card]:
+            deed = f"{_PAST[verb]} {card}"
+        case ["skip"]:
+            deed = "scrapped nothing"
+        case _:
+            deed = "ended the turn"
+    return f"{names[mover]} {listed([deed, *_effects(before, after)])}."
+
+
+def _effects(before: Position, after: Position) -> list[str]:
+    mover = before["to_move"]
+    was, now = before["players"], after["players"]
+    effects = []
+    if healed := now[mover]["health"] - was[mover]["health"]:
+        effects.append(f"gained {healed} health")
+    if damage := was[1 - mover]["health"] - now[1 - mover]["health"]:
+        effects.append(f"dealt {damage} damage")
+    for cards in now[mover]["barriers"]:
+        if cards not in was[mover]["barriers"]:
+            effects.append(f"raised a barrier of {strength(after, cards)}")
+    return effects
+
+
+def _strength_of_named(view: Position, name: str) -> int:
+    barriers = view["players"][1 - view["to_move"]]["barriers"]
+    return next(strength(view, cards) for cards in barriers if barrier_name(cards) == name)

@@ -1,0 +1,96 @@
+"""Survive! in plain words: its rules, what to do now, and what just happened."""
+
+from collections.abc import Sequence
+
+from card_envs.engine.notation import RANK_NAMES
+from card_envs.engine.options import Options
+from card_envs.engine.reading import Position
+from card_envs.rendering.phrases import counted, listed
+
+_SPECIAL_RULES = {
+    "one_card_per_turn": "Your turn ends after one card, or one pair where pairs are needed.",
+    "pair_to_change": (
+        "Changing the common pool takes two cards: the greater goes there, and you must then keep "
+        "a supported card of lower rank."
+    ),
+    "one_per_suit": "The common pool may not show two cards of one suit.",
+    "cover_same_suit": "A common card may only be covered by a card of its own suit.",
+}
+
+
+def rules_text(rules: Options) -> dict[str, str]:
+    """A paragraph under each heading."""
+    sections = {
+        "Goal": (
+            "Have the most points in your own pool when the cards run out. An Ace is 1, numbers "
+            "count at face value, a Jack is 11 and a Queen 12. Equal totals share the win."
+        ),
+        "The deck": (
+            f"{rules['players']} players share the ranks A to "
+            f"{RANK_NAMES[rules['ranks'] - 1]} in four suits. Hands and the draw pile are hidden."
+        ),
+        "Support": (
+            f"The common pool has {counted(rules['common_places'], 'place')}. A card is supported "
+            "while the common pool shows a higher card of its suit. When a turn ends, every "
+            "unsupported card in every own pool is discarded."
+        ),
+        "Your turn": (
+            f"You start with {counted(rules['hand_size'], 'card')}, and draw one each turn while "
+            "the pile lasts. Either discard a card, which ends the turn, or play one or more cards "
+            "and then end it. Your hand is not refilled."
+        ),
+        "Playing a card": (
+            "Keep it in your own pool, if it is supported; or put it in the common pool, in an "
+            "empty place or over a card, which is then discarded."
+        ),
+    }
+    if special := [words for option, words in _SPECIAL_RULES.items() if rules[option]]:
+        sections["Special rules"] = " ".join(special)
+    return sections | {"Credit": "Survive! was published by summergrand.com."}
+
+
+def prompt(view: Position) -> str:
+    if view["pair_for"]:
+        return f"Complete the pair: keep a supported card lower than {view['pair_for']}."
+    if view["cards_played"]:
+        return "Play another card, or end your turn."
+    return "Keep a card, put one in the common pool, or discard one."
+
+
+def piles(view: Position, names: Sequence[str]) -> dict[str, list[str]]:
+    """The public cards that the table does not show face up."""
+    return {"Discards": view["discards"]}
+
+
+def label(view: Position, move: str) -> str:
+    match move.split():
+        case ["common", card]:
+            return f"{card} to an empty place"
+        case ["common", card, "over", covered]:
+            return f"Cover {covered} with {card}"
+        case ["end"]:
+            return "End turn"
+    return move[0].upper() + move[1:]
+
+
+def narrate(before: Position, move: str, after: Position, names: Sequence[str]) -> str:
+    """What everyone at the table saw of a move."""
+    mover, pools = before["to_move"], [list(pool) for pool in before["pools"]]
+    match move.split():
+        case ["keep", card]:
+            deed = f"kept {card}"
+            pools[mover].append(card)
+        case ["common", card]:
+            deed = f"put {card} in the common pool"
+        case ["common", card, "over", covered]:
+            deed = f"covered {covered} with {card}"
+        case ["discard", card]:
+            deed = f"discarded {card}"
+        case _:
+            deed = "ended the turn"
+    losses = [
+        f"{name} lost {listed(lost)}."
+        for name, pool, left in zip(names, pools, after["pools"], strict=True)
+        if (lost := [card for card in pool if card not in left])
+    ]
+    return " ".join([f"{names[mover]} {deed}.", *losses])

@@ -1,0 +1,22 @@
+"""What one seat knows of a Survive! position, and what the rules make of it."""
+
+from collections.abc import Iterable
+
+from card_envs.engine.notation import card_names, read_card
+from card_envs.engine.reading import Position, as_set
+from card_envs.games.survive import rules
+from card_envs.rendering.viewpoint import face_down
+
+
+def view(position: Position, seat: int) -> Position:
+    """The position with None for each card in the draw pile or in another hand."""
+    hands = [hand if n == seat else face_down(hand) for n, hand in enumerate(position["hands"])]
+    return {**position, "hands": hands, "draw_pile": face_down(position["draw_pile"])}
+
+
+def supported(view: Position) -> set[str]:
+    return set(card_names(rules.supported_by(as_set(map(read_card, view["common"])))))
+
+
+def points(cards: Iterable[str]) -> int:
+    return rules.points(as_set(map(read_card, cards)))

@@ -1,0 +1,78 @@
+"""Which games a study plays under each rule set, and the samples that they give."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from card_agents import Agent
+from card_agents.loading import load_for
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
+from card_experiments.analysis.balancing.series import Samples, Series, searches
+
+STYLES = "styles"  # in the place of an agent's name, for what all the styles show together
+MIN_DEALS = 10
+
+# What a series shows: ("self-play" or "skill", the agent's name), or ("styles", one, another)
+Purpose = tuple[str, ...]
+
+
+@dataclass
+class Findings:
+    """One rule set's samples, by agent and measure, and by pair of styles."""
+
+    measures: dict[tuple[str, str], Array] = field(default_factory=dict)
+    edges: dict[tuple[str, str], Array] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Design:
+    games: int
+    search_games: int
+    styles: Sequence[Agent]
+    has_last_seat: bool  # between two players, the last seat only mirrors the first
+
+    def series(
+        self, rules: Ruleset, seed: int, levels: Mapping[str, Agent]
+    ) -> dict[Purpose, Series]:
+        planned: dict[Purpose, Series] = {}
+        for name, agent in levels.items():
+            games = self.search_games if searches(agent) else self.games
+            planned["self-play", name] = Series(rules, seed, games, agent)
+            if name != "random":
+                yardstick = load_for("random" if name == "greedy" else "greedy", rules)
+                deals = max(games // 2, MIN_DEALS)
+                planned["skill", name] = Series(rules, seed, deals, agent, yardstick)
+        pairs = itertools.combinations if rules.players == 2 else itertools.permutations
+        for style, rival in pairs(self.styles, 2):
+            deals = max(self.games // 5, MIN_DEALS)
+            planned[STYLES, style.name, rival.name] = Series(rules, seed, deals, style, rival)
+        return planned
+
+    def findings(self, played: Mapping[Purpose, Samples]) -> Findings:
+        found = Findings()
+        for (kind, name, *rival), samples in played.items():
+            if kind == "skill":
+                found.measures[name, "skill"] = samples["edge"]
+            elif kind == STYLES:
+                found.edges[name, rival[0]] = samples["edge"]
+                found.edges.setdefault((rival[0], name), -samples["edge"])
+            else:
+                kept = [m for m in samples if m != "last_seat" or self.has_last_seat]
+                found.measures |= {(name, measure): samples[measure] for measure in kept}
+        if found.edges:
+            found.measures[STYLES, "top_style"] = self._top_style(found.edges)
+        return found
+
+    def _top_style(self, edges: Mapping[tuple[str, str], Array]) -> Array:
+        """Picked on some deals and measured on the rest, or luck would count as strength."""
+        against_all = np.array(
+            [
+                np.mean([edge for (name, _), edge in edges.items() if name == style.name], axis=0)
+                for style in self.styles
+            ]
+        )
+        picking, measuring = np.split(against_all, [against_all.shape[1] // 4], axis=1)
+        return np.asarray(measuring[picking.mean(axis=1).argmax()])

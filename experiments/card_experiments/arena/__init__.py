@@ -1,0 +1,1 @@
+"""The one way to play many games: deals, seat rotation, chunks and results."""

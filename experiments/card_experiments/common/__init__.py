@@ -1,0 +1,1 @@
+"""What every command uses: files, progress, workers, statistics and printing."""

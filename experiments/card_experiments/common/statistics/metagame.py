@@ -1,0 +1,44 @@
+"""What a cross-table shows that one rating apiece cannot."""
+
+import numpy as np
+
+from card_envs.engine.state import Array
+
+
+def nash_mixture(scores: Array) -> Array:
+    """The weights of a mixture that scores at least 0.5 against every entry.
+
+    Entries with the very same results share their weight evenly.
+    """
+    from scipy.optimize import linprog
+
+    _, distinct, kinds, copies = np.unique(
+        scores, return_index=True, return_inverse=True, return_counts=True, axis=0
+    )
+    leads = (scores - scores.T)[np.ix_(distinct, distinct)]
+    # Scaled, so that the narrowest lead is still far above the solver's tolerance.
+    leads, zeros = 1e4 * leads, np.zeros(len(leads))
+    solution = linprog(zeros, A_ub=leads, b_ub=zeros, A_eq=np.ones((1, len(leads))), b_eq=[1])
+    assert solution.x is not None, "every symmetric zero-sum game has an equilibrium"
+    return np.asarray((solution.x.clip(0) / copies)[kinds] + 0.0)  # the sum turns -0 into 0
+
+
+def cycles(beats: Array) -> list[tuple[int, ...]]:
+    """Rings in which each entry beats the next: all of three, and the shortest through each win."""
+    from scipy.sparse.csgraph import shortest_path
+
+    rings: set[tuple[int, ...]] = set()
+    distances, previous = shortest_path(beats.astype(float), return_predecessors=True)
+    for winner, loser in np.argwhere(beats & np.isfinite(distances.T)).tolist():
+        thirds = np.flatnonzero(beats[loser] & beats[:, winner]).tolist()
+        rings.update((winner, loser, third) for third in thirds)
+        way_back = [winner]
+        while way_back[-1] != loser:
+            way_back.append(int(previous[loser, way_back[-1]]))
+        rings.add(tuple(reversed(way_back)))
+    return sorted({_from_lowest(ring) for ring in rings}, key=lambda ring: (len(ring), ring))
+
+
+def _from_lowest(ring: tuple[int, ...]) -> tuple[int, ...]:
+    start = ring.index(min(ring))
+    return ring[start:] + ring[:start]

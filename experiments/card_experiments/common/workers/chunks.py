@@ -1,0 +1,110 @@
+"""One function over many chunks. Chunks are drawn only as workers fall free, so memory is flat."""
+
+import functools
+import itertools
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from typing import TypeVar
+
+from card_envs.errors import whole_number
+from card_experiments.common.workers.cluster import RayTeam, check_address
+from card_experiments.common.workers.local import LocalTeam, usable_cores
+from card_experiments.common.workers.team import Team, pack
+
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+
+MAX_WORKERS = 1024
+SECONDS_ALONE = 1.5  # a job that ends sooner starts no workers unless it is told to
+
+
+def check_scale(workers: int | None, ray: str | None) -> None:
+    if workers is not None:
+        whole_number("workers", workers, 1, MAX_WORKERS)
+    if ray is not None:
+        check_address(ray)
+
+
+def map_chunks(
+    function: Callable[[Chunk], Result],
+    chunks: Iterable[Chunk],
+    *,
+    workers: int | None = None,
+    ray: str | None = None,
+) -> Iterator[Result]:
+    """`function(chunk)` for each chunk, in order. An error in one is raised in its turn.
+
+    `workers=1` stays in this process, and a larger number starts that many at once: give one for
+    a few long tasks. By default the work begins here, and moves to every core if it lasts.
+    With `ray`, an address, it runs on that cluster, on at most `workers` of its cores.
+    """
+    numbered = functools.partial(_ignoring_number, function)
+    early: dict[int, Future[Result]] = {}
+    turn = 0
+    with closing(finish_chunks(numbered, enumerate(chunks), workers=workers, ray=ray)) as finished:
+        for (number, _), outcome in finished:
+            early[number] = outcome
+            while turn in early:
+                yield early.pop(turn).result()
+                turn += 1
+
+
+def _ignoring_number(function: Callable[[Chunk], Result], numbered: tuple[int, Chunk]) -> Result:
+    return function(numbered[1])
+
+
+def finish_chunks(
+    function: Callable[[Chunk], Result],
+    chunks: Iterable[Chunk],
+    *,
+    workers: int | None = None,
+    ray: str | None = None,
+) -> Generator[tuple[Chunk, Future[Result]]]:
+    """Each chunk with its outcome, exactly once, as soon as it is finished."""
+    check_scale(workers, ray)
+    waiting = iter(chunks)
+    if ray is not None:
+        with closing(RayTeam(pack(function), ray, workers)) as cluster:
+            yield from _on_team(cluster, waiting)
+        return
+
+    size = workers or usable_cores()
+    if workers is None:
+        deadline = time.monotonic() + SECONDS_ALONE
+        yield from _here(function, waiting, until=lambda: time.monotonic() > deadline)
+    first = list(itertools.islice(waiting, size))
+    waiting = itertools.chain(first, waiting)
+    if len(first) < 2:
+        yield from _here(function, waiting, until=lambda: False)
+        return
+    with closing(LocalTeam(pack(function), len(first))) as team:
+        if workers is None:
+            yield from _here(function, waiting, until=team.has_started)
+        yield from _on_team(team, waiting)
+
+
+def _here(
+    function: Callable[[Chunk], Result], chunks: Iterator[Chunk], until: Callable[[], bool]
+) -> Iterator[tuple[Chunk, Future[Result]]]:
+    for chunk in chunks:
+        outcome: Future[Result] = Future()
+        try:
+            outcome.set_result(function(chunk))
+        except Exception as error:
+            outcome.set_exception(error)
+        yield chunk, outcome
+        if until():
+            return
+
+
+def _on_team(team: Team, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Future[Result]]]:
+    running: dict[Future[Result], Chunk] = {}
+    while True:
+        for chunk in itertools.islice(chunks, max(team.size() - len(running), 0)):
+            running[team.submit(chunk)] = chunk
+        if not running:
+            return
+        for outcome in wait(running, return_when=FIRST_COMPLETED).done:
+            yield running.pop(outcome), outcome

@@ -1,0 +1,145 @@
+"""The report card: one agent against a fixed suite of opponents."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from card_agents.endgames import count_blunders
+from card_agents.loading import load_for
+from card_envs.engine.state import Array
+from card_envs.engine.streams import checked_seed, derived_seed
+from card_envs.files import PathLike
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.entries import Entry
+from card_experiments.arena.jobs import Counts, block_sizes, deals_for
+from card_experiments.common.provenance import provenance
+from card_experiments.common.statistics import Interval, ratings
+from card_experiments.evaluation.habits import Habits, watch
+from card_experiments.evaluation.match import Evaluation, Match, play_matches
+from card_experiments.evaluation.suite import Rung, suite_for
+
+# The shares of the deals that are played again, in this process, for a closer look.
+WATCHED_SHARE, ENDGAME_SHARE = 1 / 100, 1 / 50
+_MOST_DEALS_SAMPLED_FROM = 5000
+ENDGAME_OPPONENT = "greedy"
+# For one question. The few endgames that need more would take nearly all of a report's time.
+ENDGAME_POSITIONS = 50_000
+
+
+@dataclass(frozen=True)
+class ReportCard:
+    """All but `seconds_per_move` is the same for everybody who runs it."""
+
+    rules: Ruleset
+    seed: int
+    agent: dict[str, Any]
+    suite: int  # its version
+    standard: bool  # whether rules, deals and games were the suite's own
+    rungs: tuple[Evaluation, ...]
+    rating: float | None  # None under other rules, where the rungs' own ratings are unknown
+    low: float | None
+    high: float | None
+    seconds_per_move: float
+    endgame_decisions: int | None  # None where there is no solver
+    endgame_blunders: int | None
+    unused_moves: dict[str, int]  # how often each could have been made
+
+    @property
+    def blunder_rate(self) -> float | None:
+        if not self.endgame_decisions or self.endgame_blunders is None:
+            return None
+        return self.endgame_blunders / self.endgame_decisions
+
+    def to_json(self) -> dict[str, Any]:
+        """An object that `json` can write."""
+        origin = provenance(self.rules, self.seed)
+        rungs = [rung.to_json() for rung in self.rungs]
+        plain = {"rules": origin["rules"], "rungs": rungs, "blunder_rate": self.blunder_rate}
+        return {**origin, **vars(self), **plain}
+
+
+def report_card(
+    game: str,
+    agent: Any,
+    *,
+    full: bool = False,
+    games: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+    replays: PathLike | None = None,
+    **options: Any,
+) -> ReportCard:
+    """Play the suite, and with `full` its slow search agents too.
+
+    `games` (against each rung), `seed` and the game's `options` depart from the standard card.
+    """
+    rules, seed = Ruleset(game, options), checked_seed(seed)
+    suite = suite_for(rules.game.name)
+    entry = Entry.of_agent(agent, rules)
+    rungs = suite.rungs if full else suite.quick_rungs
+    deals = [deals_for(games, rules.players, rung.games) for rung in rungs]
+    matches = [
+        Match(rules, seed, count, (entry, Entry.of_agent(rung.name, rules)))
+        for rung, count in zip(rungs, deals, strict=True)
+    ]
+    counts = play_matches(matches, workers=workers, ray=ray, progress=progress, replays=replays)
+    results = tuple(map(Evaluation._of, matches, counts))
+
+    quick = matches[: len(suite.quick_rungs)]
+    rating: Sequence[float | None] = (None, None, None)
+    if dict(rules) == suite.rules:
+        rating = _anchored_rating(suite.quick_rungs, quick[0], counts[: len(quick)])
+    habits = _habits(quick)
+    decisions, blunders = _endgame_record(quick[0]) or (None, None)
+    played = [(result.opponent, result.games) for result in results]
+    fixed = [(rung.agent, rung.games) for rung in rungs]
+    return ReportCard(
+        rules,
+        seed,
+        agent=results[0].agent,
+        suite=suite.version,
+        standard=(dict(rules), seed, played) == (suite.rules, suite.seed, fixed),
+        rungs=results,
+        rating=rating[0],
+        low=rating[1],
+        high=rating[2],
+        seconds_per_move=habits.seconds_per_move,
+        endgame_decisions=decisions,
+        endgame_blunders=blunders,
+        unused_moves=habits.unused_moves(),
+    )
+
+
+def _anchored_rating(rungs: Sequence[Rung], match: Match, counts: Sequence[Counts]) -> Interval:
+    """The rating that best explains the results, with each rung held at its own."""
+    anchors = np.array([rung.rating for rung in rungs])
+    won = np.array([rung_counts["blocks"] for rung_counts in counts]) / 2
+    by_block = np.array([won, block_sizes(match.deals) * match.games_per_deal - won])
+    resampled = ratings.resampled_totals(by_block, derived_seed(match.seed, "bootstrap"))
+    return ratings.percentile_interval(
+        float(ratings.rating_against(anchors, *ratings.totals(by_block))),
+        ratings.rating_against(anchors, *resampled.swapaxes(0, 1)),
+    )
+
+
+def _habits(matches: Sequence[Match]) -> Habits:
+    first = matches[0]
+    opponents = [match.entries[1].members[0] for match in matches]
+    return watch(first.rules, first.entries[0].members[0], opponents, _sample(first, WATCHED_SHARE))
+
+
+def _endgame_record(match: Match) -> tuple[int, int] | None:
+    agent, opponent = match.entries[0].members[0], load_for(ENDGAME_OPPONENT, match.rules)
+    seeds = _sample(match, ENDGAME_SHARE)
+    return count_blunders(match.rules, agent, opponent, seeds, ENDGAME_POSITIONS)
+
+
+def _sample(match: Match, share: float) -> Array:
+    """The seeds of a match's first deals."""
+    deals = min(match.deals, _MOST_DEALS_SAMPLED_FROM)
+    return match.seeds(range(math.ceil(share * deals)))

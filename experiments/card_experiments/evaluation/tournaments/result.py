@@ -1,0 +1,104 @@
+"""What a tournament found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.entries import Entry
+from card_experiments.common.provenance import provenance
+from card_experiments.common.statistics import metagame
+from card_experiments.evaluation.tournaments.pairing import seatings
+from card_experiments.evaluation.tournaments.standings import Played, rate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Tournament:
+    """Tables are in order of rating, best first. `low` and `high` bound 95% intervals."""
+
+    rules: Ruleset
+    seed: int
+    games: int  # for each pair of agents
+    agents: dict[str, list[dict[str, Any]]]  # the members of each entry
+    ratings: "DataFrame"  # by agent: rating, low, high, score, nash
+    cross_table: "DataFrame"  # the row's score against the column
+    pairs: "DataFrame"  # by agent and opponent: score, low, high, games, wins, draws, losses, ...
+    cycles: list[list[str]]  # each beats the next, and the last the first
+    failures: dict[str, str]  # what went wrong with each entry that is left out of the tables
+
+    @classmethod
+    def _of(cls, entries: Sequence[Entry], played: Played, failures: dict[str, str]) -> Self:
+        import pandas as pd
+
+        any_pairing = played[0][0]
+        rules, seed = any_pairing.rules, any_pairing.seed
+        finishers = [entry for entry in entries if entry.name not in failures]
+        ratings = pd.DataFrame(
+            rate(finishers, played, seed),
+            pd.Index([entry.name for entry in finishers], name="agent"),
+            ["rating", "low", "high"],
+        ).sort_values("rating", ascending=False, kind="stable", key=lambda column: column.round(6))
+        names = ratings.index.tolist()
+        order = [(agent, other) for agent in names for other in names if other != agent]
+        pairs = pd.DataFrame(_both_sides(played)).set_index(["agent", "opponent"]).loc[order]
+        scores, lows = (
+            pairs[column].unstack().reindex(index=names, columns=names)
+            for column in ("score", "low")
+        )
+        ratings["score"] = scores.mean(axis="columns")
+        ratings["nash"] = metagame.nash_mixture(scores.fillna(0.5).to_numpy())
+        rings = metagame.cycles(lows.to_numpy() > 0.5)
+        return cls(
+            rules,
+            seed,
+            games=any_pairing.deals * seatings(rules),
+            agents={entry.name: entry.identities() for entry in entries},
+            ratings=ratings,
+            cross_table=scores.fillna(0.5),
+            pairs=pairs,
+            cycles=[[names[place] for place in ring] for ring in rings],
+            failures={e.name: failures[e.name] for e in entries if e.name in failures},
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """An object that `json` can write."""
+        return {
+            **provenance(self.rules, self.seed),
+            "games": self.games,
+            "agents": self.agents,
+            "ratings": self.ratings.reset_index().to_dict("records"),
+            "cross_table": self.cross_table.to_dict("index"),
+            "pairs": self.pairs.reset_index().to_dict("records"),
+            "cycles": self.cycles,
+            "failures": self.failures,
+        }
+
+    def heat_map(self) -> "Figure":
+        """The cross-table as a matplotlib figure. It needs the `analysis` extra."""
+        from card_experiments.evaluation.tournaments.heat_map import heat_map
+
+        return heat_map(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Tournament of {self.rules}: {len(self.agents)} entries, {self.games} games a pair>"
+        )
+
+
+def _both_sides(played: Played) -> Iterator[dict[str, Any]]:
+    columns = ("agent", "opponent", "score", "low", "high", "games", "wins", "draws", "losses")
+    for pairing, counts in played:
+        first, second = (entry.name for entry in pairing.entries)
+        _, low, high = pairing.score(counts)
+        losses, draws, wins = counts["outcomes"].tolist()
+        games = wins + draws + losses
+        for agent, opponent, won, lost, bounds in (
+            (first, second, wins, losses, (low, high)),
+            (second, first, losses, wins, (1 - high, 1 - low)),
+        ):
+            row = agent, opponent, (won + draws / 2) / games, *bounds, games, won, draws, lost
+            yield {**dict(zip(columns, row, strict=True)), "truncated": int(counts["truncated"])}

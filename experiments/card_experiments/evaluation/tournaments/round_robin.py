@@ -1,0 +1,74 @@
+"""Every entry against every other, on the same deals."""
+
+import itertools
+import warnings
+from typing import Any
+
+from card_envs import CardEnvsError
+from card_envs.engine.streams import checked_seed
+from card_envs.files import PathLike
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.jobs import deals_for
+from card_experiments.arena.samples import make_folder, save_replays
+from card_experiments.arena.schedule import Schedule
+from card_experiments.common.workers import check_scale
+from card_experiments.evaluation.tournaments.field import Agents, read_field
+from card_experiments.evaluation.tournaments.journal import Journal
+from card_experiments.evaluation.tournaments.outputs import write_outputs
+from card_experiments.evaluation.tournaments.pairing import Pairing, seatings
+from card_experiments.evaluation.tournaments.result import Tournament
+
+DEFAULT_GAMES = 2_000
+
+
+class AgentFailedWarning(UserWarning):
+    """An entry failed, and is left out of a tournament's tables."""
+
+
+def tournament(
+    game: str,
+    agents: Agents,
+    *,
+    games: int | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+    resume: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+    replays: PathLike | None = None,
+    **options: Any,
+) -> Tournament:
+    """A round robin of exactly `games` (by default about 2,000) for each pair of agents.
+
+    `agents` is a list, or a dict by name. A list in an agent's place is one entry: the training
+    seeds of a method. The folder `out` gets each finished chunk and then the results, and
+    `resume` goes on from what it holds. The result does not depend on `workers` or `ray`.
+    """
+    rules, seed = Ruleset(game, options), checked_seed(seed)
+    deals = deals_for(games, seatings(rules), DEFAULT_GAMES)
+    entries = read_field(agents, rules)
+    check_scale(workers, ray)
+    if resume and out is None:
+        raise CardEnvsError("to resume, name the tournament's folder with --out")
+    if replays is not None:
+        make_folder(replays)
+    pairings = [Pairing(rules, seed, deals, pair) for pair in itertools.combinations(entries, 2)]
+
+    journal = None if out is None else Journal(out, pairings[0], resume=resume)
+    schedule = Schedule(pairings, journal, outlast_failures=True)
+    counts = schedule.run(workers=workers, ray=ray, progress=progress)
+    played = [
+        pair for pair in zip(pairings, counts, strict=True) if not schedule.is_dropped(pair[0])
+    ]
+    if not played:
+        raise CardEnvsError("; ".join(schedule.failures.values()))
+    for name, problem in schedule.failures.items():
+        warnings.warn(f"{name} is left out: {problem}", AgentFailedWarning, stacklevel=2)
+
+    result = Tournament._of(entries, played, schedule.failures)
+    if out is not None:
+        write_outputs(result, out)
+    if replays is not None:
+        save_replays([pairing for pairing, _ in played], replays)
+    return result
