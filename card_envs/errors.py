@@ -4,8 +4,8 @@ import contextlib
 import difflib
 import math
 import numbers
-import re
 from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
 
 
 class CardEnvsError(ValueError):
@@ -65,8 +65,10 @@ def number(what: str, value: object, low: float, high: float) -> float:
 
 
 def typed_whole_number(what: str, value: object, low: int, high: int) -> int:
-    """As `whole_number`, but `value` may be text as people type it: 2000, 2_000 or 2e3."""
-    if isinstance(value, str):
-        with contextlib.suppress(ValueError):
-            value = int(float(value)) if re.fullmatch(r"\s*\d+[eE]\d\s*", value) else int(value)
+    """As `whole_number`, but as people type one, as text or not: 2000, 2_000, 2e3 or 2000.0."""
+    if isinstance(value, str | float):
+        with contextlib.suppress(InvalidOperation):
+            exact = Decimal(value)
+            if low <= exact <= high and exact == int(exact):
+                return int(exact)
     return whole_number(what, value, low, high)
