@@ -8,10 +8,16 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from typing import TypeVar
 
-from card_envs.errors import whole_number
+from card_envs.errors import CardEnvsError, whole_number
 from card_experiments.common.workers.cluster import RayTeam, check_address
 from card_experiments.common.workers.local import LocalTeam, usable_cores
-from card_experiments.common.workers.team import Team, pack
+from card_experiments.common.workers.team import (
+    ATTEMPTS,
+    Team,
+    WorkerDiedError,
+    WorkerLostError,
+    pack,
+)
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
@@ -61,12 +67,16 @@ def finish_chunks(
     *,
     workers: int | None = None,
     ray: str | None = None,
+    gpu: bool = False,
 ) -> Generator[tuple[Chunk, Future[Result]]]:
-    """Each chunk with its outcome, exactly once, as soon as it is finished."""
+    """Each chunk with its outcome, exactly once, as soon as it is finished.
+
+    With `gpu`, Ray gives each chunk a GPU of its own. Local workers see every GPU anyway.
+    """
     check_scale(workers, ray)
     waiting = iter(chunks)
     if ray is not None:
-        with closing(RayTeam(pack(function), ray, workers)) as cluster:
+        with closing(RayTeam(pack(function), ray, workers, gpu)) as cluster:
             yield from _on_team(cluster, waiting)
         return
 
@@ -100,11 +110,19 @@ def _here(
 
 
 def _on_team(team: Team, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Future[Result]]]:
-    running: dict[Future[Result], Chunk] = {}
+    running: dict[Future[Result], tuple[Chunk, int]] = {}
     while True:
         for chunk in itertools.islice(chunks, max(team.size() - len(running), 0)):
-            running[team.submit(chunk)] = chunk
+            running[team.submit(chunk)] = chunk, 1
         if not running:
             return
         for outcome in wait(running, return_when=FIRST_COMPLETED).done:
-            yield running.pop(outcome), outcome
+            chunk, attempts = running.pop(outcome)
+            if not isinstance(death := outcome.exception(), WorkerDiedError):
+                yield chunk, outcome
+            elif attempts < ATTEMPTS:
+                running[team.submit(chunk)] = chunk, attempts + 1
+            else:
+                lost: Future[Result] = Future()
+                lost.set_exception(CardEnvsError(*death.args) if death.args else WorkerLostError())
+                yield chunk, lost

@@ -12,7 +12,7 @@ from typing import Any
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_experiments.common.extras import require_extra
-from card_experiments.common.workers.team import ATTEMPTS, WorkerLostError, apply
+from card_experiments.common.workers.team import WorkerDiedError, apply
 
 NEW_CLUSTER, RUNNING_CLUSTER = "local", "auto"
 SECONDS_TO_CONNECT = 5
@@ -41,23 +41,28 @@ def privately() -> Iterator[None]:
 class RayTeam:
     """Tasks of one core each. A connection that the user has already made is used, and kept."""
 
-    def __init__(self, parcel: bytes, address: str, limit: int | None) -> None:
+    def __init__(self, parcel: bytes, address: str, limit: int | None, gpu: bool) -> None:
         import ray
 
         self._ray, self._limit = ray, limit
+        self._scarce = "GPU" if gpu else "CPU"
         self._connection = contextlib.ExitStack()
         if not ray.is_initialized():
-            self._connect(address)
+            self._connect(address, gpu)
+        if gpu and not ray.cluster_resources().get("GPU"):
+            self._connection.close()
+            raise CardEnvsError(f"the Ray cluster at {quoted(address)} has no GPU")
         self._parcel = ray.put(parcel)
-        self._task = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_attempt)
+        # Allowed any retries at all, Ray retries a task that runs out of memory without end.
+        self._task = ray.remote(num_cpus=1, num_gpus=int(gpu), max_retries=0)(_attempt)
         self._version = importlib.metadata.version("card-envs")
         self._running: dict[Future[Any], Any] = {}
 
-    def _connect(self, address: str) -> None:
+    def _connect(self, address: str, gpu: bool) -> None:
         settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         if address == NEW_CLUSTER:
             self._connection.enter_context(privately())
-            settings |= {**PRIVATE_NODE, "num_cpus": self._limit}
+            settings |= {**PRIVATE_NODE, "num_cpus": self._limit, "num_gpus": None if gpu else 0}
         self._connection.callback(self._ray.shutdown)
         try:
             self._ray.init(address, **settings)
@@ -66,8 +71,8 @@ class RayTeam:
             raise CardEnvsError(f"cannot use Ray at {quoted(address)}: {error}") from error
 
     def size(self) -> int:
-        # One chunk more than there are cores waits in line, which lets an autoscaler add nodes.
-        return self._limit or int(self._ray.cluster_resources().get("CPU", 0)) + 1
+        # One chunk more than there is room for waits in line, which lets an autoscaler add nodes.
+        return self._limit or int(self._ray.cluster_resources().get(self._scarce, 0)) + 1
 
     def submit(self, chunk: Any) -> Future[Any]:
         outcome: Future[Any] = Future()
@@ -113,12 +118,14 @@ def _attempt(parcel: bytes, chunk: Any, version: str) -> tuple[Any, Exception | 
 
 
 def _settle(outcome: Future[Any], attempt: Future[Any]) -> None:
-    from ray.exceptions import NodeDiedError, WorkerCrashedError
+    from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, WorkerCrashedError
 
     try:
         result, error = attempt.result()
-    except (NodeDiedError, WorkerCrashedError):
-        result, error = None, WorkerLostError()
+    except OutOfMemoryError:
+        result, error = None, WorkerDiedError("a Ray node ran out of memory: use fewer --workers")
+    except (NodeDiedError, ObjectLostError, WorkerCrashedError):
+        result, error = None, WorkerDiedError()
     except Exception as failure:
         problem = f"a Ray task failed. Is card-envs installed on every node? {failure}"
         result, error = None, CardEnvsError(problem)

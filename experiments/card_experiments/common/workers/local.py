@@ -3,6 +3,7 @@
 loky starts them afresh, so they inherit no threads, and a user's script needs no `__main__` guard.
 """
 
+import contextlib
 import os
 import queue
 import signal
@@ -12,8 +13,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import loky
+import psutil  # loky needs it too, or ending a worker can hang
 
-from card_experiments.common.workers.team import ATTEMPTS, WorkerLostError, apply
+from card_experiments.common.workers.team import WorkerDiedError, apply
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -38,14 +40,13 @@ class _Worker:
         self.started: Future[int] = self._executor.submit(os.getpid)
 
     def run(self, parcel: bytes, chunk: Any) -> Any:
-        for _ in range(ATTEMPTS):
-            try:
-                return self._executor.submit(apply, parcel, chunk).result()
-            except loky.BrokenProcessPool:
-                with self._lock:
-                    if not self._closed:
-                        self._start()
-        raise WorkerLostError
+        try:
+            return self._executor.submit(apply, parcel, chunk).result()
+        except loky.BrokenProcessPool:
+            with self._lock:
+                if not self._closed:
+                    self._start()
+            raise WorkerDiedError from None
 
     def close(self) -> None:
         with self._lock:
@@ -57,8 +58,11 @@ def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        # Not os.getppid(), which on Windows goes on naming a parent that has died.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

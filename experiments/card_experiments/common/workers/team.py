@@ -15,6 +15,10 @@ from card_envs import CardEnvsError
 ATTEMPTS = 3  # a chunk is given up once it has been on this many workers that died
 
 
+class WorkerDiedError(Exception):
+    """One attempt's worker died. It has a message only if the reason is known."""
+
+
 class WorkerLostError(CardEnvsError):
     """Every worker that took a chunk died."""
 
@@ -23,7 +27,7 @@ class WorkerLostError(CardEnvsError):
 
 
 class Team(Protocol):
-    """Workers that all apply one function. Work that a dead worker held is done again."""
+    """Workers that all apply one function. One that dies is replaced, but its chunk is failed."""
 
     def size(self) -> int:
         """How many chunks it can work on at once, as of now."""

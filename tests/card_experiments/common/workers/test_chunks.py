@@ -83,7 +83,9 @@ def test_a_script_needs_no_main_guard_and_its_workers_end_when_it_is_killed(tmp_
     script.write_text(
         "import os, time\n"
         "from card_experiments.common.workers import map_chunks\n"
+        "parent = os.getpid()\n"
         "def work(seconds):\n"
+        "    os.getppid = lambda: parent  # as on Windows, whatever becomes of the parent\n"
         "    time.sleep(seconds)\n"
         "    return os.getpid()\n"
         "for process in map_chunks(work, [0, 0, 1000, 1000], workers=2):\n"

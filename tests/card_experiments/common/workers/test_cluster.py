@@ -17,7 +17,7 @@ from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import Weights, layer_shapes
 from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
-from card_experiments.common.workers import map_chunks
+from card_experiments.common.workers import finish_chunks, map_chunks
 from card_experiments.common.workers.cluster import PRIVATE_NODE, privately
 from card_experiments.evaluation import evaluate
 from card_experiments.evaluation.tournaments import tournament
@@ -60,8 +60,9 @@ class TestTwoNodes:
 
             cluster = Cluster()
             try:
-                for _ in range(2):
-                    cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1", **PRIVATE_NODE)
+                for gpus in (0, 1):  # Ray takes our word for it
+                    node = {**PRIVATE_NODE, "num_gpus": gpus}
+                    cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1", **node)
                 yield cluster.address
             finally:
                 ray.shutdown()
@@ -106,6 +107,13 @@ class TestTwoNodes:
         assert tournament("survive", field, games=400, ray=connected).to_json() == expected
         assert not fuse.exists()
 
+    def test_work_that_asks_for_a_gpu_is_given_one(self, connected):
+        def visible(chunk):
+            return os.environ["CUDA_VISIBLE_DEVICES"]
+
+        finished = finish_chunks(visible, range(3), ray=connected, gpu=True)
+        assert [outcome.result() for _, outcome in finished] == ["0"] * 3
+
     def test_a_checkpoint_travels_with_the_work(self, connected, tmp_path):
         rules, path = Ruleset("supply"), tmp_path / "agent.safetensors"
         generator, tensors = np.random.default_rng(0), {}
@@ -132,6 +140,12 @@ def test_a_new_cluster_is_private_and_ends_with_the_job():
         assert process != os.getpid()
         assert_private()
     assert not ray.is_initialized()
+
+
+def test_a_task_that_runs_out_of_memory_is_given_up_with_the_reason(monkeypatch):
+    monkeypatch.setenv("RAY_memory_usage_threshold", "0.0001")  # so that any task is too much
+    with pytest.raises(CardEnvsError, match="ran out of memory"):
+        list(map_chunks(time.sleep, [1000], ray="local", workers=1))
 
 
 def test_an_address_where_nothing_listens_is_refused():
