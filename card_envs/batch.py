@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from card_envs import game_array
-from card_envs.engine import batch_loop, loops
+from card_envs.engine import batch_loop
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.layout import Encoding
-from card_envs.engine.state import Array, States, take_states
+from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
 from card_envs.errors import CardEnvsError, one_of, whole_number
-from card_envs.ruleset import Ruleset
+from card_envs.game_array import GameArray, as_actions
+from card_envs.ruleset import Rules, Ruleset
 from card_envs.table import Table
+
+MAX_BATCH = 2**24
 
 
 @dataclass(slots=True, eq=False)
@@ -70,7 +72,7 @@ class Batch:
     ) -> None:
         self._rules = Ruleset(game, options)
         self._encoding = self._rules.encoding(encoding)
-        self._size = whole_number("the batch size", size, 1, game_array.MAX_BATCH)
+        self._size = whole_number("the batch size", size, 1, MAX_BATCH)
         self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), self._size)
         self._rows = np.arange(self._size)
         self._shapes = (
@@ -87,7 +89,7 @@ class Batch:
     def _start(self, seed: int) -> None:
         self._seeds = row_seeds(seed, self._rows)
         self._action_streams = row_seeds(derived_seed(seed, "random actions"), self._rows)
-        self._states = game_array.new_games(self._rules, self._seeds)
+        self._games = GameArray.dealt(self._rules, self._seeds)
         self._played = False
 
     @property
@@ -95,13 +97,13 @@ class Batch:
         return self._rules.game.name
 
     @property
-    def rules(self) -> Ruleset:
+    def rules(self) -> Rules:
         """A read-only mapping of every option to its value."""
-        return self._rules
+        return self._rules.public
 
     @property
     def encoding(self) -> str:
-        return self._encoding.name
+        return self._encoding.key
 
     @property
     def seeds(self) -> Array:
@@ -117,10 +119,10 @@ class Batch:
             self._start(checked_seed(seed))
         elif self._played:
             batch_loop.advance_seeds(self._seeds, self._rows)
-            loops.deal(self._states, self._rows, self._seeds)
+            self._games.begin(self._rows, self._seeds)
             self._played = False
         step = Step(*[np.zeros(*shape) for shape in self._shapes])
-        step.to_move[:] = self._states["to_move"]
+        step.to_move[:] = self._games.states["to_move"]
         self._observe(step, 0, self._size)
         return step
 
@@ -130,9 +132,9 @@ class Batch:
         The result is fresh and safe to keep. To spare its allocation, pass an earlier step that
         you no longer need as `out`, and it is overwritten.
         """
-        actions = game_array.as_actions(actions, self._size)
+        actions = as_actions(actions, self._size)
         step = self._new_step() if out is None else self._checked_step(out)
-        states, by_index = self._states, self._encoding.by_index
+        states, by_index = self._games.states, self._encoding.by_index
         ids = np.empty(self._size, np.int64)
         games = states, self._seeds, self._endings
 
@@ -146,8 +148,7 @@ class Batch:
 
         if min(split_rows(check, self._size, self._threads)) == NO_ACTION:
             row = int(ids.argmin())
-            action = int(actions[row])
-            raise game_array.illegal_action(self._rules, self._encoding, states, row, action)
+            raise self._games.illegal_action(self._encoding, row, int(actions[row]))
         split_rows(advance, self._size, self._threads)
         self._played = True
         return step
@@ -158,14 +159,14 @@ class Batch:
         streams, by_index = self._action_streams, self._encoding.by_index
 
         def choose(start: int, stop: int) -> None:
-            batch_loop.random_actions(self._states, start, stop, streams, by_index, actions)
+            batch_loop.random_actions(self._games.states, start, stop, streams, by_index, actions)
 
         split_rows(choose, self._size, self._threads)
         return actions
 
     def table(self, row: int) -> Table:
         """A copy of one of the games."""
-        return self._copy_of(self._states, row)
+        return self._copy_of(self._games, row)
 
     def ending(self, row: int) -> Table:
         """The last game that finished in a row, as it ended. It needs `keep_endings=True`."""
@@ -173,14 +174,13 @@ class Batch:
             raise CardEnvsError(
                 "this batch keeps no finished games: make it with keep_endings=True"
             )
-        table = self._copy_of(self._endings, row)
+        table = self._copy_of(GameArray(self._rules, self._endings), row)
         if table.to_move is not None:
             raise CardEnvsError(f"no game has finished in row {row} yet")
         return table
 
-    def _copy_of(self, states: States, row: int) -> Table:
-        rows = np.array([whole_number("the row", row, 0, self._size - 1)])
-        return Table._of(self._rules, take_states(states, rows))
+    def _copy_of(self, games: GameArray, row: int) -> Table:
+        return Table._at(games, whole_number("the row", row, 0, self._size - 1))
 
     def __repr__(self) -> str:
         return f"<Batch of {self._size:,} games of {self._rules}>"
@@ -188,9 +188,7 @@ class Batch:
     def _observe(self, step: Step, start: int, stop: int) -> None:
         part = slice(start, stop)
         outputs = step.observation[part], step.action_mask[part]
-        game_array.observe_into(
-            self._encoding, self._states, self._rows[part], step.to_move[part], *outputs
-        )
+        self._games.observe_into(self._encoding, self._rows[part], step.to_move[part], *outputs)
 
     def _new_step(self) -> Step:
         return Step(*[np.empty(shape, dtype) for shape, dtype in self._shapes])

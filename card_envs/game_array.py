@@ -1,76 +1,153 @@
-"""Arrays of game records, as the rest of the suite uses them from Python. Not public interface."""
+"""Games under way: what a `Table`, a `Batch`, an environment and the arena all hold."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 
-from card_envs.engine import loops
-from card_envs.engine.game import Record
+from card_envs.engine import features, loops
 from card_envs.engine.layout import Encoding
-from card_envs.engine.state import GAME_OVER, Array, States
+from card_envs.engine.move_log import NO_LOG, MoveLog
+from card_envs.engine.state import GAME_OVER, Array, States, take_states
 from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.errors import CardEnvsError, IllegalMoveError
 from card_envs.ruleset import Ruleset
 
-MAX_BATCH = 2**24
+ONLY_ROW = np.zeros(1, np.int64)
 
 
-def record(states: States, row: int) -> Record:
-    """One game's record, with fields as attributes. Writing to it writes to `states`."""
-    return states.view(np.recarray)[row]
+class GameArray:
+    """A state for each game, hidden cards included. With `logged`, their moves are kept too.
 
+    `rows` picks games, and the arrays beside it have an entry for each. Actions are "cards" ids,
+    and are trusted to be legal.
+    """
 
-def new_games(rules: Ruleset, seeds: Array) -> States:
-    states = rules.blank_states(len(seeds))
-    loops.deal(states, np.arange(len(seeds)), seeds)
-    return states
+    def __init__(self, rules: Ruleset, states: States, *, logged: bool = False) -> None:
+        self.rules, self.states = rules, states
+        self.log = MoveLog(len(states)) if logged else NO_LOG
 
+    @classmethod
+    def dealt(cls, rules: Ruleset, seeds: Array, *, logged: bool = False) -> Self:
+        games = cls(rules, rules.blank_states(len(seeds)), logged=logged)
+        games.begin(games.rows, seeds)
+        return games
 
-def to_move(states: States) -> Array:
-    """The seat to move in each game, or GAME_OVER."""
-    return states["to_move"].astype(np.int64)
+    @classmethod
+    def joined(cls, parts: Sequence["GameArray"]) -> Self:
+        """Copies of games that have the same rules."""
+        rules = parts[0].rules
+        return cls(
+            rules, np.concatenate([p.states.view(np.uint8) for p in parts]).view(rules.game.state)
+        )
 
+    def __len__(self) -> int:
+        return len(self.states)
 
-def returns(rules: Ruleset, states: States, rows: Array) -> Array:
-    rewards = np.empty((len(rows), rules.players))
-    loops.write_rewards(states, rows, rewards)
-    return rewards
+    @property
+    def rows(self) -> Array:
+        return np.arange(len(self.states))
 
+    def take(self, rows: Array) -> "GameArray":
+        """Copies of some of the games."""
+        return GameArray(self.rules, take_states(self.states, rows))
 
-def observe(
-    encoding: Encoding, states: States, rows: Array, seats: Array, threads: int = 1
-) -> tuple[Array, Array]:
-    """Fresh observations and masks. The mask of a seat that is not to move is all false."""
-    observations = np.empty((len(rows), encoding.size), np.float32)
-    masks = np.empty((len(rows), encoding.actions), np.bool_)
-    if threads == 1:
-        observe_into(encoding, states, rows, seats, observations, masks)
+    def begin(self, rows: Array, seeds: Array) -> None:
+        """Put in each row the game that `Table` deals from its seed."""
+        loops.deal(self.states, rows, seeds)
+        if self.log is not NO_LOG:
+            self.log.lengths[rows] = 0
+
+    def play(self, rows: Array, actions: Array) -> None:
+        if loops.play(self.states, rows, actions, self.log.actions, self.log.lengths):
+            self.log.widen()
+
+    def redeal(self, rows: Array, seats: Array, seeds: Array) -> None:
+        """Replace all that each game's seat cannot see, future shuffles included."""
+        loops.redeal(self.states, rows, seats, seeds)
+
+    def to_move(self, rows: Array) -> Array:
+        """The seat to move in each game, or GAME_OVER."""
+        return self.states["to_move"][rows].astype(np.int64)
+
+    def returns(self, rows: Array) -> Array:
+        """In shape (rows, players)."""
+        rewards = np.empty((len(rows), self.rules.players))
+        loops.write_rewards(self.states, rows, rewards)
+        return rewards
+
+    def observe(
+        self, encoding: Encoding, rows: Array, seats: Array, threads: int = 1
+    ) -> tuple[Array, Array]:
+        """Fresh observations and masks. The mask of a seat that is not to move is all false."""
+        observations = np.empty((len(rows), encoding.size), np.float32)
+        masks = np.empty((len(rows), encoding.actions), np.bool_)
+
+        def write(start: int, stop: int) -> None:
+            own = slice(start, stop)
+            self.observe_into(encoding, rows[own], seats[own], observations[own], masks[own])
+
+        split_rows(write, len(rows), threads_worth_using(len(rows), threads))
         return observations, masks
 
-    def write(start: int, stop: int) -> None:
-        own = slice(start, stop)
-        observe_into(encoding, states, rows[own], seats[own], observations[own], masks[own])
+    def observe_into(
+        self, encoding: Encoding, rows: Array, seats: Array, observations: Array, masks: Array
+    ) -> None:
+        if encoding.by_index:
+            features.observe_moves(
+                self.states, rows, seats, observations, masks, encoding.head.size
+            )
+        else:
+            loops.observe_cards(self.states, rows, seats, observations, masks)
 
-    split_rows(write, len(rows), threads_worth_using(len(rows), threads))
-    return observations, masks
+    def legal_moves(self, row: int) -> dict[str, int]:
+        """The action id of each legal move by its name, in order of id."""
+        listed = np.empty((2, self.rules.encoding("moves").actions), np.int64)
+        moves = loops.list_legal(self.states, row, listed[0], listed[1])
+        actions, names = listed[:, :moves].tolist()
+        return dict(zip(map(self.rules.game.move_names.__getitem__, names), actions, strict=True))
 
+    def name_indices(self, rows: Array, actions: Array) -> Array:
+        """Each action's place in the game's `move_names`."""
+        names = np.empty(len(rows), np.int64)
+        loops.name_moves(self.states, rows, actions, names)
+        return names
 
-def observe_into(
-    encoding: Encoding, states: States, rows: Array, seats: Array, observations: Array, masks: Array
-) -> None:
-    if encoding.by_index:
-        loops.observe_moves(states, rows, seats, observations, masks, encoding.head.size)
-    else:
-        loops.observe_cards(states, rows, seats, observations, masks)
+    def move_name(self, row: int, action: int) -> str:
+        [index] = self.name_indices(np.array([row]), np.array([action]))
+        return self.rules.game.move_names[int(index)]
 
+    def in_encoding(self, encoding: Encoding, rows: Array, actions: Array) -> Array:
+        """Legal action ids as the actions of an encoding."""
+        converted = np.array(actions, np.int64)
+        if encoding.by_index:
+            loops.ids_to_indices(self.states, rows, converted)
+        return converted
 
-def legal_moves(rules: Ruleset, states: States, row: int) -> dict[str, int]:
-    """The action id of each legal move by its name, in order of id."""
-    game = record(states, row)
-    ids = np.empty(rules.encoding("moves").actions, np.int64)
-    indices = np.arange(len(ids))
-    loops.check_actions(states, np.full(len(ids), row), indices, True, ids)
-    return {rules.game.move_name(game, action): action for action in ids[ids >= 0].tolist()}
+    def legal_ids(self, encoding: Encoding, rows: Array, actions: Any) -> Array:
+        """The action ids for a user's actions, all of which must be legal."""
+        actions = as_actions(actions, len(rows))
+        ids = np.empty(len(rows), np.int64)
+        illegal = loops.check_actions(self.states, rows, actions, encoding.by_index, ids)
+        if illegal != loops.ALL_LEGAL:
+            raise self.illegal_action(encoding, int(rows[illegal]), int(actions[illegal]))
+        return ids
+
+    def illegal_action(self, encoding: Encoding, row: int, action: int) -> IllegalMoveError:
+        """The error that names the game, the action and the legal ones."""
+        where = self.rules.game.title + (f" game {row}" if len(self) > 1 else "")
+        if self.states["to_move"][row] == GAME_OVER:
+            return IllegalMoveError(f"{where} is over, so action {action} is not legal")
+        moves = self.legal_moves(row)
+        numbers = range(len(moves)) if encoding.by_index else moves.values()
+        legal = ", ".join(f"{number} ({name})" for number, name in zip(numbers, moves, strict=True))
+        if not 0 <= action < encoding.actions:
+            problem = f"action {action} is out of range (0 to {encoding.actions - 1})"
+        elif encoding.by_index or (name := self.move_name(row, action)) in moves:
+            problem = f"action {action} is not legal"
+        else:
+            problem = f"action {action} ({name}) is not legal"
+        return IllegalMoveError(f"{problem} in {where}. The action mask allows: {legal}")
 
 
 def as_actions(actions: Any, size: int) -> Array:
@@ -83,41 +160,6 @@ def as_actions(actions: Any, size: int) -> Array:
         raise CardEnvsError(f"actions must be whole numbers, not of type {array.dtype}")
     if array.shape != (size,):
         raise CardEnvsError(f"actions must have shape ({size},), one a game, not {array.shape}")
-    return np.require(array, np.int64, ["C", "W"]) if _needs_copy(array) else array
-
-
-def _needs_copy(array: Array) -> bool:
     # Any other kind of array would make numba compile again.
-    return not (array.dtype == np.int64 and array.flags.carray)
-
-
-def legal_ids(
-    rules: Ruleset, encoding: Encoding, states: States, rows: Array, actions: Any
-) -> Array:
-    """The action ids for a user's actions in `rows`, all of which must be legal."""
-    actions = as_actions(actions, len(rows))
-    ids = np.empty(len(rows), np.int64)
-    illegal = loops.check_actions(states, rows, actions, encoding.by_index, ids)
-    if illegal != loops.ALL_LEGAL:
-        raise illegal_action(rules, encoding, states, int(rows[illegal]), int(actions[illegal]))
-    return ids
-
-
-def illegal_action(
-    rules: Ruleset, encoding: Encoding, states: States, row: int, action: int
-) -> IllegalMoveError:
-    """The error that names the game, the action and the legal ones."""
-    game = record(states, row)
-    where = rules.game.title + (f" game {row}" if len(states) > 1 else "")
-    if game.to_move == GAME_OVER:
-        return IllegalMoveError(f"{where} is over, so action {action} is not legal")
-    moves = legal_moves(rules, states, row)
-    numbers = range(len(moves)) if encoding.by_index else moves.values()
-    legal = ", ".join(f"{number} ({name})" for number, name in zip(numbers, moves, strict=True))
-    if not 0 <= action < encoding.actions:
-        problem = f"action {action} is out of range (0 to {encoding.actions - 1})"
-    elif encoding.by_index:
-        problem = f"action {action} is not legal"
-    else:
-        problem = f"action {action} ({rules.game.move_name(game, action)}) is not legal"
-    return IllegalMoveError(f"{problem} in {where}. The action mask allows: {legal}")
+    is_usual = array.dtype == np.int64 and array.flags.carray
+    return array if is_usual else np.require(array, np.int64, ["C", "W"])

@@ -1,61 +1,51 @@
-"""The seam through which agents play many games at once. Not public interface."""
+"""Where the packages meet: `card_envs` offers a `GameArray`, and whoever plays is a `Chooser`.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+Agents and experiments get at the games behind a `Table` or a `Batch` only through this module.
+It is for the suite's own packages; users write a `card_agents.Player`.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
-from card_envs import game_array
-from card_envs.engine import loops
-from card_envs.engine.state import Array, States
+from card_envs.batch import Batch
+from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds
-from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.engine.turn_order import group_by_chooser
-from card_envs.errors import CardEnvsError
+from card_envs.game_array import ONLY_ROW, GameArray
+from card_envs.rendering.viewpoint import Looks, Observer, Viewpoint
 from card_envs.ruleset import Ruleset
+from card_envs.table import Table
 
-# (rules, states, rows, a seed for each row) -> a legal action id for each row
-Chooser = Callable[[Ruleset, States, Array, Array], Array]
-# What users write: (observations, masks) -> actions
-Policy = Callable[[Array, Array], Any]
-# (states, rows, action ids), called just before those moves are made
-Watcher = Callable[[States, Array, Array], None]
-
-
-@dataclass(frozen=True)
-class PolicyChooser:
-    """A user's policy as a chooser: it sees only observations, and its actions are checked."""
-
-    policy: Policy
-    encoding: str
-    name: str
-
-    def __call__(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
-        encoding = rules.encoding(self.encoding)
-        seats = states["to_move"][rows].astype(np.int64)
-        observations, masks = game_array.observe(encoding, states, rows, seats)
-        try:
-            return game_array.legal_ids(
-                rules, encoding, states, rows, self.policy(observations, masks)
-            )
-        except CardEnvsError as error:
-            raise type(error)(f"agent {self.name!r}: {error}") from None
-        except Exception as error:
-            problem = f"{type(error).__name__}: {error}"
-            raise CardEnvsError(f"agent {self.name!r} failed with {problem}") from error
+__all__ = [
+    "ONLY_ROW", "Chooser", "GameArray", "games_of", "looks_of", "play_on", "seat_streams",
+    "table_at", "viewpoint_of",
+]  # fmt: skip
 
 
-def threaded(chooser: Chooser, threads: int) -> Chooser:
-    """The same chooser, sharing its rows among threads."""
+class Chooser(Protocol):
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        """A legal action id for each of `rows`, from the mover's view and the row's seed alone."""
 
-    def choose(rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
-        def part(start: int, stop: int) -> Array:
-            return chooser(rules, states, rows[start:stop], seeds[start:stop])
 
-        return np.concatenate(split_rows(part, len(rows), threads_worth_using(len(rows), threads)))
+def games_of(holder: Table | Batch) -> GameArray:
+    """The games themselves, and no copy."""
+    return holder._games
 
-    return chooser if threads == 1 else choose
+
+def table_at(games: GameArray, row: int) -> Table:
+    """A copy of one of the games."""
+    return Table._at(games, row)
+
+
+def looks_of(table: Table) -> Looks:
+    return table._games.rules.game.looks
+
+
+def viewpoint_of(table: Table, seat: Observer, names: Sequence[str] | None = None) -> Viewpoint:
+    """What a seat sees: by default the mover, or seat 0 once the game is over."""
+    return table._viewpoint(seat, names)
 
 
 def seat_streams(rules: Ruleset, seeds: Array) -> Array:
@@ -64,33 +54,31 @@ def seat_streams(rules: Ruleset, seeds: Array) -> Array:
 
 
 def play_on(
-    rules: Ruleset,
-    states: States,
+    games: GameArray,
     rows: Array,
     choosers: Sequence[Chooser],
     seating: Array,
     streams: Array,
     *,
-    skip_forced: bool = False,
-    watcher: Watcher | None = None,
+    skip_forced: bool,
 ) -> None:
     """Play the games in `rows` until each is over, or waits for a seat that NOBODY holds.
 
-    `seating` and `streams` are int64 of shape (all records, players): each seat's index into
-    `choosers`, and its random stream. With `skip_forced`, an only move is made without asking
-    anybody or telling the watcher.
+    `seating` and `streams` are int64 of shape (all games, players): each seat's index into
+    `choosers`, and its random stream. With `skip_forced`, nobody is asked for an only move.
     """
+    skips, log = np.full(len(choosers) + 1, skip_forced), games.log
     while len(rows):
         grouped, seeds = np.empty((2, len(rows)), np.int64)
         ends = np.zeros(len(choosers), np.int64)
-        group_by_chooser(states, rows, seating, streams, skip_forced, grouped, seeds, ends)
+        seats = games.states, rows, seating, streams, skips
+        if not group_by_chooser(*seats, log.actions, log.lengths, grouped, seeds, ends):
+            log.widen()
+            continue
         start = 0
         for chooser, end in zip(choosers, ends.tolist(), strict=True):
             if end > start:
                 own = grouped[start:end]
-                actions = chooser(rules, states, own, seeds[start:end])
-                if watcher is not None:
-                    watcher(states, own, actions)
-                loops.play(states, own, actions)
+                games.play(own, chooser.decide(games, own, seeds[start:end]))
             start = end
         rows = grouped[:start]

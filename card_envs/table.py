@@ -6,19 +6,19 @@ from typing import Any, Literal, Self, overload
 
 import numpy as np
 
-from card_envs import game_array
 from card_envs.engine import loops
 from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import Position, read_cards, require
-from card_envs.engine.state import GAME_OVER, Array, States, copy_states
+from card_envs.engine.state import GAME_OVER, Array, Record, record
 from card_envs.engine.streams import checked_seed, derived_seed
-from card_envs.errors import CardEnvsError, IllegalMoveError, quoted, whole_number
-from card_envs.rendering import render as showing
-from card_envs.rendering.render import Observer
-from card_envs.ruleset import Ruleset
+from card_envs.errors import CardEnvsError, IllegalMoveError, one_of, quoted, whole_number
+from card_envs.game_array import ONLY_ROW, GameArray
+from card_envs.rendering.modes import render
+from card_envs.rendering.phrases import listed
+from card_envs.rendering.viewpoint import Observer, Viewpoint
+from card_envs.ruleset import Rules, Ruleset
 
 POSITION_VERSION = 1
-_ONLY_ROW = np.zeros(1, np.int64)
 
 
 class Table:
@@ -28,8 +28,7 @@ class Table:
     """
 
     def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
-        self._rules = Ruleset(game, options)
-        self._states = game_array.new_games(self._rules, np.array([checked_seed(seed)]))
+        self._games = GameArray.dealt(Ruleset(game, options), np.array([checked_seed(seed)]))
 
     @classmethod
     def from_position(cls, position: Mapping[str, Any], seed: int | None = 0) -> Self:
@@ -48,26 +47,33 @@ class Table:
         require("game" in fields, "the position lacks 'game'")
         rules = Ruleset(fields.pop("game"), fields.pop("rules", None))
         states = rules.blank_states(1)
-        rules.game.read_position(game_array.record(states, 0), fields)
+        rules.game.read_position(record(states, 0), fields)
         states["stream"] = derived_seed(checked_seed(seed), "position")
         loops.find_legal_moves(states)
-        return cls._of(rules, states)
+        return cls._at(GameArray(rules, states), 0)
 
     @classmethod
-    def _of(cls, rules: Ruleset, states: States) -> Self:
-        """A table over an array of one record, which it does not copy."""
+    def _at(cls, games: GameArray, row: int) -> Self:
         table = cls.__new__(cls)
-        table._rules, table._states = rules, states
+        table._games = games.take(np.array([row]))
         return table
+
+    @property
+    def _rules(self) -> Ruleset:
+        return self._games.rules
+
+    @property
+    def _state(self) -> Record:
+        return record(self._games.states, 0)
 
     @property
     def game(self) -> str:
         return self._rules.game.name
 
     @property
-    def rules(self) -> Ruleset:
+    def rules(self) -> Rules:
         """A read-only mapping of every option to its value."""
-        return self._rules
+        return self._rules.public
 
     @property
     def players(self) -> int:
@@ -76,22 +82,23 @@ class Table:
     @property
     def to_move(self) -> int | None:
         """The seat that must decide, or None when the game is over."""
-        seat = int(self._states["to_move"][0])
+        seat = int(self._games.states["to_move"][0])
         return None if seat == GAME_OVER else seat
 
     @property
     def truncated(self) -> bool:
         """Whether the game was stopped by its turn limit."""
-        return bool(self._states["truncated"][0])
+        return bool(self._games.states["truncated"][0])
 
     def legal_moves(self) -> list[str]:
         """In order of action id, which is also the order of the "moves" encoding's rows."""
-        return list(game_array.legal_moves(self._rules, self._states, 0))
+        return list(self._games.legal_moves(0))
 
     def action_id(self, move: str) -> int:
         """The id of a legal move in the "cards" encoding."""
-        legal = game_array.legal_moves(self._rules, self._states, 0)
-        action = legal.get(clean_move(move[:100])) if isinstance(move, str) else None
+        legal = self._games.legal_moves(0)
+        is_text = isinstance(move, str)
+        action = legal.get(move if move in legal else clean_move(move[:100])) if is_text else None
         if action is None:
             choices = f"Legal moves: {', '.join(legal)}" if legal else "The game is over"
             raise IllegalMoveError(
@@ -107,23 +114,23 @@ class Table:
         """
         if isinstance(move, np.ndarray) and move.ndim == 0:
             move = move.item()
-        is_id = isinstance(move, numbers.Integral) and not isinstance(move, bool)
-        action = int(move) if is_id else self.action_id(move)  # type: ignore[arg-type]
-        cards = self._rules.encoding("cards")
-        if not 0 <= action < cards.actions:
-            raise game_array.illegal_action(self._rules, cards, self._states, 0, action)
-        ids = game_array.legal_ids(self._rules, cards, self._states, _ONLY_ROW, [action])
+        if isinstance(move, numbers.Integral) and not isinstance(move, bool):
+            action = int(move)
+            if action not in self._games.legal_moves(0).values():
+                raise self._games.illegal_action(self._rules.encoding("cards"), 0, action)
+        else:
+            action = self.action_id(move)  # type: ignore[arg-type]
         if shuffle is None:
-            loops.play(self._states, _ONLY_ROW, ids)
+            self._games.play(ONLY_ROW, np.array([action]))
             return
         trial = self.copy()
         trial.play(action)
         trial._impose_shuffle(shuffle)
-        self._states[:] = trial._states
+        self._games = trial._games
 
     def last_shuffle(self) -> list[str] | None:
         """The deck that the last move shuffled, top card first, or None if it shuffled none."""
-        return self._rules.game.last_shuffle(game_array.record(self._states, 0))
+        return self._rules.game.last_shuffle(self._state)
 
     def _impose_shuffle(self, shuffle: Sequence[str]) -> None:
         shuffled = self.last_shuffle()
@@ -134,8 +141,8 @@ class Table:
             sorted(cards) == sorted(read_cards("the deck", shuffled)),
             f"the shuffle must hold exactly these cards: {', '.join(sorted(shuffled))}",
         )
-        self._rules.game.impose_shuffle(game_array.record(self._states, 0), cards)
-        loops.find_legal_moves(self._states)
+        self._rules.game.impose_shuffle(self._state, cards)
+        loops.find_legal_moves(self._games.states)
 
     def observe(self, seat: int, encoding: str = "cards") -> Array:
         """What a seat knows, as a fresh float32 vector."""
@@ -148,7 +155,7 @@ class Table:
     def _observe(self, seat: int, encoding: str) -> tuple[Array, Array]:
         seats = np.array([self._checked_seat(seat)])
         chosen = self._rules.encoding(encoding)
-        observations, masks = game_array.observe(chosen, self._states, _ONLY_ROW, seats)
+        observations, masks = self._games.observe(chosen, ONLY_ROW, seats)
         return observations[0], masks[0]
 
     def decode(self, observation: Any, encoding: str = "cards") -> dict[str, Any]:
@@ -163,16 +170,16 @@ class Table:
 
     def returns(self) -> list[float]:
         """A reward for each seat: all 0 until the end."""
-        return [float(r) for r in game_array.returns(self._rules, self._states, _ONLY_ROW)[0]]
+        return [float(r) for r in self._games.returns(ONLY_ROW)[0]]
 
     def position(self) -> Position:
         """The whole game, hidden cards included, as an object that `json` can write."""
-        fields = self._rules.game.write_position(game_array.record(self._states, 0))
+        fields = self._rules.game.write_position(self._state)
         return {"game": self.game, "rules": dict(self._rules), **fields}
 
     def view(self, seat: int) -> Position:
         """The position as a seat knows it, with None in the place of each hidden card."""
-        return showing.view_of(self, seat)
+        return self._rules.game.looks.view(self.position(), self._checked_seat(seat))
 
     @overload
     def render(self, mode: Literal["ansi", "svg"] = ..., seat: Observer = ...) -> str: ...
@@ -185,7 +192,24 @@ class Table:
 
         It shows what `seat` sees, by default the mover; `seat="all"` turns the hands face up.
         """
-        return showing.render(self, mode, seat)
+        return render(self._viewpoint(seat, None), mode)
+
+    def _viewpoint(self, seat: Observer, names: Sequence[str] | None) -> Viewpoint:
+        game, names = self._rules.game, names or [f"Seat {n}" for n in range(self.players)]
+        if isinstance(seat, str):
+            one_of("seat", seat, ["all"])
+            view, near = self.position(), 0
+        else:
+            near = (self.to_move or 0) if seat is None else self._checked_seat(seat)
+            view = self.view(near)
+        return Viewpoint(game.title, game.looks, view, near, names, self._status(names))
+
+    def _status(self, names: Sequence[str]) -> str:
+        if self.to_move is not None:
+            return f"{names[self.to_move]} to move"
+        if winners := [name for name, won in zip(names, self.returns(), strict=True) if won > 0]:
+            return f"{listed(winners)} won"
+        return "Drawn at the turn limit" if self.truncated else "Drawn"
 
     def _repr_svg_(self) -> str:
         return self.render("svg")
@@ -194,12 +218,12 @@ class Table:
         """A copy in which all that a seat cannot see is dealt again, future shuffles included."""
         table = self.copy()
         seats, seeds = np.array([self._checked_seat(seat)]), np.array([checked_seed(seed)])
-        loops.redeal(table._states, _ONLY_ROW, seats, seeds)
+        table._games.redeal(ONLY_ROW, seats, seeds)
         return table
 
     def copy(self) -> Self:
         """A game that goes on identically, and apart from this one."""
-        return self._of(self._rules, copy_states(self._states))
+        return self._at(self._games, 0)
 
     __copy__ = copy
 

@@ -5,15 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.scripted.catalogue import game_module
-from card_envs import Batch, CardEnvsError, IllegalMoveError, Table, game_array
-from card_envs.engine import loops
-from card_envs.engine.state import Array, States
+from card_envs import Batch, CardEnvsError, IllegalMoveError, Table
+from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
-
-ONLY_ROW = np.zeros(1, np.int64)
+from card_envs.seam import ONLY_ROW, GameArray, games_of
 
 
 class Agent(ABC):
@@ -22,15 +19,18 @@ class Agent(ABC):
     Its move depends on what its seat can see and on a seed, and on nothing else.
     """
 
-    version = 1  # rises when a named agent's play changes
+    version = 1  # of a named agent's play
+    is_custom = False  # whether it runs a user's code
+    seconds_per_move = 1e-6  # stated and not timed, so that plans are the same on any machine
 
     def __init__(self, name: str, game: str) -> None:
         self.name, self.game = name, find_game(game).name
         self.reseed(0)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        game_module(self.game, "script")  # a fresh process may have to compile the game's bots
+    @property
+    def is_slow(self) -> bool:
+        """Whether whoever plans games should give it far fewer than a script."""
+        return self.seconds_per_move >= 2e-4
 
     def reseed(self, seed: int | None) -> None:
         """Restart the random stream of `choose` and `act`. In a match, each deal has its own."""
@@ -38,64 +38,61 @@ class Agent(ABC):
 
     def choose(self, table: Table) -> str:
         """The name of the move that this agent makes for the seat to move."""
-        rules, states = self._decision_at(table)
-        action = self._decide(rules, states, ONLY_ROW, self._next_seeds(ONLY_ROW))[0]
-        return rules.game.move_name(game_array.record(states, 0), int(action))
+        games = self._decision_at(table)
+        return games.move_name(0, self.decide(games, ONLY_ROW, self._next_seeds(ONLY_ROW))[0])
 
     def act(self, batch: Batch) -> Array:
         """An action for each game of a batch, in the batch's encoding."""
-        self._check(batch.rules)
-        rows = np.arange(len(batch))
-        actions = self._decide(batch.rules, batch._states, rows, self._next_seeds(rows))
-        if batch.rules.encoding(batch.encoding).by_index:
-            loops.ids_to_indices(batch._states, rows, actions)
-        return actions
+        games = games_of(batch)
+        self.check(games.rules)
+        actions = self.decide(games, games.rows, self._next_seeds(games.rows))
+        return games.in_encoding(games.rules.encoding(batch.encoding), games.rows, actions)
 
     def probabilities(self, table: Table) -> dict[str, float]:
         """How much weight this agent puts on each legal move. They sum to 1."""
-        weights = self._weigh(*self._decision_at(table))
+        weights = self._weigh(self._decision_at(table))
         shares = (weights / weights.sum()).tolist()
         return dict(zip(table.legal_moves(), shares, strict=True))
 
     def value(self, table: Table) -> float | None:
         """The return that this agent expects for the seat to move, if it has an estimate."""
-        return self._estimate(*self._decision_at(table))
+        return self._estimate(self._decision_at(table))
 
     def identity(self) -> dict[str, Any]:
         """What a result must record for this agent to be found again."""
+        if self.is_custom:
+            return {"name": self.name, "custom": True}
         return {"name": self.name, "version": self.version}
 
     def __repr__(self) -> str:
         return f"<Agent {self.name!r} for {self.game}>"
 
-    def _check(self, rules: Ruleset) -> None:
-        """Refuse rules that this agent cannot play. Call it once before `_decide`."""
+    def check(self, rules: Ruleset) -> None:
+        """Refuse rules that this agent cannot play. Call it once before `decide`."""
         if rules.game.name != self.game:
             raise CardEnvsError(
                 f"agent {self.name!r} plays {self.game}, and was given a game of {rules.game.name}"
             )
 
     @abstractmethod
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
-        """A legal action id for each of `rows`: this is a `card_envs.seam.Chooser`."""
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        """This makes an agent a `card_envs.seam.Chooser`."""
 
-    def _weigh(self, rules: Ruleset, states: States) -> Array:
+    def _weigh(self, game: GameArray) -> Array:
         """A weight for each legal move of a single game. By default, all on the move chosen."""
-        action = self._decide(rules, states, ONLY_ROW, self._fixed_seed())[0]
-        return np.array(
-            [a == action for a in game_array.legal_moves(rules, states, 0).values()], float
-        )
+        action = self.decide(game, ONLY_ROW, self._fixed_seed())[0]
+        return np.array([legal == action for legal in game.legal_moves(0).values()], float)
 
-    def _estimate(self, rules: Ruleset, states: States) -> float | None:
+    def _estimate(self, game: GameArray) -> float | None:
         return None
 
-    def _decision_at(self, table: Table) -> tuple[Ruleset, States]:
+    def _decision_at(self, table: Table) -> GameArray:
         if not isinstance(table, Table):
             raise CardEnvsError(f"agent {self.name!r} needs a Table, not a {type(table).__name__}")
-        self._check(table.rules)
+        self.check(games_of(table).rules)
         if table.to_move is None:
             raise IllegalMoveError(f"the game is over, so agent {self.name!r} has no move to make")
-        return table.rules, table._states
+        return games_of(table)
 
     def _next_seeds(self, rows: Array) -> Array:
         self._calls += 1

@@ -45,9 +45,9 @@ def load(agent: Any, game: str, *, seed: int | None = 0, encoding: str = "cards"
 
 
 def load_for(agent: Any, rules: Ruleset, *, encoding: str = "cards") -> Agent:
-    """An agent that has been checked against the rules, so that its `_decide` may be called."""
+    """An agent that has been checked against the rules, so that its `decide` may be called."""
     loaded = load(agent, rules.game.name, encoding=encoding)
-    loaded._check(rules)
+    loaded.check(rules)
     return loaded
 
 

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 from card_agents.agent import Agent
 from card_agents.loading import load_for
-from card_envs.engine.state import Array, States
+from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Opponent:
             load_for(agent.agent if isinstance(agent, cls) else agent, rules, encoding=encoding)
         )
 
-    def __call__(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
-        return self.agent._decide(rules, states, rows, seeds)
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        return self.agent.decide(games, rows, seeds)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -1,62 +1,65 @@
 """Users' own policies, and live Stable-Baselines3 models, as agents."""
 
+from collections.abc import Callable
 from typing import Any
 
 from card_agents.agent import Agent
 from card_envs import CardEnvsError
-from card_envs.engine.state import Array, States
+from card_envs.engine.layout import Encoding
+from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_envs.seam import Policy, PolicyChooser
+from card_envs.seam import GameArray
+
+Policy = Callable[..., Any]  # (observations, masks) -> actions
 
 
 class PolicyAgent(Agent):
-    """A function from a batch of observations and masks to actions."""
+    """A user's function of a batch: it sees only observations, and its actions are checked."""
+
+    is_custom = True
 
     def __init__(self, name: str, game: str, policy: Policy, encoding: str) -> None:
         super().__init__(name, game)
-        self._chooser = PolicyChooser(policy, encoding, name)
+        self._policy, self._encoding_name = policy, encoding
 
-    def identity(self) -> dict[str, Any]:
-        return {"name": self.name, "custom": True}
+    def check(self, rules: Ruleset) -> None:
+        super().check(rules)
+        self._encoding(rules)
 
-    def _check(self, rules: Ruleset) -> None:
-        super()._check(rules)
-        rules.encoding(self._chooser.encoding)
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        encoding = self._encoding(games.rules)
+        observations, masks = games.observe(encoding, rows, games.to_move(rows))
+        try:
+            return games.legal_ids(encoding, rows, self._policy(observations, masks))
+        except CardEnvsError as error:
+            raise type(error)(f"agent {self.name!r}: {error}") from None
+        except (Exception, SystemExit) as error:
+            problem = f"{type(error).__name__}: {error}"
+            raise CardEnvsError(f"agent {self.name!r} failed with {problem}") from error
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
-        return self._chooser(rules, states, rows, seeds)
+    def _encoding(self, rules: Ruleset) -> Encoding:
+        return rules.encoding(self._encoding_name)
 
 
 def is_sb3_model(candidate: object) -> bool:
     return all(hasattr(candidate, name) for name in ("predict", "observation_space", "policy"))
 
 
-class ModelAgent(Agent):
+class ModelAgent(PolicyAgent):
     """A masked Stable-Baselines3 model, as it is at each move. It makes its likeliest move."""
 
     def __init__(self, name: str, game: str, model: Any) -> None:
-        super().__init__(name, game)
+        super().__init__(name, game, self._predict, "")
         self._model = model
-
-    def identity(self) -> dict[str, Any]:
-        return {"name": self.name, "custom": True}
-
-    def _check(self, rules: Ruleset) -> None:
-        super()._check(rules)
-        self._encoding_for(rules)
-
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
-        chooser = PolicyChooser(self._predict, self._encoding_for(rules), self.name)
-        return chooser(rules, states, rows, seeds)
 
     def _predict(self, observations: Array, masks: Array) -> Any:
         return self._model.predict(observations, action_masks=masks, deterministic=True)[0]
 
-    def _encoding_for(self, rules: Ruleset) -> str:
-        shapes = {(e.size,): e.name for e in rules.game.encodings(rules)}
+    def _encoding(self, rules: Ruleset) -> Encoding:
+        shapes = {(encoding.size,): encoding for encoding in rules.encodings.values()}
         shape = self._model.observation_space.shape
         if shape not in shapes:
-            offered = " and ".join(f"{size} ({name})" for size, name in shapes.items())
+            offered = " and ".join(f"{size} ({e.key})" for size, e in shapes.items())
             raise CardEnvsError(
                 f"agent {self.name!r} takes observations of shape {shape}; {rules} has {offered}"
             )

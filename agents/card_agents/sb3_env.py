@@ -68,6 +68,14 @@ class CardVecEnv(VecEnv):
         super().__init__(num_envs, *games.spaces())
         self.seed(seed)
 
+    def set_opponent(self, opponent: Any, weights: Any = None) -> None:
+        games = self._games
+        loaded = [
+            Opponent.load(a, games.rules, games.encoding.key) for a in read_opponents(opponent)
+        ]
+        games.opponents = list(loaded)
+        games.opponent_weights = np.ones(len(loaded)) if weights is None else weights
+
     def seed(self, seed: int | None = None) -> Sequence[int]:
         """The next `reset` starts the series of games that this seed names."""
         seeds = row_seeds(checked_seed(seed), self._games.rows)

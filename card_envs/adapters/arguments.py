@@ -11,6 +11,7 @@ from card_envs.engine.state import States
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import CardEnvsError, quoted, unknown
 from card_envs.ruleset import Ruleset
+from card_envs.seam import games_of
 from card_envs.table import Table
 
 _CHECKERS_PROBE = "options"  # PettingZoo's API tests reset with this key, and allow no complaint
@@ -61,5 +62,5 @@ def read_start(rules: Ruleset, options: Any, also_valid: Sequence[str] = ()) -> 
 def start_from(start: Table, states: States, rows: Sequence[int], seeds: Sequence[int]) -> None:
     """Put in each row the game that `Table.from_position` makes with that row's seed."""
     for row, seed in zip(rows, seeds, strict=True):
-        states[row] = start._states[0]
+        states[row] = games_of(start).states[0]
         states["stream"][row] = derived_seed(seed, "position")

@@ -4,7 +4,7 @@ import warnings
 
 from card_envs.engine.state import Array
 from card_envs.errors import one_of, whole_number
-from card_envs.rendering.render import Observer
+from card_envs.rendering.viewpoint import Observer
 from card_envs.ruleset import Ruleset
 from card_envs.table import Table
 

@@ -1,23 +1,23 @@
 """What an analysis may ask of a game, for many records at once. Not public interface.
 
-Each game's `facts` module answers, and takes the rules that it needs from the game's own kernels.
+Each game's `columns` module answers, and takes the rules that it needs from the game's own kernels.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol, cast
+from typing import Protocol
 
 import numpy as np
 
 from card_envs.engine.cards import DECK_WITH_JOKERS, only
+from card_envs.engine.options import Options
 from card_envs.engine.state import Array, States
-from card_envs.ruleset import Ruleset
 
 STAGES = ("early", "middle", "late")
 _BITS = 14  # a set's sum is looked up in four parts of this size
 
 Columns = dict[str, Array]
-Field = Callable[[str], Array]  # gives one field of many records, by its name
+FieldReader = Callable[[str], Array]  # gives one field of many records, by its name
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,12 @@ class Choice:
     ends_turn: bool  # so that no later move of the turn adds to the value
 
 
-class Facts(Protocol):
-    MOVES: tuple[str, ...]  # every move's name
+class ColumnSource(Protocol):
     PHASES: tuple[str, ...]
     OFFERS: tuple[str, ...]  # a name for each word of a record's `legal`
     IDS_PER_OFFER: int
-    ENDINGS: Mapping[str, Ending]
-    CHOICES: Mapping[str, Choice]  # the first is the usual way to get a card
-
-    def moves(self, counters: Any, actions: Array) -> Array:
-        """Each action's index in MOVES. `counters` are records, or their `table_counters`."""
+    ENDINGS: dict[str, Ending]
+    CHOICES: dict[str, Choice]  # the first is the usual way to get a card
 
     def phases(self, states: States) -> Array:
         """Indices into PHASES."""
@@ -56,21 +52,17 @@ class Facts(Protocol):
     def stages(self, states: States) -> Array:
         """Indices into STAGES."""
 
-    def turns(self, field: Field, firsts: Array) -> Array:
+    def turns(self, field: FieldReader, firsts: Array) -> Array:
         """Finished turns, for whole games in order. `firsts` has each record's game's first row."""
 
     def standings(self, states: States) -> Array:
         """A number for each seat, in shape (records, players). The highest leads."""
 
-    def table_counters(self, rules: Ruleset, states: States) -> Columns:
+    def table_counters(self, rules: Options, states: States) -> Columns:
         """Public numbers that belong to no seat."""
 
-    def seat_counters(self, rules: Ruleset, states: States, seats: Array) -> Columns:
+    def seat_counters(self, rules: Options, states: States, seats: Array) -> Columns:
         """Public numbers of one seat in each record."""
-
-
-def facts_of(rules: Ruleset) -> Facts:
-    return cast(Facts, rules.game.module("columns"))
 
 
 def adding_up(worth: Callable[[int], int]) -> Callable[[Array], Array]:

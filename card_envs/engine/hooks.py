@@ -67,15 +67,9 @@ def observe(game: State, seat: int, row: Floats) -> None:
 
 
 @hook
-def summarise(game: State, seat: int, row: Floats) -> None:
-    """Write the summary with which the "moves" observation starts."""
-    raise NotImplementedError
-
-
-@hook
-def describe_move(game: State, action: int, row: Floats) -> None:
-    """Write one legal move's row of the "moves" observation."""
-    raise NotImplementedError
+def name_of(game: State, action: int) -> int:
+    """A move's index in the game's `move_names`, for a game whose names depend on the position."""
+    return action
 
 
 @kernel

@@ -50,18 +50,18 @@ def entry_point(function: F) -> F:
 
 
 def hook(declaration: F) -> F:
-    """A kernel that each game implements. The record in its first argument picks the game."""
+    """A kernel that a game may replace. The state in its first argument picks the game."""
     by_record = _implementations[declaration] = {}
 
     def choose(game: Any, *arguments: Any) -> Any:
-        return by_record[game]
+        return by_record.get(game, declaration)
 
     overload(declaration, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
     return declaration
 
 
 def implements(declaration: Callable[..., Any], state: np.dtype[Any]) -> Callable[[F], F]:
-    """Make a kernel the implementation of a verb for the game whose record is `state`."""
+    """Make a kernel the implementation of a hook for the game whose record is `state`."""
 
     def register(function: F) -> F:
         _implementations[declaration][numba.from_dtype(state)] = function

@@ -106,6 +106,11 @@ class Encoding:
         return self.head.size + self.blocks * self.block.size
 
     @property
+    def key(self) -> str:
+        """What users call it. A bare name means version 1."""
+        return self.name if self.version == 1 else f"{self.name}:version={self.version}"
+
+    @property
     def by_index(self) -> bool:
         """Whether an action is the index of a legal move, and not an action id."""
         return self.name == "moves"

@@ -1,4 +1,4 @@
-"""The verbs over many games, for Python to call. They trust their arguments.
+"""The hooks over many games, for Python to call. They trust their arguments.
 
 `rows` picks the records to work on; the other arrays have an entry for each of `rows`.
 """
@@ -29,9 +29,52 @@ def find_legal_moves(states: States) -> None:
 
 
 @entry_point
-def play(states: States, rows: Array, actions: Array) -> None:
+def play(states: States, rows: Array, actions: Array, log: Array, lengths: Array) -> bool:
+    """Return whether a game has filled its row of the log."""
+    is_full = False
     for index in range(len(rows)):
-        hooks.play(states[rows[index]], actions[index])
+        is_full |= play_logged(states, rows[index], actions[index], log, lengths)
+    return is_full
+
+
+@kernel
+def play_logged(states: States, row: int, action: int, log: Array, lengths: Array) -> bool:
+    hooks.play(states[row], action)
+    if not len(log):
+        return False
+    log[row, lengths[row]] = action
+    lengths[row] += 1
+    return bool(lengths[row] == log.shape[1])
+
+
+@entry_point
+def retrace(states: States, lengths: Array, actions: Array, before: States) -> bool:
+    """Make each game's `lengths` of the actions, keeping its state `before` each, while legal."""
+    move = 0
+    for row in range(len(states)):
+        for _ in range(lengths[row]):
+            if not hooks.is_legal(states[row], actions[move]):
+                return False
+            before[move] = states[row]
+            hooks.play(states[row], actions[move])
+            move += 1
+    return True
+
+
+@entry_point
+def list_legal(states: States, row: int, actions: Array, names: Array) -> int:
+    game, action = states[row], hooks.NO_ACTION
+    moves = min(hooks.count_legal(game), len(actions))
+    for move in range(moves):
+        action = hooks.next_legal(game, action)
+        actions[move], names[move] = action, hooks.name_of(game, action)
+    return moves
+
+
+@entry_point
+def name_moves(states: States, rows: Array, actions: Array, names: Array) -> None:
+    for index in range(len(rows)):
+        names[index] = hooks.name_of(states[rows[index]], actions[index])
 
 
 @entry_point
@@ -86,22 +129,3 @@ def observe_cards(
             hooks.write_mask(game, masks[index])
         else:
             masks[index] = 0
-
-
-@entry_point
-def observe_moves(
-    states: States, rows: Array, seats: Array, observations: Floats, masks: Floats, head: int
-) -> None:
-    """`head` is the size of the summary; a row for each entry of the mask follows it."""
-    width = (observations.shape[1] - head) // masks.shape[1]
-    for index in range(len(rows)):
-        game, observation = states[rows[index]], observations[index]
-        hooks.summarise(game, seats[index], observation)
-        moves = hooks.count_legal(game) if seats[index] == game.to_move else 0
-        action = hooks.NO_ACTION
-        for move in range(moves):
-            action = hooks.next_legal(game, action)
-            hooks.describe_move(game, action, observation[head + move * width :])
-        observation[head + moves * width :] = 0
-        masks[index, :moves] = 1
-        masks[index, moves:] = 0

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 States = NDArray[np.void]  # one record for each game
+Record = Any  # one game's state in Python: a numpy record whose fields are attributes
 Floats = NDArray[Any]  # a row of an observation or of a mask
 
 Flag = Annotated[bool, np.bool_]
@@ -55,3 +56,8 @@ def take_states(states: States, rows: Array) -> States:
     """A copy of the records in `rows`."""
     whole = np.dtype((np.void, states.dtype.itemsize))
     return states.view(whole).take(rows).view(states.dtype)
+
+
+def record(states: States, row: int) -> Record:
+    """One game's state, with its fields as attributes. Writing to it writes to `states`."""
+    return states.view(np.recarray)[row]

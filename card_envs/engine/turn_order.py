@@ -2,6 +2,7 @@
 
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point
+from card_envs.engine.loops import play_logged
 from card_envs.engine.state import Array, States
 from card_envs.engine.streams import advanced, scrambled
 
@@ -14,21 +15,26 @@ def group_by_chooser(
     rows: Array,
     seating: Array,
     streams: Array,
-    skip_forced: bool,
+    skips_forced: Array,
+    log: Array,
+    lengths: Array,
     grouped: Array,
     seeds: Array,
     ends: Array,
-) -> None:
+) -> bool:
     """Sort the rows that wait for a chooser by that chooser, and draw a seed for each decision.
 
     `ends` comes in as zeros, and says where each chooser's rows end in `grouped`.
+    `skips_forced` has an entry for each chooser, and a last one for NOBODY. If a forced move fills
+    the log, nothing is sorted and the answer is False.
     """
     for row in rows:
         game = states[row]
-        while skip_forced and hooks.count_legal(game) == 1:
+        while hooks.count_legal(game) == 1 and skips_forced[seating[row, game.to_move]]:
             # The stream moves on as if asked, so that skipping changes no later choice.
             streams[row, game.to_move] = advanced(streams[row, game.to_move])
-            hooks.play(game, hooks.nth_legal(game, 0))
+            if play_logged(states, row, hooks.nth_legal(game, 0), log, lengths):
+                return False
         if not hooks.is_over(game) and seating[row, game.to_move] != NOBODY:
             ends[seating[row, game.to_move]] += 1
     start = 0
@@ -41,3 +47,4 @@ def group_by_chooser(
             streams[row, seat] = advanced(streams[row, seat])
             grouped[place], seeds[place] = row, scrambled(streams[row, seat])
             ends[seating[row, seat]] += 1
+    return True

@@ -39,7 +39,7 @@ def seat_heading(viewpoint: Viewpoint, seat: int, note: str) -> Text:
 
 def page(viewpoint: Viewpoint, blocks: Iterable[Sequence[Text]]) -> Text:
     heading = Text.assemble(
-        (viewpoint.game.title, "bold green"), "  ", (viewpoint.status, "bold yellow")
+        (viewpoint.title, "bold green"), "  ", (viewpoint.status, "bold yellow")
     )
     return Text("\n\n").join(Text("\n").join(block) for block in ([heading], *blocks))
 

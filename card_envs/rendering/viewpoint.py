@@ -1,17 +1,44 @@
-"""What a game's drawing is given: one observer's knowledge of the table."""
+"""One observer's knowledge of a table, and the ways in which a game shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal, Protocol
 
-from card_envs.engine.game import Game
+from rich.text import Text
+
+from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
+from card_envs.rendering.scene import Scene
 
 Card = str | None  # None lies face down
+Observer = int | Literal["all"] | None  # a seat, somebody who sees every hand, or the mover
+
+
+class Narration(Protocol):
+    """A game's `narration` module."""
+
+    def rules_text(self, rules: Options) -> dict[str, str]: ...
+    def prompt(self, view: Position) -> str: ...
+    def piles(self, view: Position, names: Sequence[str]) -> dict[str, list[str]]: ...
+    def label(self, view: Position, move: str) -> str: ...
+    def narrate(
+        self, before: Position, move: str, after: Position, names: Sequence[str]
+    ) -> str: ...
+
+
+@dataclass(frozen=True)
+class Looks:
+    view: Callable[[Position, int], Position]
+    scene: Callable[["Viewpoint", bool], Scene]
+    clicks: Callable[[Options, str], tuple[str, ...]]
+    text: Callable[["Viewpoint"], Text]
+    narration: Narration
 
 
 @dataclass(frozen=True)
 class Viewpoint:
-    game: Game
+    title: str
+    looks: Looks
     view: Position  # with None for each hidden card
     seat: int  # the seat at the near edge of the table
     names: Sequence[str]
@@ -21,6 +48,13 @@ class Viewpoint:
         """The other seats, in the order in which they play after the near one."""
         players = len(self.names)
         return [(self.seat + step) % players for step in range(1, players)]
+
+    def scene(self, narrow: bool = False) -> Scene:
+        """`narrow` lays the table out for a phone."""
+        return self.looks.scene(self, narrow)
+
+    def text(self) -> Text:
+        return self.looks.text(self)
 
 
 def face_down(cards: Sequence[Card]) -> list[Card]:

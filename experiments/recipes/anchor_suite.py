@@ -2,7 +2,7 @@
 
     python experiments/recipes/anchor_suite.py [GAMES_A_PAIR]
 
-After a release, raise VERSION whenever this changes the file.
+It replaces the suite of this VERSION, and keeps the earlier ones. After a release, raise VERSION.
 """
 
 import json
@@ -18,19 +18,18 @@ from card_experiments.evaluation.tournaments import tournament
 
 VERSION = 1
 CARD_SEED, ANCHOR_SEED = 0, 1
-SLOW = ("ismcts", "champion")
 QUICK_GAMES, SLOW_GAMES, ANCHOR_GAMES = 10_000, 200, 20_000
 
 
 def suite(game: str, anchor_games: int) -> dict[str, Any]:
     names = card_agents.names(game)
-    quick = [name for name in names if name not in SLOW]
+    quick = [name for name in names if not card_agents.load(name, game).is_slow]
     result = tournament(game, quick, games=anchor_games, seed=ANCHOR_SEED, progress=True)
     ratings = result.ratings["rating"] - result.ratings["rating"]["random"]
     print(game, ratings.round().to_dict())
     rungs: list[tuple[str, int, float | None]] = [
         *((str(name), QUICK_GAMES, round(rating, 1)) for name, rating in ratings[::-1].items()),
-        *((name, SLOW_GAMES, None) for name in names if name in SLOW),
+        *((name, SLOW_GAMES, None) for name in names if name not in quick),
     ]
     return {
         "version": VERSION,
@@ -45,6 +44,6 @@ def suite(game: str, anchor_games: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     anchor_games = int(sys.argv[1]) if sys.argv[1:] else ANCHOR_GAMES
-    write_file(
-        SUITES, json.dumps({game: suite(game, anchor_games) for game in GAMES}, indent=1) + "\n"
-    )
+    earlier = json.loads(SUITES.read_bytes())
+    suites = {game: [*earlier[game][: VERSION - 1], suite(game, anchor_games)] for game in GAMES}
+    write_file(SUITES, json.dumps(suites, indent=1) + "\n")

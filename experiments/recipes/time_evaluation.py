@@ -10,6 +10,7 @@ import time
 from typing import NamedTuple
 
 from card_envs.registry import GAMES
+from card_envs.ruleset import Ruleset
 from card_experiments.evaluation.suite import suite_for
 
 NOT_SCRIPTED = ("ppo",)
@@ -41,7 +42,8 @@ def main() -> None:
         match = cost("eval", game, "greedy", "random", "--games", 100_000)
         print(f"{game}: greedy against random, 100,000 games: {match}")
         print(f"{game}: report card of greedy: {cost('eval', game, 'greedy')}")
-        ladder = [r.name for r in suite_for(game).quick_rungs if r.name not in NOT_SCRIPTED]
+        ladder = [r.agent["name"] for r in suite_for(Ruleset(game)).quick_rungs]
+        ladder = [name for name in ladder if name not in NOT_SCRIPTED]
         round_robin = cost("tournament", game, *ladder, "--games", 20_000)
         print(f"{game}: {len(ladder)} scripted agents, 20,000 games a pair: {round_robin}")
 

@@ -6,6 +6,7 @@ The search is the cross-entropy method. Each generation meets fresh deals, from 
 published figure uses, against `greedy` and against the generation's own mean.
 """
 
+import importlib
 import json
 from pathlib import Path
 
@@ -14,10 +15,9 @@ import typer
 
 import card_agents
 from card_agents.scripted.bot import Bot
-from card_agents.scripted.catalogue import game_module
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.playing import deal_seeds, mean_score
+from card_experiments.arena.deals import Deals
 
 TUNING_SEED = 7_000_001
 POPULATION, ELITE, DEALS = 32, 8, 200
@@ -42,7 +42,7 @@ STARTS = {
 
 
 def tune(game: str, generations: int = 40) -> None:
-    rules, script = Ruleset(game), game_module(game, "script")
+    rules, script = Ruleset(game), importlib.import_module(f"card_agents.games.{game}.script")
     names = list(STARTS[game])
     start, reach = np.array(list(STARTS[game].values()), float).T
     mean = np.tile(start, (len(script.STAGES), 1))
@@ -55,7 +55,9 @@ def tune(game: str, generations: int = 40) -> None:
         return Bot("candidate", game, [script.Style(**style) for style in as_styles(weights)])
 
     for generation in range(generations):
-        deals = deal_seeds(TUNING_SEED, generation * DEALS, (generation + 1) * DEALS)
+        deals = Deals.numbered(
+            rules, TUNING_SEED, range(generation * DEALS, (generation + 1) * DEALS)
+        )
         # Half of a step is shared by all stages, which mostly want the same. Steps come in pairs.
         shared = generator.normal(size=(POPULATION // 2, 1, len(names)))
         steps = (shared + generator.normal(size=(POPULATION // 2, *mean.shape))) / 2**0.5
@@ -63,13 +65,13 @@ def tune(game: str, generations: int = 40) -> None:
         candidates = mean + np.concatenate([steps, -steps]) * reach * shrink
         field = greedy, as_bot(mean)
         scores = np.array(
-            [[mean_score(rules, as_bot(c), rival, deals) for rival in field] for c in candidates]
+            [[deals.from_every_seat(as_bot(c), rival).score for rival in field] for c in candidates]
         )
         mean = candidates[np.argsort(scores.sum(axis=1))[-ELITE:]].mean(axis=0)
         print(f"generation {generation}: {scores[:, 0].mean():.3f} against greedy", flush=True)
 
     tuned = dict(zip(script.STAGES, as_styles(mean), strict=True))
-    Path(script.__file__).with_name("expert.json").write_text(json.dumps(tuned, indent=1) + "\n")
+    Path(script.__file__).with_name("expert-v1.json").write_text(json.dumps(tuned, indent=1) + "\n")
 
 
 if __name__ == "__main__":

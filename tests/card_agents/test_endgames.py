@@ -3,10 +3,12 @@ import random
 import pytest
 
 import card_agents
-from card_agents.endgames import Solver, count_blunders, solve
+from card_agents.endgames import Solver, solve
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.playing import deal_seeds
+from card_envs.seam import games_of
+from card_experiments.arena.deals import Deals
+from card_experiments.evaluation.habits import count_blunders
 from tests.positions import survive_position
 
 SPECIAL_RULES = ("one_card_per_turn", "pair_to_change", "one_per_suit", "cover_same_suit")
@@ -29,7 +31,7 @@ def brute_force(table, results):
     """Seat 0's return under best play, by trying everything."""
     if table.to_move is None:
         return table.returns()[0]
-    key = table._states.tobytes()
+    key = games_of(table).states.tobytes()
     if key not in results:
         returns = [brute_force(after(table, move), results) for move in table.legal_moves()]
         results[key] = max(returns) if table.to_move == 0 else min(returns)
@@ -60,7 +62,9 @@ def test_the_solver_tells_a_win_from_a_draw_and_a_loss():
 
 def test_a_solver_that_runs_out_of_budget_says_so():
     table = survive_position(hands=[["5H", "9H", "2C"], ["4D", "8D", "3C"]])
-    assert Solver.for_rules(table.rules, budget=3).result(table._states, 0) is None
+    assert (
+        Solver.for_rules(games_of(table).rules, budget=3).result(games_of(table).states, 0) is None
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,13 +77,13 @@ def test_only_two_player_endgames_are_solved(table):
 
 @pytest.mark.filterwarnings("ignore:agent .* was trained for")
 def test_the_champion_never_blunders_and_random_play_does():
-    rules, seeds = Ruleset("survive", {"ranks": 5, "hand_size": 3}), deal_seeds(0, 0, 10)
+    deals = Deals.numbered(Ruleset("survive", {"ranks": 5, "hand_size": 3}), 0, range(10))
     champion, builder, aimless = (
         card_agents.load(name, "survive")
         for name in ("champion:simulations=4", "builder", "random")
     )
-    decisions, blunders = count_blunders(rules, champion, builder, seeds)
+    decisions, blunders = count_blunders(deals, champion, builder, 10**8)
     assert decisions > 20
     assert blunders == 0
-    assert count_blunders(rules, aimless, builder, seeds)[1] > 0
-    assert count_blunders(Ruleset("supply"), aimless, aimless, seeds) is None
+    assert count_blunders(deals, aimless, builder, 10**8)[1] > 0
+    assert count_blunders(Deals(Ruleset("supply"), deals.seeds), aimless, aimless, 1) is None

@@ -9,7 +9,8 @@ import pytest
 import card_agents
 from card_envs import Batch, CardEnvsError, Table
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.playing import deal_seeds, mean_score, play_deals
+from card_envs.seam import games_of, table_at
+from card_experiments.arena.deals import Deals
 from tests.card_envs.playouts import EVERY_SITUATION, random_options, sample_tables
 from tests.card_envs.test_hidden_cards import look_alike
 from tests.positions import supply_position, survive_position
@@ -27,7 +28,7 @@ every_agent = pytest.mark.parametrize(("game", "name"), EVERY_AGENT)
 
 def score(game, name, opponent, deals):
     agent, rival = (card_agents.load(each, game) for each in (name, opponent))
-    return mean_score(Ruleset(game), agent, rival, deal_seeds(1, 0, deals))
+    return Deals.numbered(Ruleset(game), 1, range(deals)).from_every_seat(agent, rival).score
 
 
 @every_agent
@@ -72,11 +73,11 @@ def test_probabilities_cover_the_legal_moves_and_leave_later_choices_alone(game,
 @every_agent
 def test_a_game_does_not_depend_on_those_beside_it_nor_on_pickling(game, name):
     rules = Ruleset(game, {"ranks": 5, "hand_size": 3} if game == "survive" else {"max_turns": 8})
-    agent, seeds = card_agents.load(name, game), deal_seeds(0, 0, 4)
-    together, _ = play_deals(rules, [agent, agent], seeds)
+    agent = card_agents.load(name, game)
+    together = Deals.numbered(rules, 0, range(4)).play([agent, agent])
     copy = pickle.loads(pickle.dumps(agent))
-    alone, _ = play_deals(rules, [copy, copy], seeds[2:3], watcher=lambda *moves: None)
-    assert Table._of(rules, together[2:3]).position() == Table._of(rules, alone).position()
+    alone = Deals.numbered(rules, 0, range(2, 3)).play([copy, copy], logged=True)
+    assert table_at(together, 2).position() == table_at(alone, 0).position()
 
 
 @pytest.mark.parametrize(
@@ -117,9 +118,9 @@ def test_stopping_a_search_early_does_not_change_its_move(game):
     agent, batch = card_agents.load("ismcts:simulations=40", game), Batch(game, 12, seed=0)
     for _ in range(25):
         batch.step(batch.random_actions())
-    arguments = batch.rules, batch._states, np.arange(12), np.arange(12)
-    hurried, _, fewer = agent._search(*arguments, hurry=True)
-    thorough, _, more = agent._search(*arguments, hurry=False)
+    arguments = games_of(batch), np.arange(12), np.arange(12)
+    hurried, _, fewer = agent.search(*arguments, hurry=True)
+    thorough, _, more = agent.search(*arguments, hurry=False)
     assert np.array_equal(hurried, thorough)
     assert fewer < more
 

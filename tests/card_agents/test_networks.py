@@ -11,7 +11,6 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import card_agents
-from card_agents.networks.agent import PRETRAINED
 from card_agents.networks.checkpoint import Checkpoint, parse_tensors, write_tensors
 from card_agents.networks.policy import MoveScoringPolicy
 from card_agents.sb3_env import CardVecEnv
@@ -84,7 +83,9 @@ def test_ppo_ships_for_the_default_rules_and_the_presets(game, preset):
 
 
 def test_shipped_networks_are_small():
-    sizes = [path.stat().st_size for path in PRETRAINED.glob("*.safetensors")]
+    sizes = [
+        path.stat().st_size for path in Path(card_agents.__file__).parent.rglob("*.safetensors")
+    ]
     assert len(sizes) == 4
     assert max(sizes) < 2_000_000
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from card_envs.ruleset import Ruleset
 from tests.card_envs.games.supply import test_bounds as extremes
 from tests.card_envs.playouts import ENCODINGS, EVERY_SITUATION, REFERENCES, sample_tables
 from tests.positions import supply_position
@@ -83,7 +84,7 @@ def check_observations(table):
         assert canonical(decoded) == REFERENCES[table.game].view(table.position(), seat)
         for encoding in ENCODINGS:
             observation = table.observe(seat, encoding)
-            low, high = table.rules.encoding(encoding).bounds()
+            low, high = Ruleset.of(table.rules).encoding(encoding).bounds()
             assert observation.dtype == np.float32
             assert ((low <= observation) & (observation <= high)).all()
 

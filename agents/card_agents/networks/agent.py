@@ -10,17 +10,16 @@ import numpy as np
 from card_agents.agent import Agent
 from card_agents.networks.checkpoint import Checkpoint, read_checkpoint
 from card_agents.networks.network import SCORES, assess, network_moves
-from card_envs.engine.state import Array, States
+from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-
-PRETRAINED = Path(__file__).parents[1] / "games"
+from card_envs.seam import GameArray
 
 
 @functools.cache
-def pretrained(game: str) -> tuple[Checkpoint, ...]:
-    """The networks that ship for a game, the one for its default rules first."""
-    shipped = map(read_checkpoint, sorted(PRETRAINED.glob(f"{game}/weights/*.safetensors")))
-    return tuple(sorted(shipped, key=lambda checkpoint: len(checkpoint.rules.changed())))
+def shipped(folder: Path, version: int) -> tuple[Checkpoint, ...]:
+    """One version of a game's networks, the one for its default rules first."""
+    found = map(read_checkpoint, sorted(folder.glob(f"v{version}-*.safetensors")))
+    return tuple(sorted(found, key=lambda checkpoint: len(checkpoint.rules.changed())))
 
 
 class NetworkAgent(Agent):
@@ -29,15 +28,13 @@ class NetworkAgent(Agent):
     At temperature 0 it makes the likeliest move; at 1 it draws moves as it did in training.
     """
 
+    seconds_per_move = 1e-5
+
     def __init__(
-        self,
-        name: str,
-        game: str,
-        checkpoints: tuple[Checkpoint, ...] | None = None,
-        temperature: float = 0.0,
+        self, name: str, game: str, checkpoints: tuple[Checkpoint, ...], temperature: float = 0.0
     ) -> None:
         super().__init__(name, game)
-        self._checkpoints = checkpoints or pretrained(self.game)
+        self._checkpoints = checkpoints
         self._temperature = temperature
 
     def identity(self) -> dict[str, Any]:
@@ -49,24 +46,24 @@ class NetworkAgent(Agent):
             return self._checkpoints[0]
         return min(self._checkpoints, key=lambda c: len(c.rules.items() - rules.items()))
 
-    def _check(self, rules: Ruleset) -> None:
-        super()._check(rules)
+    def check(self, rules: Ruleset) -> None:
+        super().check(rules)
         trained = self._nearest(rules).rules
         if trained != rules:
             message = f"agent {self.name!r} was trained for {trained}, and is playing {rules}"
             warnings.warn(message, stacklevel=1)
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        network = self._nearest(rules).weights.network()
-        network_moves(states, rows, seeds, network, self._temperature, actions)
+        network = self._nearest(games.rules).weights.network()
+        network_moves(games.states, rows, seeds, network, self._temperature, actions)
         return actions
 
-    def _weigh(self, rules: Ruleset, states: States) -> Array:
+    def _weigh(self, game: GameArray) -> Array:
         """The network's softmax, at temperature 1 if the agent makes the likeliest move."""
-        network = self._nearest(rules).weights.network()
-        scores = network[2][SCORES, 0, : assess(states, network)[1]].astype(float)
+        network = self._nearest(game.rules).weights.network()
+        scores = network[2][SCORES, 0, : assess(game.states, network)[1]].astype(float)
         return np.asarray(np.exp((scores - scores.max()) / (self._temperature or 1)))
 
-    def _estimate(self, rules: Ruleset, states: States) -> float | None:
-        return assess(states, self._nearest(rules).weights.network())[0]
+    def _estimate(self, game: GameArray) -> float | None:
+        return assess(game.states, self._nearest(game.rules).weights.network())[0]

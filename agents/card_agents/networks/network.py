@@ -14,7 +14,7 @@ import numpy as np
 
 from card_agents.networks.dense import dense_block
 from card_envs import CardEnvsError
-from card_envs.engine import hooks
+from card_envs.engine import features, hooks
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, Floats, State, States
@@ -117,7 +117,7 @@ def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: 
 
 @kernel
 def _read_position(game: State, network: Network) -> None:
-    hooks.summarise(game, game.to_move, network[2][FEATURES, 0])
+    features.summarise(game, game.to_move, network[2][FEATURES, 0])
     for layer, source in ((SUMMARY1, FEATURES), (SUMMARY2, SUMMARY1)):
         _position_layer(network, layer, source)
 
@@ -139,7 +139,7 @@ def score_moves(game: State, network: Network) -> int:
     _position_layer(network, CONTEXT, SUMMARY2)
     for move in range(moves):
         action = hooks.next_legal(game, action)
-        hooks.describe_move(game, action, scratch[FEATURES, move])
+        features.describe_move(game, action, scratch[FEATURES, move])
     for unused in range(moves, moves + -moves % MOVE_ROWS):
         scratch[FEATURES, unused, : sizes[MOVE1, 0]] = 0
 

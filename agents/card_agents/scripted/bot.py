@@ -4,7 +4,9 @@ A style is a named tuple of weights, so a new or retuned bot compiles nothing. A
 each stage of the game.
 """
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,19 +16,24 @@ from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, hook, kernel
 from card_envs.engine.state import Array, State, States
 from card_envs.engine.streams import advanced, number_below
-from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
 
 
 @hook
 def stage(game: State) -> int:
     """Which of a bot's styles applies, judged from the mover's view."""
-    raise NotImplementedError
+    return 0
 
 
 @hook
 def appeal(game: State, action: int, style: Any) -> float:
     """How much a style likes a legal move, judged from the mover's view."""
-    raise NotImplementedError
+    return 0.0
+
+
+def read_styles(path: Path, style: type) -> list[Any]:
+    """A tuned bot's style for each stage, in order."""
+    return [style(**weights) for weights in json.loads(path.read_bytes()).values()]
 
 
 def style_table(styles: Sequence[Any]) -> Array:
@@ -77,12 +84,12 @@ class Bot(Agent):
         super().__init__(name, game)
         self.styles = style_table(styles)
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        _best_moves(states, rows, seeds, self.styles, actions)
+        _best_moves(games.states, rows, seeds, self.styles, actions)
         return actions
 
-    def _weigh(self, rules: Ruleset, states: States) -> Array:
-        ratings = np.empty(rules.encoding("moves").actions)
-        ratings = ratings[: _rate_moves(states, self.styles, ratings)]
+    def _weigh(self, game: GameArray) -> Array:
+        ratings = np.empty(game.rules.encoding("moves").actions)
+        ratings = ratings[: _rate_moves(game.states, self.styles, ratings)]
         return np.where(ratings == ratings.max(), 1.0, 0.0)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from card_agents.agent import Agent
-from card_envs import game_array
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point
 from card_envs.engine.state import Array, States
-from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
 
 FIRST, LAST, ANY = range(3)
 PICKS = {"first": FIRST, "last": LAST, "random": ANY}
@@ -27,16 +26,16 @@ def _pick(states: States, rows: Array, seeds: Array, pick: int, actions: Array) 
 class TrivialAgent(Agent):
     """The first legal move, the last, or any."""
 
-    def __init__(self, name: str, game: str) -> None:
+    def __init__(self, name: str, game: str, pick: int) -> None:
         super().__init__(name, game)
-        self._pick = PICKS[name]
+        self._pick = pick
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        _pick(states, rows, seeds, self._pick, actions)
+        _pick(games.states, rows, seeds, self._pick, actions)
         return actions
 
-    def _weigh(self, rules: Ruleset, states: States) -> Array:
+    def _weigh(self, game: GameArray) -> Array:
         if self._pick != ANY:
-            return super()._weigh(rules, states)
-        return np.ones(len(game_array.legal_moves(rules, states, 0)))
+            return super()._weigh(game)
+        return np.ones(len(game.legal_moves(0)))

@@ -7,23 +7,24 @@ dropped, and the rest are tried again.
 
 import numpy as np
 
-from card_agents.agent import ONLY_ROW, Agent
+from card_agents.agent import Agent
 from card_agents.endgames import Solver
+from card_agents.games import kit_for
 from card_agents.networks.agent import NetworkAgent
+from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import SCORES, Network, network_move, position_value, score_moves
-from card_agents.scripted.catalogue import game_module
-from card_envs import game_array
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.state import Array, State, States
 from card_envs.engine.streams import scrambled
-from card_envs.ruleset import Ruleset
+from card_envs.seam import ONLY_ROW, GameArray
 
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
 LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
 TRUST = 0.01  # the return that a move must gain to make up for each unit of logit that it lacks
 DROPPED = -np.inf
+SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 1e-3, 6e-5
 
 Room = tuple[States, Array, Array]  # a game; each move's logit, and its summed returns
 
@@ -90,36 +91,43 @@ def search(
 
 
 class Champion(NetworkAgent):
-    def __init__(self, name: str, game: str, simulations: int | None = None) -> None:
-        super().__init__(name, game)
-        budget = game_module(self.game, "styles")
-        self._simulations = simulations or budget.CHAMPION_SIMULATIONS
-        self._turns = budget.CHAMPION_TURNS
+    def __init__(
+        self, name: str, game: str, checkpoints: tuple[Checkpoint, ...], simulations: int = 0
+    ) -> None:
+        super().__init__(name, game, checkpoints)
+        kit = kit_for(self.game)
+        self._simulations, self._turns = simulations or kit.champion_simulations, kit.champion_turns
+        self.seconds_per_move = SECONDS_A_SEARCH + self._simulations * SECONDS_A_SIMULATION
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        rules, budget = games.rules, (self._simulations, self._turns)
         network, most = self._nearest(rules).weights.network(), rules.encoding("moves").actions
         room = rules.blank_states(1), np.empty(most), np.empty(most)
         actions = np.empty(len(rows), np.int64)
         for index, (row, seed) in enumerate(zip(rows.tolist(), seeds.tolist(), strict=True)):
-            action = self._solved_move(rules, states[row : row + 1])
+            action = self._solved_move(GameArray(rules, games.states[row : row + 1]))
             if action is None:
-                action = search(states, row, seed, network, room, self._simulations, self._turns)
+                action = search(games.states, row, seed, network, room, *budget)
             actions[index] = action
         return actions
 
-    def _solved_move(self, rules: Ruleset, state: States) -> int | None:
+    def _solved_move(self, game: GameArray) -> int | None:
         """Of the moves that keep the best result, the network's favourite: opponents may err."""
-        # A new solver for each move, or what it finishes would depend on the games beside this one.
-        solver = Solver.for_rules(rules, SOLVER_BUDGET)
-        if solver is None or not solver.applies(state, ONLY_ROW)[0]:
+        if (solver := _solver_at(game)) is None:
             return None
-        legal = np.array(list(game_array.legal_moves(rules, state, 0).values()))
-        favourites = np.argsort(-super()._weigh(rules, state), kind="stable")
-        return solver.first_best(state, 0, legal[favourites].tolist())
+        legal = np.array(list(game.legal_moves(0).values()))
+        favourites = np.argsort(-super()._weigh(game), kind="stable")
+        return solver.first_best(game.states, 0, legal[favourites].tolist())
 
     _weigh = Agent._weigh
 
-    def _estimate(self, rules: Ruleset, states: States) -> float | None:
-        solver = Solver.for_rules(rules, SOLVER_BUDGET)
-        exact = solver.result(states, 0) if solver and solver.applies(states, ONLY_ROW)[0] else None
-        return super()._estimate(rules, states) if exact is None else float(exact)
+    def _estimate(self, game: GameArray) -> float | None:
+        solver = _solver_at(game)
+        exact = solver.result(game.states, 0) if solver else None
+        return super()._estimate(game) if exact is None else float(exact)
+
+
+def _solver_at(game: GameArray) -> Solver | None:
+    """A new one for each move, or what it finishes would depend on the games beside this one."""
+    solver = Solver.for_rules(game.rules, SOLVER_BUDGET)
+    return solver if solver and solver.applies(game.states, ONLY_ROW)[0] else None

@@ -9,20 +9,21 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from card_agents.agent import ONLY_ROW, Agent
+from card_agents.agent import Agent
+from card_agents.games import kit_for
 from card_agents.scripted.bot import appeal, best_move, style_now, style_table
-from card_agents.scripted.catalogue import bot_styles, game_module
-from card_envs import game_array
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.state import Array, Int8, Int16, State, States, state_dtype
 from card_envs.engine.streams import advanced, scrambled
 from card_envs.errors import one_of
-from card_envs.ruleset import Ruleset
+from card_envs.seam import ONLY_ROW, GameArray
 
 DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 50, 10_000_000
 EXPLORATION = 1.5
 ROOT, NO_NODE = 0, -1
+SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 2e-4, 5e-5
+UNGUIDED = np.empty(0), np.empty(0)
 
 Int32 = Annotated[int, np.int32]
 
@@ -172,7 +173,7 @@ def search_moves(
 
 
 class SearchAgent(Agent):
-    """`expert` ranks the moves, and the bot `rollouts` plays the games out.
+    """The first `expert` ranks the moves, and the bot `rollouts` plays the games out.
 
     With `rollouts="random"` it knows nothing of the game but its rules.
     """
@@ -185,38 +186,45 @@ class SearchAgent(Agent):
         rollouts: str | None = None,
     ) -> None:
         super().__init__(name, game)
-        bots = {name: style_table(styles) for name, styles in bot_styles(self.game).items()}
-        if rollouts is None:
-            rollouts = game_module(self.game, "styles").ROLLOUT_BOT
-        rollouts = one_of("rollout bot", rollouts, [*bots, "random"])
-        unguided = bots["expert"][:0], bots["expert"][:0]
-        self._guides = unguided if rollouts == "random" else (bots["expert"], bots[rollouts])
+        kit = kit_for(self.game)
+        bots = {name: [style] for name, style in kit.styles.items()}
+        if kit.experts:
+            bots["expert"] = list(kit.experts[0])  # a later one would change this version's play
+        rollouts = one_of("rollout bot", rollouts or kit.rollout_bot, [*bots, "random"])
+        self._guides: Guides = UNGUIDED
+        if bots:
+            ranking = style_table(bots["expert"])
+            # Empty tables of the same type, so that nothing more is compiled.
+            unguided = ranking[:0], ranking[:0]
+            self._guides = (ranking, style_table(bots[rollouts])) if rollouts in bots else unguided
         self._simulations = simulations
+        self.seconds_per_move = SECONDS_A_SEARCH + simulations * SECONDS_A_SIMULATION
 
-    def _search(
-        self, rules: Ruleset, states: States, rows: Array, seeds: Array, *, hurry: bool
+    def search(
+        self, games: GameArray, rows: Array, seeds: Array, *, hurry: bool
     ) -> tuple[Array, Array, int]:
         """The actions, the last row's tree, and the number of moves simulated."""
+        rules = games.rules
         tree, most = np.zeros(self._simulations + 1, NODE), rules.encoding("moves").actions
         room = tree, rules.blank_states(1), np.empty(most, np.int64), np.empty(most)
         actions = np.empty(len(rows), np.int64)
-        simulated = search_moves(states, rows, seeds, room, self._guides, hurry, actions)
+        simulated = search_moves(games.states, rows, seeds, room, self._guides, hurry, actions)
         return actions, tree, simulated
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
-        return self._search(rules, states, rows, seeds, hurry=True)[0]
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        return self.search(games, rows, seeds, hurry=True)[0]
 
-    def _tree(self, rules: Ruleset, states: States) -> Array:
-        return self._search(rules, states, ONLY_ROW, self._fixed_seed(), hurry=False)[1]
+    def _tree(self, game: GameArray) -> Array:
+        return self.search(game, ONLY_ROW, self._fixed_seed(), hurry=False)[1]
 
-    def _weigh(self, rules: Ruleset, states: States) -> Array:
+    def _weigh(self, game: GameArray) -> Array:
         """Each move's share of the simulations."""
-        tree = self._tree(rules, states)
+        tree = self._tree(game)
         tried = tree[(tree["parent"] == ROOT) & (tree["visits"] > 0)]
         visits = dict(zip(tried["action"].tolist(), tried["visits"].tolist(), strict=True))
-        legal = game_array.legal_moves(rules, states, 0).values()
+        legal = game.legal_moves(0).values()
         return np.array([visits.get(action, 0) for action in legal], float)
 
-    def _estimate(self, rules: Ruleset, states: States) -> float:
-        root = self._tree(rules, states)[ROOT]
+    def _estimate(self, game: GameArray) -> float:
+        root = self._tree(game)[ROOT]
         return float(root["total"] / root["visits"])

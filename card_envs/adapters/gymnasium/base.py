@@ -8,11 +8,9 @@ from card_envs.adapters.arguments import read_opponents
 from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.adapters.render_modes import Renderer
-from card_envs.engine.reading import require
-from card_envs.errors import quoted
-from card_envs.rendering.render import Observer
+from card_envs.rendering.viewpoint import Observer
 from card_envs.ruleset import Ruleset
-from card_envs.seam import Chooser, PolicyChooser
+from card_envs.seam import Chooser
 
 _ADVICE = (
     "Choose from info['action_mask'] or action_masks(); with Stable-Baselines3, use sb3_contrib's "
@@ -21,7 +19,7 @@ _ADVICE = (
 
 
 class GymnasiumBase:
-    """`opponent` is a policy, or a list of them from which each game draws one."""
+    """`opponent` plays all the other seats. From a list, each game draws one."""
 
     def __init__(
         self,
@@ -53,8 +51,8 @@ class GymnasiumBase:
         self._masks = np.empty(0, np.bool_)
 
     def _chooser(self, opponent: Any, rules: Ruleset, encoding: str) -> Chooser:
-        require(callable(opponent), f"an opponent must be a function, not {quoted(opponent)}")
-        return PolicyChooser(opponent, encoding, getattr(opponent, "__name__", "opponent"))
+        """`card_agents` knows what an opponent may be."""
+        raise NotImplementedError
 
     def _render(self, row: int) -> Any:
         return self._renderer.render(self._games.table(row), int(self._games.seats[row]))

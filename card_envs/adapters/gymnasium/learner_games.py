@@ -4,26 +4,42 @@ The Gymnasium and Stable-Baselines3 environments are thin layers over this.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from card_envs import game_array
 from card_envs.adapters.arguments import read_dense_reward, start_from
 from card_envs.adapters.forfeits import Referee, forfeit_returns
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.hooks import NO_ACTION
-from card_envs.engine.state import GAME_OVER, Array, take_states
+from card_envs.engine.state import GAME_OVER, Array
 from card_envs.engine.streams import MAX_SEED, branch_seeds, checked_seed, row_seeds
-from card_envs.engine.threads import MAX_THREADS
+from card_envs.engine.threads import MAX_THREADS, split_rows, threads_worth_using
 from card_envs.engine.turn_order import NOBODY
 from card_envs.errors import CardEnvsError, whole_number
+from card_envs.game_array import as_actions
 from card_envs.ruleset import Ruleset
-from card_envs.seam import Chooser, play_on, seat_streams, threaded
+from card_envs.seam import Chooser, GameArray, games_of, play_on, seat_streams, table_at
 from card_envs.table import Table
 
 MAX_ENVS = 2**18  # Gymnasium keeps bounds for every entry of every game's observation
+
+
+@dataclass(frozen=True)
+class _Threaded:
+    """A chooser that shares its rows among threads."""
+
+    chooser: Chooser
+    threads: int
+
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        def part(start: int, stop: int) -> Array:
+            return self.chooser.decide(games, rows[start:stop], seeds[start:stop])
+
+        threads = threads_worth_using(len(rows), self.threads)
+        return np.concatenate(split_rows(part, len(rows), threads))
 
 
 class LearnerGames:
@@ -59,6 +75,7 @@ class LearnerGames:
         self._idle_action = 0 if self.encoding.by_index else rules.game.pass_action
 
         self.states = rules.blank_states(size)
+        self._games = GameArray(rules, self.states)
         self.seats, self.opponent_of, self._next_seeds, self._next_seats = np.zeros(
             (4, size), np.int64
         )
@@ -87,10 +104,10 @@ class LearnerGames:
             self.require_ready()
         seeds = self._next_seeds[rows]
         if start is None:
-            loops.deal(self.states, rows, seeds)
+            self._games.begin(rows, seeds)
         else:
             start_from(start, self.states, rows.tolist(), seeds.tolist())
-            self._next_seats[rows] = start._states["to_move"]
+            self._next_seats[rows] = games_of(start).states["to_move"]
         batch_loop.advance_seeds(self._next_seeds, rows)
         self.seats[rows] = self._next_seats[rows] if self._fixed_seat is None else self._fixed_seat
         self._next_seats[rows] = (self.seats[rows] + 1) % self.rules.players
@@ -104,20 +121,20 @@ class LearnerGames:
     def step(self, rows: Array, actions: Any) -> None:
         """Make the learner's moves and the replies. If the referee raises, none is made."""
         self.require_ready()
-        actions = game_array.as_actions(actions, len(rows))
+        actions = as_actions(actions, len(rows))
         ids = np.empty(len(rows), np.int64)
         illegal = loops.check_actions(self.states, rows, actions, self.encoding.by_index, ids)
         if illegal != loops.ALL_LEGAL:
             is_move = ids != NO_ACTION
             self._judge(rows[~is_move], actions[~is_move])
             rows, ids = rows[is_move], ids[is_move]
-        loops.play(self.states, rows, ids)
+        self._games.play(rows, ids)
         self._play_opponents(rows)
 
     def observe(self, rows: Array) -> tuple[Array, Array]:
         """The learner's observations and masks. No mask is empty."""
-        observations, masks = game_array.observe(
-            self.encoding, self.states, rows, self.seats[rows], self._threads
+        observations, masks = self._games.observe(
+            self.encoding, rows, self.seats[rows], self._threads
         )
         (finished,) = self.is_over(rows).nonzero()
         if len(finished):
@@ -135,7 +152,7 @@ class LearnerGames:
 
     def returns(self, rows: Array) -> Array:
         """The learner's return in each game: 0 until it is over."""
-        everyone = game_array.returns(self.rules, self.states, rows)
+        everyone = self._games.returns(rows)
         own: Array = everyone[np.arange(len(rows)), self.seats[rows]]
         own[self.forfeited[rows]] = forfeit_returns(self.rules.players, [0])[0]
         return own
@@ -158,8 +175,7 @@ class LearnerGames:
     def table(self, row: int) -> Table:
         """A copy of one of the games."""
         self.require_ready()
-        rows = np.array([whole_number("the row", row, 0, len(self.rows) - 1)])
-        return Table._of(self.rules, take_states(self.states, rows))
+        return table_at(self._games, whole_number("the row", row, 0, len(self.rows) - 1))
 
     def require_ready(self) -> None:
         if not self._is_ready:
@@ -173,7 +189,7 @@ class LearnerGames:
             in_space = (actions >= 0) & (actions < self.encoding.actions)
             worst = in_space.argmin()
             row, action = int(rows[worst]), int(actions[worst])
-            offence = game_array.illegal_action(self.rules, self.encoding, self.states, row, action)
+            offence = self._games.illegal_action(self.encoding, row, action)
             self._referee.object_to(offence, in_space=bool(in_space[worst]))
             self.forfeited[rows] = True
 
@@ -186,13 +202,9 @@ class LearnerGames:
     def _play_opponents(self, rows: Array) -> None:
         # An opponent that raises leaves a game at its own turn, which the learner must not take.
         self._is_ready = False
-        play_on(
-            self.rules,
-            self.states,
-            rows,
-            [threaded(opponent, self._threads) for opponent in self.opponents],
-            self._seating,
-            self._streams,
-            skip_forced=self._skip_forced,
-        )
+        opponents = self.opponents
+        if self._threads > 1:
+            opponents = [_Threaded(opponent, self._threads) for opponent in opponents]
+        seats = self._seating, self._streams
+        play_on(self._games, rows, opponents, *seats, skip_forced=self._skip_forced)
         self._is_ready = True

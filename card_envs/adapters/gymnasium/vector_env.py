@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from card_envs import game_array
 from card_envs.adapters.arguments import read_start
 from card_envs.adapters.gymnasium.base import GymnasiumBase
 from card_envs.adapters.render_modes import RENDER_METADATA
@@ -15,6 +14,7 @@ from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.engine.streams import MAX_SEED, checked_seed
 from card_envs.errors import CardEnvsError, unknown, whole_number
+from card_envs.game_array import as_actions
 from card_envs.table import Table
 
 Infos = dict[str, Any]
@@ -65,7 +65,7 @@ class LearnerVectorEnv(GymnasiumBase, VectorEnv[Array, Any, Array]):
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Infos]:
         games, rows = self._games, self._games.rows
-        self._move(game_array.as_actions(actions, self.num_envs))
+        self._move(as_actions(actions, self.num_envs))
         # A game that has just begun tells of no ending and no lead until the learner has moved.
         moved = rows[~self._has_ended]
         rewards, over = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)

@@ -6,20 +6,19 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
-from card_envs import game_array
 from card_envs.adapters.arguments import read_dense_reward, read_start, start_from
 from card_envs.adapters.forfeits import Referee, forfeit_returns
 from card_envs.adapters.pettingzoo.direct_calls import DirectCalls
 from card_envs.adapters.render_modes import RENDER_METADATA, Frame, Renderer
 from card_envs.engine import batch_loop, loops
-from card_envs.engine.state import GAME_OVER, Array, copy_states
+from card_envs.engine.state import GAME_OVER, Array
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import unknown
-from card_envs.rendering.render import Observer
+from card_envs.rendering.viewpoint import Observer
 from card_envs.ruleset import Ruleset
+from card_envs.seam import ONLY_ROW, GameArray, table_at
 from card_envs.table import Table
 
-_ONLY_ROW = np.zeros(1, np.int64)
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 
 
@@ -61,6 +60,7 @@ class PettingZooBase:
 
         self._calls = DirectCalls(rules)
         self._states = rules.blank_states(1)
+        self._games = GameArray(rules, self._states)
         self._next_seed = np.array([checked_seed(None)])
         self._start(None, None)
 
@@ -74,11 +74,11 @@ class PettingZooBase:
         """Every seat's "cards" observation, side by side: for a critic, never for a policy."""
         seats = np.arange(self._rules.players)
         cards = self._rules.encoding("cards")
-        return game_array.observe(cards, self._states, np.zeros_like(seats), seats)[0].ravel()
+        return self._games.observe(cards, np.zeros_like(seats), seats)[0].ravel()
 
     def table(self) -> Table:
         """A copy of the game, hidden cards included."""
-        return Table._of(self._rules, copy_states(self._states))
+        return table_at(self._games, 0)
 
     def render(self) -> Frame:
         return self._renderer.render(self.table(), max(self._to_move, 0))
@@ -101,10 +101,10 @@ class PettingZooBase:
         if seed is not None:
             self._next_seed[0] = checked_seed(seed)
         if start is None:
-            loops.deal(self._states, _ONLY_ROW, self._next_seed)
+            self._games.begin(ONLY_ROW, self._next_seed)
         else:
             start_from(start, self._states, [0], self._next_seed.tolist())
-        batch_loop.advance_seeds(self._next_seed, _ONLY_ROW)
+        batch_loop.advance_seeds(self._next_seed, ONLY_ROW)
         self.agents = self.possible_agents.copy()
         self._to_move = int(self._states["to_move"][0])
         self._offenders: Collection[int] = ()
@@ -114,9 +114,7 @@ class PettingZooBase:
         mask = np.empty(self._actions, _INT8)
         if self._by_index:
             seats = np.array([seat])
-            (observation,), (moves,) = game_array.observe(
-                self._encoding, self._states, _ONLY_ROW, seats
-            )
+            (observation,), (moves,) = self._games.observe(self._encoding, ONLY_ROW, seats)
             mask[: len(moves)] = moves
         else:
             observation = np.empty(self._size, _FLOAT32)
@@ -126,7 +124,7 @@ class PettingZooBase:
         return {"observation": observation, "action_mask": mask}
 
     def _object_to(self, action: int) -> None:
-        offence = game_array.illegal_action(self._rules, self._encoding, self._states, 0, action)
+        offence = self._games.illegal_action(self._encoding, 0, action)
         self._referee.object_to(offence, in_space=0 <= action < self._actions)
 
     def _forfeit(self, offenders: Collection[int]) -> None:
@@ -144,7 +142,7 @@ class PettingZooBase:
         if self._offenders:
             return forfeit_returns(players, self._offenders)
         if self._to_move == GAME_OVER:
-            return list(game_array.returns(self._rules, self._states, _ONLY_ROW)[0].tolist())
+            return list(self._games.returns(ONLY_ROW)[0].tolist())
         if not self._dense_reward:
             return [0.0] * players
         leads = np.empty(players)

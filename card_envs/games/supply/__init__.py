@@ -1,13 +1,14 @@
 """Supply: a deck-builder for two. Bring the opponent's health to zero."""
 
-from card_envs.engine.game import Game
+from card_envs.games.supply import columns, narration, picture, terminal, view
 from card_envs.games.supply.encoding import cards_encoding
 from card_envs.games.supply.features import moves_encoding
-from card_envs.games.supply.moves import move_name
 from card_envs.games.supply.options import OPTIONS, PRESETS
 from card_envs.games.supply.positions import read_position, write_position
 from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
-from card_envs.games.supply.state import END_ACTION, STATE
+from card_envs.games.supply.state import END_ACTION, MOVE_NAMES, STATE
+from card_envs.registry import Game
+from card_envs.rendering.viewpoint import Looks
 
 SUPPLY = Game(
     name="supply",
@@ -17,10 +18,12 @@ SUPPLY = Game(
     presets=PRESETS,
     players=lambda options: 2,
     encodings=lambda options: (cards_encoding(options), moves_encoding(options)),
-    move_name=move_name,
+    move_names=MOVE_NAMES,
     pass_action=END_ACTION,
     write_position=write_position,
     read_position=read_position,
+    looks=Looks(view.view, picture.scene, picture.clicks, terminal.text, narration),
+    columns=columns,
     last_shuffle=last_shuffle,
     impose_shuffle=impose_shuffle,
 )

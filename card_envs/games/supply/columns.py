@@ -1,33 +1,42 @@
-"""Supply as columns of numbers: see `card_envs.engine.columns.Facts`."""
+"""Supply as columns of numbers: see `card_envs.engine.columns.ColumnSource`."""
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from types import SimpleNamespace
+from typing import cast
 
 import numpy as np
 
 from card_envs.engine.cards import DECK_WITH_JOKERS, HEART, RANKS, before
-from card_envs.engine.columns import Choice, Columns, Ending, Field, adding_up, of_seats, sizes
+from card_envs.engine.columns import (
+    Choice,
+    Columns,
+    Ending,
+    FieldReader,
+    adding_up,
+    of_seats,
+    sizes,
+)
 from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.options import Options
 from card_envs.engine.state import Array, States
-from card_envs.game_array import record
-from card_envs.games.supply import state
 from card_envs.games.supply.cards import ATTACK, DEFENCE, MONEY, value
-from card_envs.games.supply.moves import move_name
-from card_envs.games.supply.state import ACTIONS, END_ACTION, OTHER, OVER, SCRAP_ROW, SKIP
-from card_envs.ruleset import Ruleset
+from card_envs.games.supply.state import (
+    END_ACTION,
+    OTHER,
+    OVER,
+    SCRAP_ROW,
+    SKIP,
+    SupplyState,
+)
+from card_envs.games.supply.state import PHASES as ALL_PHASES
 
-MOVES = tuple(move_name(None, action) for action in range(ACTIONS))
-PHASES = state.PHASES[:OVER]
-OFFERS = ("discard", "play", "scrap", "pick", "buy", "other")
+PHASES: tuple[str, ...] = ALL_PHASES[:OVER]
+OFFERS: tuple[str, ...] = ("discard", "play", "scrap", "pick", "buy", "other")
 IDS_PER_OFFER = DECK_WITH_JOKERS
 STAGE_STARTS = (4, 12)
 
 _SKIP_ACTION, _SCRAP_ROW_ACTION = (OTHER * IDS_PER_OFFER + move for move in (SKIP, SCRAP_ROW))
-
-
-def moves(counters: Any, actions: Array) -> Array:
-    return actions
 
 
 def phases(states: States) -> Array:
@@ -38,7 +47,7 @@ def stages(states: States) -> Array:
     return np.digitize(states["turn"], STAGE_STARTS)
 
 
-def turns(field: Field, firsts: Array) -> Array:
+def turns(field: FieldReader, firsts: Array) -> Array:
     return field("turn")
 
 
@@ -46,12 +55,12 @@ def standings(states: States) -> Array:
     return states["life"]
 
 
-def table_counters(rules: Ruleset, states: States) -> Columns:
+def table_counters(rules: Options, states: States) -> Columns:
     pools = {name: states[name].astype(np.int16) for name in ("money", "attack")}
     return pools | {name: states[name] for name in ("plays_left", "supply_size", "row")}
 
 
-def seat_counters(rules: Ruleset, states: States, seats: Array) -> Columns:
+def seat_counters(rules: Options, states: States, seats: Array) -> Columns:
     hands, decks, discards = (
         of_seats(states[name], seats) for name in ("hands", "deck_cards", "discards")
     )
@@ -73,8 +82,8 @@ def seat_counters(rules: Ruleset, states: States, seats: Array) -> Columns:
 
 
 @functools.lru_cache(maxsize=64)
-def _values(rules: Ruleset) -> Callable[[Array], Array]:
-    return adding_up(functools.partial(value, record(rules.blank_states(1), 0)))
+def _values(rules: Options) -> Callable[[Array], Array]:
+    return adding_up(functools.partial(value, cast(SupplyState, SimpleNamespace(**rules))))
 
 
 def _buy_nothing(states: States, buys: Array, made: Array) -> Array:

@@ -1,6 +1,6 @@
 """Supply's "moves" encoding. A field of two holds the observer's side, then the opponent's."""
 
-from card_envs.engine import hooks
+from card_envs.engine import features
 from card_envs.engine.cards import (
     ACES,
     DECK_WITH_JOKERS,
@@ -78,7 +78,7 @@ def moves_encoding(options: Options) -> Encoding:
     return Encoding("moves", 1, SUMMARY, MOVE, "moves", MAX_LEGAL_MOVES, MAX_LEGAL_MOVES)
 
 
-@implements(hooks.summarise, STATE)
+@implements(features.summarise, STATE)
 def summarise(game: SupplyState, seat: int, row: Floats) -> None:
     hand = game.hands[seat]
     supply = cards_in_play(game) & ~(game.row | game.scrap | game.played)
@@ -134,7 +134,7 @@ def summarise_player(game: SupplyState, player: int, side: int, row: Floats) -> 
         put(row, COMING, value(game, certain & kind) + expected, at)
 
 
-@implements(hooks.describe_move, STATE)
+@implements(features.describe_move, STATE)
 def describe_move(game: SupplyState, action: int, row: Floats) -> None:
     verb, card = split_action(action, DECK_WITH_JOKERS)
     opponent, cards = 1 - game.to_move, moved_cards(game, action)

@@ -1,7 +1,6 @@
 """Supply positions, out of a record and into one."""
 
 from card_envs.engine.cards import ACES, HEARTS, JACKS, QUEENS, RANKS, count
-from card_envs.engine.game import Record
 from card_envs.engine.notation import card_names
 from card_envs.engine.reading import (
     CardCensus,
@@ -14,7 +13,7 @@ from card_envs.engine.reading import (
     read_seat_to_move,
     require,
 )
-from card_envs.engine.state import GAME_OVER
+from card_envs.engine.state import GAME_OVER, Record
 from card_envs.errors import one_of, quoted, whole_number
 from card_envs.games.supply.cards import ATTACK, MONEY, barrier_cards, cards_in_play, value
 from card_envs.games.supply.rules import HAND_SIZE, PLAYS, ROW_SIZE, raise_barrier

@@ -1,8 +1,8 @@
 """The outcome of a reshuffle, for replays. Drawing leaves `deck_order` as it was shuffled."""
 
 from card_envs.engine.cards import count
-from card_envs.engine.game import Record
 from card_envs.engine.reading import as_set, pile_names
+from card_envs.engine.state import Record
 
 
 def last_shuffle(game: Record) -> list[str] | None:

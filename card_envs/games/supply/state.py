@@ -5,6 +5,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from card_envs.engine.cards import DECK_WITH_JOKERS, RANKS
+from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
 from card_envs.engine.state import CardSet, Flag, Int8, Int16, Int64, Ints, State, state_dtype
 
 PHASES = ("discard", "play", "scrap", "pick", "spend", "over")
@@ -16,6 +17,11 @@ BUY, OTHER = SPEND, SPEND + 1
 SKIP, SCRAP_ROW, END = range(RANKS, RANKS + 3)
 END_ACTION = OTHER * DECK_WITH_JOKERS + END
 ACTIONS = END_ACTION + 1
+MOVE_NAMES = (
+    *(f"{verb} {card}" for verb in (*PHASES[:BUY], "buy") for card in CARD_NAMES),
+    *(f"break {rank}H" for rank in RANK_NAMES),
+    *("skip", "scrap row", "end"),
+)
 
 
 class SupplyState(State, Protocol):

@@ -6,7 +6,7 @@ from typing import cast
 
 from card_envs.engine.notation import card_names, read_card
 from card_envs.engine.reading import Position, as_set
-from card_envs.games.supply import cards
+from card_envs.games.supply.cards import cost, value
 from card_envs.games.supply.state import PHASES, SupplyState
 from card_envs.rendering.viewpoint import face_down
 
@@ -29,11 +29,11 @@ def _player(player: Position, is_own: bool) -> Position:
 
 
 def price(view: Position, card: str) -> int:
-    return cards.cost(_options(view), read_card(card))
+    return cost(_options(view), read_card(card))
 
 
 def strength(view: Position, barrier: Iterable[str]) -> int:
-    return cards.value(_options(view), as_set(map(read_card, barrier)))
+    return value(_options(view), as_set(map(read_card, barrier)))
 
 
 def barrier_name(barrier: Iterable[str]) -> str:

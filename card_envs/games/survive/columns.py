@@ -1,51 +1,35 @@
-"""Survive! as columns of numbers: see `card_envs.engine.columns.Facts`."""
-
-from types import SimpleNamespace
-from typing import Any
+"""Survive! as columns of numbers: see `card_envs.engine.columns.ColumnSource`."""
 
 import numpy as np
 
-from card_envs.engine.cards import DECK, NO_CARD, SUITS, only
-from card_envs.engine.columns import Choice, Columns, Ending, Field, adding_up, of_seats, sizes
+from card_envs.engine.cards import DECK, NO_CARD, SUITS
+from card_envs.engine.columns import (
+    Choice,
+    Columns,
+    Ending,
+    FieldReader,
+    adding_up,
+    of_seats,
+    sizes,
+)
 from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.options import Options
 from card_envs.engine.state import Array, States
-from card_envs.games.survive import rules as kernels
-from card_envs.games.survive.moves import move_name
 from card_envs.games.survive.options import MAX_PLACES
-from card_envs.games.survive.state import COMMON, DISCARD, END, END_ACTION
-from card_envs.ruleset import Ruleset
+from card_envs.games.survive.rules import points
+from card_envs.games.survive.state import DISCARD, END, END_ACTION
 
-PHASES = ("first card", "more cards", "pair")
-OFFERS = ("keep", "discard", *(f"place_{place}" for place in range(MAX_PLACES)), "end")
+PHASES: tuple[str, ...] = ("first card", "more cards", "pair")
+OFFERS: tuple[str, ...] = (
+    "keep",
+    "discard",
+    *(f"place_{place}" for place in range(MAX_PLACES)),
+    "end",
+)
 IDS_PER_OFFER = DECK
 LATE_PILE = 6
 
-# Moves that cover nothing keep their ids, with all empty places as one. The covers follow.
-_COVERS = (COMMON + 1) * DECK
-MOVES = (
-    *(move_name(SimpleNamespace(common=0), action) for action in range(_COVERS)),
-    *(
-        move_name(SimpleNamespace(common=only(covered)), COMMON * DECK + card)
-        for covered in range(DECK)
-        for card in range(DECK)
-    ),
-    "end",
-)
-
-_points = adding_up(kernels.points)
-
-
-def moves(counters: Any, actions: Array) -> Array:
-    verb, card = np.divmod(actions, DECK)
-    showing = np.array(counters["common"])
-    for place in range(1, MAX_PLACES):
-        showing = np.where(verb - COMMON >= place, showing & (showing - 1), showing)
-    covered = sizes((showing & -showing) - 1).astype(np.int64)
-    return np.select(
-        [verb == END, verb < COMMON, showing == 0],
-        [len(MOVES) - 1, actions, COMMON * DECK + card],
-        _COVERS + covered * DECK + card,
-    )
+_points = adding_up(points)
 
 
 def phases(states: States) -> Array:
@@ -58,7 +42,7 @@ def stages(states: States) -> Array:
     return np.where(pile <= LATE_PILE, 2, pile <= states["ranks"] * (SUITS // 2))
 
 
-def turns(field: Field, firsts: Array) -> Array:
+def turns(field: FieldReader, firsts: Array) -> Array:
     begun = np.cumsum(field("cards_played") == 0)
     return np.asarray(begun - begun[firsts])
 
@@ -67,11 +51,11 @@ def standings(states: States) -> Array:
     return _points(np.ascontiguousarray(states["pools"][:, : states["players"].max(initial=1)]))
 
 
-def table_counters(rules: Ruleset, states: States) -> Columns:
+def table_counters(rules: Options, states: States) -> Columns:
     return {name: states[name] for name in ("pile_size", "cards_played", "common")}
 
 
-def seat_counters(rules: Ruleset, states: States, seats: Array) -> Columns:
+def seat_counters(rules: Options, states: States, seats: Array) -> Columns:
     pools = of_seats(states["pools"], seats)
     return {
         "points": _points(pools),

@@ -1,6 +1,6 @@
 """Survive!'s "moves" encoding. "Rival" is the other player with the most points."""
 
-from card_envs.engine import hooks
+from card_envs.engine import features
 from card_envs.engine.cards import (
     DECK,
     RANKS,
@@ -129,7 +129,7 @@ def put_standing(
     return rival
 
 
-@implements(hooks.summarise, STATE)
+@implements(features.summarise, STATE)
 def summarise(game: SurviveState, seat: int, row: Floats) -> None:
     hand, unseen = game.hands[seat], unseen_cards(game, seat)
     rival = put_standing(game, seat, hand, game.pools[seat], game.common, row)
@@ -149,7 +149,7 @@ def summarise(game: SurviveState, seat: int, row: Floats) -> None:
     put(row, UNSEEN_PAIRS, count(unseen & supported_by(unseen)))
 
 
-@implements(hooks.describe_move, STATE)
+@implements(features.describe_move, STATE)
 def describe_move(game: SurviveState, action: int, row: Floats) -> None:
     verb, card = split_action(action, DECK)
     hand, pool, common = after_move(game, action)

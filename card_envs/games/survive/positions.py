@@ -1,7 +1,6 @@
 """Survive! positions, out of a record and into one."""
 
 from card_envs.engine.cards import NO_CARD, count, has, ranks_below, suit_of
-from card_envs.engine.game import Record
 from card_envs.engine.notation import CARD_NAMES, card_names, read_card
 from card_envs.engine.reading import (
     CardCensus,
@@ -13,7 +12,7 @@ from card_envs.engine.reading import (
     read_seat_to_move,
     require,
 )
-from card_envs.engine.state import GAME_OVER
+from card_envs.engine.state import GAME_OVER, Record
 from card_envs.errors import whole_number
 from card_envs.games.survive.rules import lesser_cards
 

@@ -106,6 +106,15 @@ def card_at(common: int, place: int) -> int:
     return only_nth(common, place)
 
 
+@implements(hooks.name_of, STATE)
+def name_of(game: SurviveState, action: int) -> int:
+    verb, card = split_action(action, DECK)
+    if verb == END:
+        return (COMMON + 1 + DECK) * DECK
+    covered = card_at(game.common, verb - COMMON) if verb >= COMMON else 0
+    return (COMMON + 1 + first(covered) if covered else min(verb, COMMON)) * DECK + card
+
+
 @kernel
 def playable_over(game: SurviveState, hand: int, covered: int) -> int:
     """The cards of a hand that the special rules allow in the place of `covered`."""

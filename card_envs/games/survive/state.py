@@ -5,6 +5,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from card_envs.engine.cards import DECK
+from card_envs.engine.notation import CARD_NAMES
 from card_envs.engine.state import CardSet, Flag, Int8, Ints, State, state_dtype
 from card_envs.games.survive.options import MAX_PLACES, MAX_PLAYERS
 
@@ -14,6 +15,14 @@ KEEP, DISCARD, COMMON = range(3)
 END = COMMON + MAX_PLACES
 END_ACTION = END * DECK
 ACTIONS = END_ACTION + 1
+
+# A move that covers nothing is named by its id, with all empty places as one. The covers follow.
+_CARDS = CARD_NAMES[:DECK]
+MOVE_NAMES = (
+    *(f"{verb} {card}" for verb in ("keep", "discard", "common") for card in _CARDS),
+    *(f"common {card} over {covered}" for covered in _CARDS for card in _CARDS),
+    "end",
+)
 
 
 class SurviveState(State, Protocol):

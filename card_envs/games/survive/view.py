@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from card_envs.engine.notation import card_names, read_card
 from card_envs.engine.reading import Position, as_set
-from card_envs.games.survive import rules
+from card_envs.games.survive.rules import points as points_of
+from card_envs.games.survive.rules import supported_by
 from card_envs.rendering.viewpoint import face_down
 
 
@@ -15,8 +16,8 @@ def view(position: Position, seat: int) -> Position:
 
 
 def supported(view: Position) -> set[str]:
-    return set(card_names(rules.supported_by(as_set(map(read_card, view["common"])))))
+    return set(card_names(supported_by(as_set(map(read_card, view["common"])))))
 
 
 def points(cards: Iterable[str]) -> int:
-    return rules.points(as_set(map(read_card, cards)))
+    return points_of(as_set(map(read_card, cards)))

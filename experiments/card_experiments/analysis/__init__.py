@@ -1,7 +1,6 @@
 """Questions about strategy and balance, answered with intervals."""
 
-from card_experiments.analysis.balancing.result import Balance
-from card_experiments.analysis.balancing.study import balance
+from card_experiments.analysis.balancing.study import Balance, balance
 from card_experiments.analysis.estimates import estimate, quote
 from card_experiments.analysis.forcing import card_values, compare_moves
 from card_experiments.analysis.recording import Recording, record

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from card_envs.engine.cards import DECK, RANKS
-from card_envs.engine.columns import STAGES, Columns, facts_of, of_seats, sizes
+from card_envs.engine.columns import STAGES, Columns, of_seats, sizes
 from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
 from card_envs.engine.state import Array, States
 from card_envs.ruleset import Ruleset
-from card_experiments.analysis.playouts import win_shares
+from card_envs.seam import GameArray
+from card_experiments.arena.outcomes import win_shares, winners
 from card_experiments.arena.transcripts import Transcript
 
-NO_WINNER = -1
 SUIT_NAMES = ("spades", "hearts", "diamonds", "clubs")
 
 _ROWS_IN_CACHE = 4096  # records are read many times, a field at a time
@@ -23,7 +23,7 @@ _NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
 def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
-    rules, endings, facts = transcript.rules, transcript.endings, facts_of(transcript.rules)
+    rules, endings, source = transcript.rules, transcript.endings, transcript.rules.game.columns
     columns: dict[str, Any] = {
         "game": transcript.numbers,
         "seed": transcript.seeds,
@@ -32,14 +32,14 @@ def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
         "winner": winners(transcript.returns),
         "truncated": endings["truncated"],
     }
-    columns |= facts.table_counters(rules, endings)
+    columns |= source.table_counters(rules, endings)
     shares = win_shares(transcript.returns)
     for seat, agent in enumerate(agents):
         own = {
             "agent": pd.Categorical.from_codes(np.zeros(len(endings), np.int8), pd.Index([agent])),
             "reward": transcript.returns[:, seat],
             "share": shares[:, seat],
-            **facts.seat_counters(rules, endings, np.full(len(endings), seat)),
+            **source.seat_counters(rules, endings, np.full(len(endings), seat)),
         }
         columns |= {f"{name}_{seat}": column for name, column in own.items()}
     return pd.DataFrame(columns)
@@ -52,7 +52,7 @@ def move_rows(transcript: Transcript) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **place,
-            **move_names(rules, counters, transcript.actions),
+            **move_names(transcript.before, transcript.actions),
             "action": transcript.actions.astype(np.int16),
             "choices": sum(map(sizes, legal)),
             **counters,
@@ -67,7 +67,7 @@ def move_rows(transcript: Transcript) -> pd.DataFrame:
 def positions(transcript: Transcript, rows: Array) -> tuple[dict[str, Any], Columns]:
     """The columns that say where in its game each row stands, and its counters."""
     blocks = np.array_split(rows, len(rows) // _ROWS_IN_CACHE + 1)
-    read = [_read(transcript.rules, transcript.states(block)) for block in blocks]
+    read = [_read(transcript.rules, transcript.before.take(block).states) for block in blocks]
     counters = {name: np.concatenate([block[name] for block in read]) for name in read[0]}
     games = transcript.games[rows]
     place = {
@@ -76,31 +76,29 @@ def positions(transcript: Transcript, rows: Array) -> tuple[dict[str, Any], Colu
         "turn": transcript.turns[rows].astype(np.int16),
         "seat": counters.pop("seat"),
         "stage": _category(counters.pop("stage"), STAGES),
-        "phase": _category(counters.pop("phase"), facts_of(transcript.rules).PHASES),
+        "phase": _category(counters.pop("phase"), transcript.rules.game.columns.PHASES),
     }
     return place, counters
 
 
-def winners(returns: Array) -> Array:
-    """The seat that won alone, or NO_WINNER."""
-    return np.where(returns.max(axis=1) == 1, returns.argmax(axis=1), NO_WINNER).astype(np.int8)
+def move_names(games: GameArray, actions: Array) -> dict[str, Any]:
+    """The name of an action in each game, and its parts."""
+    names = games.name_indices(games.rows, np.array(actions, np.int64))
+    return {key: part.take(names) for key, part in _parts_of(games.rules.game.move_names).items()}
 
 
-def move_names(rules: Ruleset, table: Any, actions: Array) -> dict[str, Any]:
-    """Each action's name, and its parts. `table` is the records, or their recorded rows."""
-    facts = facts_of(rules)
-    moves = facts.moves(table, actions)
-    return {name: part.take(moves) for name, part in _parts_of(facts.MOVES).items()}
-
-
-def verbs_of(rules: Ruleset, actions: Array) -> Any:
-    """An action's verb is the same at every table, so an empty one serves."""
-    facts = facts_of(rules)
-    return _parts_of(facts.MOVES)["verb"].take(facts.moves(rules.blank_states(1), actions))
+def games_as_recorded(rules: Ruleset, moves: pd.DataFrame) -> GameArray:
+    """As much of each row's game as its columns hold, which is enough to name its moves."""
+    states = rules.blank_states(len(moves))
+    for name in set(rules.game.columns.table_counters(rules, states)) & set(
+        states.dtype.names or ()
+    ):
+        states[name] = moves[name]
+    return GameArray(rules, states)
 
 
 def offer_columns(rules: Ruleset) -> list[str]:
-    return [f"offer_{name}" for name in facts_of(rules).OFFERS]
+    return [f"offer_{name}" for name in rules.game.columns.OFFERS]
 
 
 def legal_actions(rules: Ruleset, legal: Array) -> tuple[Array, Array]:
@@ -108,24 +106,24 @@ def legal_actions(rules: Ruleset, legal: Array) -> tuple[Array, Array]:
     rows, words = np.nonzero(legal)
     as_bytes = legal[rows, words].astype("<i8").view(np.uint8).reshape(-1, 8)
     sets, cards = np.nonzero(np.unpackbits(as_bytes, axis=1, bitorder="little"))
-    return rows[sets], words[sets] * facts_of(rules).IDS_PER_OFFER + cards
+    return rows[sets], words[sets] * rules.game.columns.IDS_PER_OFFER + cards
 
 
 def _read(rules: Ruleset, states: States) -> Columns:
     """The public numbers of the table, of the mover, and of the mover's best-placed rival."""
-    facts, seats = facts_of(rules), states["to_move"].astype(np.int64)
+    source, seats = rules.game.columns, states["to_move"].astype(np.int64)
     others = (seats[:, None] + np.arange(1, rules.players)) % rules.players
     rivals = others[:, 0]
     if rules.players > 2:
-        standings = np.take_along_axis(facts.standings(states), others, axis=1)
+        standings = np.take_along_axis(source.standings(states), others, axis=1)
         rivals = of_seats(others, standings.argmax(axis=1))
     columns = {
         "seat": states["to_move"],
-        "stage": facts.stages(states),
-        "phase": facts.phases(states),
-        **facts.table_counters(rules, states),
-        **facts.seat_counters(rules, states, seats),
-        **{f"rival_{k}": v for k, v in facts.seat_counters(rules, states, rivals).items()},
+        "stage": source.stages(states),
+        "phase": source.phases(states),
+        **source.table_counters(rules, states),
+        **source.seat_counters(rules, states, seats),
+        **{f"rival_{k}": v for k, v in source.seat_counters(rules, states, rivals).items()},
     }
     return {name: np.ascontiguousarray(column) for name, column in columns.items()}
 

@@ -9,19 +9,21 @@ import numpy as np
 import pandas as pd
 
 from card_agents import Agent
-from card_agents.loading import load_for
-from card_envs.engine.columns import Choice, facts_of, sizes
+from card_envs.engine.columns import Choice, sizes
 from card_envs.engine.hooks import NO_ACTION
-from card_envs.engine.state import Array, take_states
+from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import columns
 from card_experiments.analysis.playouts import DEFAULT_AGENT, shares_after
-from card_experiments.arena.playing import lineups
-from card_experiments.arena.transcripts import Transcript, transcripts
+from card_experiments.arena.deals import lineups
+from card_experiments.arena.entries import Entry
+from card_experiments.arena.schedule import Venue
+from card_experiments.arena.transcripts import Logging, Transcript
 
 MAX_GAMES, MAX_PLAYOUTS = 200_000, 100
+_HERE = Venue(workers=1)
 
 
 def card_values(
@@ -41,13 +43,14 @@ def card_values(
     games weigh no more than short ones.
     """
     rules = Ruleset(game, options)
-    choices = facts_of(rules).CHOICES
+    choices = rules.game.columns.CHOICES
     name = next(iter(choices)) if choice is None else one_of("choice", choice, choices)
     games, playouts, seed = _checked_effort(games, playouts, seed)
-    player, chosen = load_for(agent, rules), choices[name]
+    entry, chosen = Entry.of_agent(agent, rules), choices[name]
+    job, [player] = Logging(rules, seed, games, (entry,) * rules.players), entry.members
     trials = [
         _force(transcript, *_offers_to_try(transcript, chosen), player, playouts, chosen.ends_turn)
-        for transcript in transcripts(rules, [player] * rules.players, seed, range(games))
+        for transcript in job.transcripts(_HERE)
     ]
     return pd.concat(trials, ignore_index=True)
 
@@ -69,15 +72,16 @@ def compare_moves(
     """
     rules = Ruleset(game, options)
     games, playouts, seed = _checked_effort(games, playouts, seed)
-    player, rival = load_for(agent, rules), load_for(other, rules)
+    entries = Entry.of_agent(agent, rules), Entry.of_agent(other, rules)
+    [rival] = entries[1].members
     cuts = np.linspace(0, games, rules.players + 1).astype(int).tolist()
     trials = []
-    for seat, lineup in enumerate(lineups(rules, player, rival)):
-        for transcript in transcripts(rules, lineup, seed, range(cuts[seat], cuts[seat + 1])):
+    for seat, lineup in enumerate(lineups(rules, *entries)):
+        job = Logging(rules, seed, games, tuple(lineup))
+        for transcript in job.transcripts(_HERE, range(cuts[seat], cuts[seat + 1])):
             has_choice = sizes(transcript.field("legal")).sum(axis=1) > 1
             rows = np.flatnonzero(has_choice & (transcript.field("to_move") == seat))
-            states, luck = transcript.states(rows), _luck(transcript, rows, "advice")
-            advice = rival._decide(rules, states, np.arange(len(rows)), luck)
+            advice = rival.decide(transcript.before, rows, _luck(transcript, rows, "advice"))
             trials.append(
                 _force(transcript, rows, transcript.actions[rows], advice, rival, playouts)
             )
@@ -89,9 +93,9 @@ def _offers_to_try(transcript: Transcript, choice: Choice) -> tuple[Array, Array
     """The positions, the moves to force there, and the moves to force instead."""
     rules = transcript.rules
     rows, actions = columns.legal_actions(rules, transcript.field("legal"))
-    is_wanted = columns.verbs_of(rules, actions) == choice.verb
+    is_wanted = columns.move_names(transcript.before.take(rows), actions)["verb"] == choice.verb
     rows, actions = rows[is_wanted], actions[is_wanted]
-    instead = choice.instead(transcript.states(rows), actions, transcript.actions[rows])
+    instead = choice.instead(transcript.before.take(rows).states, actions, transcript.actions[rows])
     offers = pd.DataFrame({"row": rows, "action": actions, "instead": instead})
     offers = offers.assign(game=transcript.games[rows], lot=_luck(transcript, rows, "lot"))
     drawn = offers[instead != NO_ACTION].sort_values("lot").drop_duplicates(["game", "action"])
@@ -108,22 +112,22 @@ def _force(
     playouts: int,
     end_turn: bool = False,
 ) -> pd.DataFrame:
-    rules, states = transcript.rules, transcript.states(rows)
+    positions = transcript.before.take(rows)
     differ = np.flatnonzero(actions != instead)
-    tried, seeds = take_states(states, differ), _luck(transcript, rows[differ], "trial")
-    seats = tried["to_move"].astype(np.int64)
+    tried, seeds = positions.take(differ), _luck(transcript, rows[differ], "trial")
+    seats = tried.to_move(tried.rows)
     forced, other = (
-        shares_after(rules, agent, tried, seats, moves[differ], seeds, playouts, end_turn=end_turn)
+        shares_after(agent, tried, seats, moves[differ], seeds, playouts, end_turn=end_turn)
         for moves in (actions, instead)
     )
     gains = np.zeros(len(rows))
     gains[differ] = (forced - other).mean(axis=1)
     place, counters = columns.positions(transcript, rows)
-    alternative = columns.move_names(rules, states, instead)
+    alternative = columns.move_names(positions, instead)
     return pd.DataFrame(
         {
             **place,
-            **columns.move_names(rules, states, actions),
+            **columns.move_names(positions, actions),
             "instead": alternative["move"],
             "instead_verb": alternative["verb"],
             **counters,

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from card_agents import Agent
-from card_agents.loading import load_for
 from card_envs import CardEnvsError, Table
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import whole_number
@@ -18,12 +16,14 @@ from card_envs.files import PathLike
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import columns
 from card_experiments.analysis.playouts import DEFAULT_AGENT
-from card_experiments.arena.transcripts import transcripts
+from card_experiments.arena.entries import Entry
+from card_experiments.arena.schedule import Venue
+from card_experiments.arena.transcripts import Logging
 from card_experiments.common.extras import require_extra
-from card_experiments.common.workers import progress_bar
 
 MAX_GAMES = 10**9
 MAX_MOVES_IN_MEMORY = 20_000_000
+_GAMES_TO_JUDGE_BY = 64
 
 # (the table's name, one game's number or None for all) -> rows
 _Reader = Callable[[str, int | None], pd.DataFrame]
@@ -33,7 +33,7 @@ class Recording:
     """What `record` returns. A table on disk is read when it is first used."""
 
     def __init__(self, rules: Ruleset, agents: Sequence[str], size: int, read: _Reader) -> None:
-        self.rules, self.agents = rules, tuple(agents)
+        self._rules, self.rules, self.agents = rules, rules.public, tuple(agents)
         self._size, self._read = size, read
 
     @classmethod
@@ -61,7 +61,7 @@ class Recording:
         game = whole_number("game", game, 0, self._size - 1)
         seed, moves = self._read("games", game)["seed"].item(), self._read("moves", game)["move"]
         step = len(moves) if step is None else whole_number("step", step, 0, len(moves))
-        table = Table(self.rules.game.name, seed=seed, **self.rules)
+        table = Table(self._rules.game.name, seed=seed, **self.rules)
         for move in moves.iloc[:step]:
             table.play(move)
         return table
@@ -69,12 +69,12 @@ class Recording:
     def offers(self, moves: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each move that was legal at these rows of `moves`, and if it was `chosen`."""
         moves = self.moves if moves is None else moves
-        words = columns.offer_columns(self.rules)
+        words = columns.offer_columns(self._rules)
         if not isinstance(moves, pd.DataFrame) or not {"action", *words} <= set(moves.columns):
             raise CardEnvsError("offers takes rows of the moves table, with all their columns")
-        rows, actions = columns.legal_actions(self.rules, moves[words].to_numpy(np.int64))
+        rows, actions = columns.legal_actions(self._rules, moves[words].to_numpy(np.int64))
         offers = moves.drop(columns=words).take(rows).reset_index(drop=True)
-        names = columns.move_names(self.rules, offers, actions)
+        names = columns.move_names(columns.games_as_recorded(self._rules, offers), actions)
         return offers.assign(
             **names, action=actions.astype(np.int16), chosen=offers["action"] == actions
         )
@@ -91,6 +91,8 @@ def record(
     seed: int | None = 0,
     out: PathLike | None = None,
     overwrite: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Recording:
@@ -100,16 +102,18 @@ def record(
     """
     rules = Ruleset(game, options)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    lineup = _lineup(rules, agents)
-    names = [agent.name for agent in lineup]
+    job = Logging(rules, seed, games, _lineup(rules, agents))
+    names = [entry.name for entry in job.entries]
+    # Making the columns is the slow part, unless the agents are, so workers wait to be asked for.
+    venue = Venue(workers or (None if ray else 1), ray, progress)
 
     def batches() -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-        with progress_bar("Games" if progress else None, games) as advance:
-            for transcript in transcripts(rules, lineup, seed, range(games)):
-                if out is None:
-                    _check_room(games * transcript.lengths.mean())
-                yield columns.game_rows(transcript, names), columns.move_rows(transcript)
-                advance(len(transcript.seeds))
+        moves = 0
+        for transcript in job.transcripts(venue):
+            moves += len(transcript)
+            if out is None and (played := transcript.numbers[-1] + 1) >= _GAMES_TO_JUDGE_BY:
+                _check_room(games * moves / played)
+            yield columns.game_rows(transcript, names), columns.move_rows(transcript)
 
     if out is None:
         return Recording(rules, names, games, _in_memory(batches()))
@@ -119,7 +123,7 @@ def record(
     description = {
         "game": rules.game.name,
         "rules": dict(rules),
-        "agents": [agent.identity() for agent in lineup],
+        "agents": [entry.identities()[0] for entry in job.entries],
         "games": games,
         "seed": seed,
     }
@@ -127,13 +131,13 @@ def record(
     return Recording.load(folder)
 
 
-def _lineup(rules: Ruleset, agents: Any) -> list[Agent]:
+def _lineup(rules: Ruleset, agents: Any) -> tuple[Entry, ...]:
     given = list(agents) if isinstance(agents, list | tuple) else [agents]
     if len(given) not in (1, rules.players):
         raise CardEnvsError(
             f"{rules} has {rules.players} seats: give one agent, or one for each, not {len(given)}"
         )
-    return [load_for(agent, rules) for agent in given] * (rules.players // len(given))
+    return tuple(Entry.of_agent(agent, rules) for agent in given) * (rules.players // len(given))
 
 
 def _check_room(moves: float) -> None:

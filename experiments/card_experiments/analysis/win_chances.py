@@ -17,6 +17,7 @@ from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import whole_number
+from card_envs.seam import GameArray, games_of
 from card_experiments.analysis.estimates import SHARE, SIGNED, interval_of
 from card_experiments.analysis.playouts import DEFAULT_AGENT, MAX_PLAYOUTS, shares_after
 
@@ -115,7 +116,7 @@ class _Judge:
 
     def __init__(self, tables: Sequence[Table], agent: Any, playouts: int, seed: int | None):
         _check_tables(tables)
-        self.tables, self._rules = tables, tables[0].rules
+        self.tables, self._rules = tables, games_of(tables[0]).rules
         self._agent: Agent = load_for(agent, self._rules)
         self._playouts = whole_number("playouts", playouts, 2, MAX_PLAYOUTS)
         self._seed = checked_seed(seed)
@@ -128,11 +129,9 @@ class _Judge:
             NO_ACTION if move is None else table.action_id(move)
             for table, move in zip(tables, moves, strict=True)
         ]
-        records = np.concatenate([table._states.view(np.uint8) for table in tables])
         return shares_after(
-            self._rules,
             self._agent,
-            records.view(self._rules.game.state),
+            GameArray.joined([games_of(table) for table in tables]),
             np.array(seats, np.int64),
             np.array(actions, np.int64),
             np.array([derived_seed(self._seed, purpose, step) for step in steps]),

@@ -2,7 +2,6 @@
 
 import hashlib
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,9 +9,10 @@ from typing import Any, Self
 from card_agents import Agent
 from card_agents.loading import load_for
 from card_envs import CardEnvsError
-from card_envs.engine.state import Array, States
+from card_envs.engine.state import Array
 from card_envs.errors import quoted
 from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
 
 MAX_ENTRIES, MAX_MEMBERS = 64, 32
 
@@ -34,21 +34,17 @@ class Member(Agent):
     def __init__(self, agent: Agent, entry: str) -> None:
         super().__init__(agent.name, agent.game)
         self._agent, self._entry = agent, entry
-        self._identity = agent.identity()
-        if self._identity.get("custom"):
-            self._identity |= _source_of(agent.name)
+        self.is_custom, self.seconds_per_move = agent.is_custom, agent.seconds_per_move
+        self._identity = agent.identity() | (_source_of(agent.name) if agent.is_custom else {})
 
     def identity(self) -> dict[str, Any]:
         return dict(self._identity)
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         try:
-            return self._agent._decide(rules, states, rows, seeds)
+            return self._agent.decide(games, rows, seeds)
         except CardEnvsError as error:
             raise AgentFailedError(self._entry, str(error)) from error
-        except (Exception, SystemExit) as error:
-            problem = f"agent {self.name!r} failed with {type(error).__name__}: {error}"
-            raise AgentFailedError(self._entry, problem) from error
 
 
 def _source_of(name: str) -> dict[str, str]:
@@ -91,8 +87,4 @@ class Entry:
     @property
     def is_custom(self) -> bool:
         """Whether it runs a user's code, which may keep state or draw its own random numbers."""
-        return any(identity.get("custom") for identity in self.identities())
-
-
-def any_custom(entries: Sequence[Entry]) -> bool:
-    return any(entry.is_custom for entry in entries)
+        return any(member.is_custom for member in self.members)

@@ -1,71 +1,53 @@
-"""A job is a series of deals, and what to count in them.
-
-Counts are whole numbers, so their sum is the same however the deals are cut into chunks, and in
-whatever order the chunks come back.
-"""
+"""A job is a series of deals, who plays them, and what to keep of the games."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from card_agents import Agent
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.errors import whole_number
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.entries import Entry
-from card_experiments.arena.playing import as_scores, deal_seeds, lineups, play_deals
+from card_experiments.arena.deals import Deals
+from card_experiments.arena.entries import Entry, Member
 
+Result = TypeVar("Result")
+# Whole numbers, so that their sum is the same however the deals are cut into chunks.
 Counts = dict[str, Array]
 
 MAX_GAMES = 10**9
-LOSS, DRAW, WIN = range(3)  # what each is worth in half points
 BLOCKS = 256
+USUAL_MOVES = 50  # of a game, for plans
 
 
 @dataclass(frozen=True)
-class Job(ABC):
+class Job(ABC, Generic[Result]):
     rules: Ruleset
     seed: int
     deals: int
     entries: tuple[Entry, ...]
 
-    @property
     @abstractmethod
-    def games_per_deal(self) -> int: ...
-
-    @abstractmethod
-    def lineups(self) -> list[list[Agent]]:
-        """Who sits where in a deal's games. An entry's first member stands for it."""
+    def lineups(self) -> list[list[Member]]:
+        """Who sits where in each of a deal's games."""
 
     @abstractmethod
-    def count(self, deals: range) -> Counts:
-        """Play the deals with these numbers."""
+    def play(self, numbers: range) -> Result: ...
 
-    def seeds(self, deals: range) -> Array:
-        return deal_seeds(self.seed, deals.start, deals.stop)
-
-
-class Rotation(NamedTuple):
-    """An agent's games from every seat. Each array has shape (seats, deals)."""
-
-    returns: Array
-    truncated: Array
+    def numbered(self, numbers: range) -> Deals:
+        return Deals.numbered(self.rules, self.seed, numbers)
 
     @property
-    def half_points(self) -> Array:
-        return (WIN * as_scores(self.returns)).astype(np.int64)
+    def is_custom(self) -> bool:
+        return any(entry.is_custom for entry in self.entries)
 
-
-def play_every_seat(rules: Ruleset, agent: Agent, opponent: Agent, seeds: Array) -> Rotation:
-    returns, truncated = [], []
-    for seat, lineup in enumerate(lineups(rules, agent, opponent)):
-        states, by_seat = play_deals(rules, lineup, seeds)
-        returns.append(by_seat[:, seat])
-        truncated.append(states["truncated"].copy())
-    return Rotation(np.array(returns), np.array(truncated))
+    @property
+    def seconds_per_deal(self) -> float:
+        """By what the agents say that a move costs them."""
+        costs = (agent.seconds_per_move for lineup in self.lineups() for agent in lineup)
+        return sum(costs) * USUAL_MOVES / self.rules.players
 
 
 def count_outcomes(half_points: Array) -> Array:

@@ -3,17 +3,18 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from card_agents import Agent
-from card_envs import CardEnvsError, Table, game_array
-from card_envs.engine.state import Array, States
+from card_envs import CardEnvsError
 from card_envs.files import PathLike, write_file
-from card_envs.ruleset import Ruleset
+from card_envs.seam import table_at
+from card_experiments.arena.deals import Deals
+from card_experiments.arena.entries import Member
 from card_experiments.arena.jobs import Job
-from card_experiments.arena.playing import play_deals
-from card_experiments.replays import Replay
+from card_experiments.arena.transcripts import Played, transcripts
+from card_experiments.common.saved_game import SavedGame
 
 GAMES = 40  # in all, unless one deal of every job is more
 
@@ -27,30 +28,22 @@ def make_folder(folder: PathLike) -> None:
         raise CardEnvsError(f"cannot write in {folder}: {error.strerror}") from error
 
 
-def save_replays(jobs: Sequence[Job], folder: PathLike) -> None:
+def save_replays(jobs: Sequence[Job[Any]], folder: PathLike) -> None:
     """Play each job's first deals again. The agents' streams belong to a deal, so it repeats."""
     deals = max(GAMES // sum(len(job.lineups()) for job in jobs), 1)
     for job in jobs:
-        seeds = job.seeds(range(min(deals, job.deals)))
+        numbers = range(min(deals, job.deals))
         for lineup in job.lineups():
-            for deal, replay in enumerate(_replays(job.rules, lineup, seeds)):
+            for deal, replay in enumerate(_replays(job.numbered(numbers), numbers, lineup)):
                 text = replay.to_json()
                 write_file(Path(folder) / _file_name(deal, replay.agents, text), text)
 
 
-def _replays(rules: Ruleset, lineup: Sequence[Agent], seeds: Array) -> list[Replay]:
-    moves: list[list[str]] = [[] for _ in seeds]
-
-    def note(states: States, rows: Array, actions: Array) -> None:
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            moves[row].append(rules.game.move_name(game_array.record(states, row), action))
-
-    play_deals(rules, lineup, seeds, note)
-    names = [agent.name for agent in lineup]
-    return [
-        Replay(Table(rules.game.name, seed=seed, **rules), played, names)
-        for seed, played in zip(seeds.tolist(), moves, strict=True)
-    ]
+def _replays(deals: Deals, numbers: range, lineup: Sequence[Member]) -> Iterator[SavedGame]:
+    for game in transcripts([Played.of(deals, numbers, lineup)], most_moves=1):
+        names = game.before.name_indices(game.before.rows, game.actions)
+        moves = [deals.rules.game.move_names[name] for name in names]
+        yield SavedGame(table_at(game.before, 0), moves, [agent.name for agent in lineup])
 
 
 def _file_name(deal: int, agents: Sequence[str], text: str) -> str:

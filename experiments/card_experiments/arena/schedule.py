@@ -1,34 +1,32 @@
-"""Cutting jobs into chunks of deals, and adding up what comes back."""
+"""Cutting jobs into chunks of deals, and playing those here or on workers."""
 
 import functools
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple
 
 from card_envs import CardEnvsError
-from card_experiments.arena.entries import AgentFailedError, any_custom
-from card_experiments.arena.jobs import Counts, Job
-from card_experiments.common.workers import WorkerLostError, finish_chunks, progress_bar
+from card_experiments.arena.entries import AgentFailedError
+from card_experiments.arena.jobs import Job, Result
+from card_experiments.common.progress import progress_bar
+from card_experiments.common.workers import WorkerLostError, check_scale, chunks_in_order
 
-SECONDS_A_CHUNK = 0.5
+SECONDS_A_CHUNK, SECONDS_A_CUSTOM_CHUNK = 0.5, 10
 FIRST_CHUNK, LARGEST_CHUNK = 2, 2048  # deals
 
 
-@dataclass
-class Tally:
-    """The counts of a job's finished deals, and the deals that they do not yet include."""
+@dataclass(frozen=True)
+class Venue:
+    """Where games are played, and whether their progress is shown. No result depends on it."""
 
-    missing: list[range]
-    counts: Counts = field(default_factory=dict)
+    workers: int | None = None
+    ray: str | None = None
+    progress: bool = False
 
-    def add(self, deals: range, counts: Counts) -> None:
-        [gap] = [gap for gap in self.missing if deals.start in gap and deals.stop <= gap.stop]
-        place = self.missing.index(gap)
-        rest = range(gap.start, deals.start), range(deals.stop, gap.stop)
-        self.missing[place : place + 1] = filter(None, rest)
-        self.counts = {name: self.counts.get(name, 0) + count for name, count in counts.items()}
+    def __post_init__(self) -> None:
+        check_scale(self.workers, self.ray)
 
 
 class Chunk(NamedTuple):
@@ -36,89 +34,72 @@ class Chunk(NamedTuple):
     deals: range
 
 
-class Store(Protocol):
-    """Where tallies are kept between runs."""
-
-    def load(self, job: Job) -> Tally | None: ...
-    def save(self, job: Job, tally: Tally) -> None: ...
-    def forget(self, job: Job) -> None: ...
-
-
-class Schedule:
+class Schedule(Generic[Result]):
     """With `outlast_failures`, an entry that fails is noted in `failures`, and its jobs dropped."""
 
     def __init__(
-        self, jobs: Sequence[Job], store: Store | None = None, *, outlast_failures: bool = False
+        self, jobs: Sequence[Job[Result]], venue: Venue, *, outlast_failures: bool = False
     ) -> None:
-        self.jobs, self._store, self._outlast_failures = jobs, store, outlast_failures
-        self.tallies = [(store and store.load(job)) or Tally([range(job.deals)]) for job in jobs]
+        self.jobs, self._venue, self._outlast_failures = jobs, venue, outlast_failures
         self.failures: dict[str, str] = {}
         self._chunk_sizes = [FIRST_CHUNK] * len(jobs)
 
-    def run(self, *, workers: int | None, ray: str | None, progress: bool) -> list[Counts]:
-        """Play all that is missing, and give each job's counts."""
-        if workers is None and ray is None and any(any_custom(job.entries) for job in self.jobs):
-            workers = 1  # a user's policy may not survive being copied, so that is theirs to ask
-        play = functools.partial(_play_chunk, self.jobs)
+    def results(
+        self, wanted: Sequence[Sequence[range]] | None = None
+    ) -> Iterator[tuple[int, range, Result]]:
+        """Each chunk's job, deals and result, in order. By default every deal is `wanted`."""
+        jobs, workers, ray = self.jobs, self._venue.workers, self._venue.ray
+        if workers is None and ray is None and any(job.is_custom for job in jobs):
+            workers = 1  # a user's agent may not survive being copied, so that is theirs to ask
+        wanted = wanted or [[range(job.deals)] for job in jobs]
+        sizes = [len(job.lineups()) for job in jobs]
+        games = sum(size * job.deals for size, job in zip(sizes, jobs, strict=True))
+        left = sum(
+            size * len(gap) for size, gaps in zip(sizes, wanted, strict=True) for gap in gaps
+        )
+        play, chunks = functools.partial(_play_chunk, jobs), self._chunks(wanted)
         with (
-            progress_bar("Games" if progress else None, *self._games_in_all_and_done()) as advance,
-            closing(finish_chunks(play, self._chunks(), workers=workers, ray=ray)) as finished,
+            progress_bar("Games" if self._venue.progress else None, games, games - left) as advance,
+            closing(chunks_in_order(play, chunks, workers=workers, ray=ray)) as finished,
         ):
             for (index, deals), outcome in finished:
-                job, tally = self.jobs[index], self.tallies[index]
                 try:
-                    counts, seconds = outcome.result()
+                    result, seconds = outcome.result()
                 except (AgentFailedError, WorkerLostError) as error:
-                    self._drop(_blame(job, error))
-                    continue
-                tally.add(deals, counts)
-                if self._store and not self.is_dropped(job):
-                    self._store.save(job, tally)
-                self._chunk_sizes[index] = int(len(deals) * SECONDS_A_CHUNK / max(seconds, 1e-6))
-                advance(len(deals) * job.games_per_deal)
-        return [tally.counts for tally in self.tallies]
+                    failure = _blame(jobs[index], error)
+                    if not self._outlast_failures:
+                        raise failure from error.__cause__
+                    self.failures.setdefault(failure.entry, failure.problem)
+                if not self.is_dropped(jobs[index]):
+                    self._chunk_sizes[index] = int(len(deals) * SECONDS_A_CHUNK / seconds)
+                    yield index, deals, result
+                    advance(len(deals) * sizes[index])
 
-    def _drop(self, failure: AgentFailedError) -> None:
-        if not self._outlast_failures:
-            raise failure
-        self.failures.setdefault(failure.entry, failure.problem)
-        # Games from before a repair must not be mixed with those after it.
-        if self._store:
-            for job in filter(self.is_dropped, self.jobs):
-                self._store.forget(job)
-
-    def is_dropped(self, job: Job) -> bool:
+    def is_dropped(self, job: Job[Result]) -> bool:
         return any(entry.name in self.failures for entry in job.entries)
 
-    def _chunks(self) -> Iterator[Chunk]:
-        for index, (job, tally) in enumerate(zip(self.jobs, self.tallies, strict=True)):
-            for gap in list(tally.missing):
+    def _chunks(self, wanted: Sequence[Sequence[range]]) -> Iterator[Chunk]:
+        for index, (job, gaps) in enumerate(zip(self.jobs, wanted, strict=True)):
+            for gap in gaps:
                 while gap and not self.is_dropped(job):
-                    size = self._chunk_size(index, gap.start)
+                    size = min(max(self._chunk_size(index, gap.start), 1), LARGEST_CHUNK)
                     yield Chunk(index, gap[:size])
                     gap = gap[size:]
 
     def _chunk_size(self, index: int, first_deal: int) -> int:
+        job = self.jobs[index]
+        if not job.is_custom:
+            return self._chunk_sizes[index]
         # A user's policy may depend on its batches, so theirs must not depend on the clock.
-        is_custom = any_custom(self.jobs[index].entries)
-        size = max(first_deal // 2, 32) if is_custom else self._chunk_sizes[index]
-        return min(max(size, 1), LARGEST_CHUNK)
-
-    def _games_in_all_and_done(self) -> tuple[int, int]:
-        in_all = sum(job.deals * job.games_per_deal for job in self.jobs)
-        missing = sum(
-            sum(map(len, tally.missing)) * job.games_per_deal
-            for job, tally in zip(self.jobs, self.tallies, strict=True)
-        )
-        return in_all, in_all - missing
+        return min(max(first_deal // 2, 32), int(SECONDS_A_CUSTOM_CHUNK / job.seconds_per_deal))
 
 
-def _play_chunk(jobs: Sequence[Job], chunk: Chunk) -> tuple[Counts, float]:
+def _play_chunk(jobs: Sequence[Job[Result]], chunk: Chunk) -> tuple[Result, float]:
     start = time.perf_counter()
-    return jobs[chunk.job].count(chunk.deals), time.perf_counter() - start
+    return jobs[chunk.job].play(chunk.deals), max(time.perf_counter() - start, 1e-6)
 
 
-def _blame(job: Job, error: CardEnvsError) -> AgentFailedError:
+def _blame(job: Job[Any], error: CardEnvsError) -> AgentFailedError:
     """Who failed. A dead worker tells no tales, but a lone user's policy is taken to be guilty."""
     if isinstance(error, AgentFailedError):
         return error

@@ -1,94 +1,101 @@
-"""Whole games, with the record as it stood before each move."""
+"""Whole games, with the state as it stood before each move."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from card_agents import Agent
-from card_envs.engine.columns import facts_of
-from card_envs.engine.state import Array, States, take_states
-from card_envs.ruleset import Ruleset
-from card_experiments.arena.playing import deal_seeds, play_deals
+from card_envs import CardEnvsError
+from card_envs.engine import loops
+from card_envs.engine.state import Array, States
+from card_envs.seam import Chooser, GameArray
+from card_experiments.arena.deals import Deals
+from card_experiments.arena.entries import Member
+from card_experiments.arena.jobs import Job
+from card_experiments.arena.schedule import Schedule, Venue
 
-_FIRST_GAMES, _MOVES_AT_ONCE = 64, 200_000
+MOVES_AT_ONCE = 200_000
+
+
+class Played(NamedTuple):
+    """All that it takes to play some deals again, in two bytes a move."""
+
+    deals: Deals
+    numbers: Array
+    lengths: Array
+    actions: Array
+
+    @classmethod
+    def of(cls, deals: Deals, numbers: range, lineup: Sequence[Chooser]) -> "Played":
+        log = deals.play(lineup, logged=True).log
+        return cls(deals, np.array(numbers), log.lengths, log.joined())
+
+
+@dataclass(frozen=True)
+class Logging(Job[Played]):
+    """The entries are the seats, in order."""
+
+    def lineups(self) -> list[list[Member]]:
+        return [[entry.members[0] for entry in self.entries]]
+
+    def play(self, numbers: range) -> Played:
+        return Played.of(self.numbered(numbers), numbers, *self.lineups())
+
+    def transcripts(self, venue: Venue, numbers: range | None = None) -> Iterator["Transcript"]:
+        results = Schedule([self], venue).results(None if numbers is None else [[numbers]])
+        return transcripts(played for _, _, played in results)
 
 
 class Transcript:
-    """A batch of deals, played. Its moves are numbered game by game, and called rows."""
+    """Some games, played again. Their moves are numbered game by game, and called rows."""
 
-    def __init__(
-        self, rules: Ruleset, lineup: Sequence[Agent], seed: int, deals: range, log: "_Log"
-    ) -> None:
-        self.rules = rules
-        log.clear()
+    def __init__(self, played: Played, room: States) -> None:
+        self.rules, self.seeds = played.deals.rules, played.deals.seeds
         # An entry for each game.
-        self.numbers = np.arange(deals.start, deals.stop)
-        self.seeds = deal_seeds(seed, deals.start, deals.stop)
-        self.endings, self.returns = play_deals(rules, lineup, self.seeds, log.add)
-        games = np.concatenate(log.games)
-        self.lengths = np.bincount(games)
+        self.numbers, self.lengths = played.numbers, played.lengths
         self.firsts = np.cumsum(self.lengths) - self.lengths
-        # An entry for each row. The records are large, so they stay in the order of play.
-        self._log, self._order = log.records(), np.argsort(games, kind="stable")
-        self.games, self.actions = games[self._order], np.concatenate(log.actions)[self._order]
+        # An entry for each row.
+        self.actions = played.actions.astype(np.int64)
+        self.games = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        self.before = GameArray(self.rules, room[: len(self.actions)])
+
+        endings = played.deals.begun()
+        if not loops.retrace(endings.states, self.lengths, self.actions, self.before.states):
+            raise CardEnvsError(f"these moves do not follow the rules of {self.rules}")
+        self.endings, self.returns = endings.states, endings.returns(endings.rows)
 
     def __len__(self) -> int:
-        return len(self._order)
-
-    def states(self, rows: Array) -> States:
-        """A copy of the records in which these moves were made."""
-        return take_states(self._log, self._order[rows])
+        return len(self.actions)
 
     def field(self, name: str) -> Array:
-        """One field of every row's record."""
-        return np.ascontiguousarray(self._log[name])[self._order]
+        """One field of every row's state."""
+        return np.ascontiguousarray(self.before.states[name])
 
     @functools.cached_property
     def turns(self) -> Array:
-        return facts_of(self.rules).turns(self.field, self.firsts[self.games])
+        return self.rules.game.columns.turns(self.field, self.firsts[self.games])
 
     @property
     def turns_taken(self) -> Array:
         return np.asarray(self.turns[self.firsts + self.lengths - 1] + 1)
 
 
-def transcripts(
-    rules: Ruleset, lineup: Sequence[Agent], seed: int, deals: range
-) -> Iterator[Transcript]:
-    """The numbered deals of a series, in batches of about the same number of moves.
+def transcripts(parts: Iterable[Played], most_moves: int | None = None) -> Iterator[Transcript]:
+    """The games in batches of at most `most_moves`, or of one game if that is longer.
 
-    Fresh memory costs more than the games do, so each batch overwrites the records of the last.
+    Fresh memory costs more than the games do, so each batch overwrites the states of the last.
     """
-    size, log = _FIRST_GAMES, _Log(rules)
-    while deals:
-        transcript = Transcript(rules, lineup, seed, deals[:size], log)
-        deals, size = deals[size:], max(int(_MOVES_AT_ONCE / transcript.lengths.mean()), 1)
-        yield transcript
-
-
-class _Log:
-    """The moves of a batch as they are made, with a copy of each one's record."""
-
-    def __init__(self, rules: Ruleset) -> None:
-        self._state = rules.game.state
-        self._bytes = np.empty((2 * _MOVES_AT_ONCE, self._state.itemsize), np.uint8)
-
-    def clear(self) -> None:
-        self.games: list[Array] = []
-        self.actions: list[Array] = []
-        self._size = 0
-
-    def add(self, states: States, rows: Array, actions: Array) -> None:
-        start, self._size = self._size, self._size + len(rows)
-        if self._size > len(self._bytes):
-            full, self._bytes = self._bytes, np.empty((2 * self._size, states.itemsize), np.uint8)
-            self._bytes[:start] = full[:start]
-        whole = states.view(np.uint8).reshape(len(states), -1)
-        # Any other mode would copy through a buffer.
-        whole.take(rows, axis=0, out=self._bytes[start : self._size], mode="clip")
-        self.games.append(rows)
-        self.actions.append(actions)
-
-    def records(self) -> States:
-        return self._bytes[: self._size].reshape(-1).view(self._state)
+    room: States = np.empty(0, np.void)
+    for deals, numbers, lengths, actions in parts:
+        ends, start = np.cumsum(lengths), 0
+        while start < len(lengths):
+            first = ends[start] - lengths[start]
+            fitting = np.searchsorted(ends, first + (most_moves or MOVES_AT_ONCE), "right")
+            games = slice(start, start := max(int(fitting), start + 1))
+            moves = actions[first : ends[start - 1]]
+            if len(moves) > len(room):
+                room = np.empty(2 * len(moves), deals.rules.game.state)
+            own = replace(deals, seeds=deals.seeds[games])
+            yield Transcript(Played(own, numbers[games], lengths[games], moves), room)

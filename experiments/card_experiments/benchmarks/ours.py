@@ -15,6 +15,7 @@ import pettingzoo
 import card_agents
 from card_agents.search.ismcts import SearchAgent
 from card_envs import Batch, Table
+from card_envs.seam import GameArray, games_of
 from card_experiments.benchmarks.timing import WINDOWS, Figures, Work, aec_game, rate, rates
 from card_experiments.training.api import train
 
@@ -81,7 +82,8 @@ def _two_threads(game: str, dtype: str, seconds: float) -> Figures:
 def million_games(game: str, seconds: float) -> Figures:
     batches = [Batch(game, size, seed=0) for size in (100_000, 1_000_000)]
     smaller, larger = rates([_stepping(batch, reusing=True) for batch in batches], seconds)
-    arrays = [value for value in vars(batches[1]).values() if isinstance(value, np.ndarray)]
+    kept = *vars(batches[1]).values(), games_of(batches[1]).states
+    arrays = [value for value in kept if isinstance(value, np.ndarray)]
     state = sum(array.nbytes for array in arrays) / len(batches[1])
     return {"rate": larger, "slow_down": smaller / larger, "bytes": state}
 
@@ -95,13 +97,13 @@ def aec_rate(game: str, seconds: float) -> Figures:
 def search_rates(game: str, seconds: float) -> Figures:
     """From positions half way through games of `greedy` against itself."""
     tables = [_half_way(game, seed) for seed in range(16)]
-    states = np.concatenate([table._states for table in tables], dtype=tables[0]._states.dtype)
-    rows = np.arange(len(tables))
+    games = GameArray.joined([games_of(table) for table in tables])
+    rows = games.rows
     figures: Figures = {}
     for prefix, rollouts in (("", ",rollouts=random"), ("default_", "")):
         agent = card_agents.load(f"ismcts:simulations={SIMULATIONS}{rollouts}", game)
         assert isinstance(agent, SearchAgent)
-        search = functools.partial(agent._search, tables[0].rules, states, rows, rows, hurry=False)
+        search = functools.partial(agent.search, games, rows, rows, hurry=False)
         moves_each = search()[2] / (SIMULATIONS * len(rows))
         moves = rate(lambda search=search: search()[2], seconds)  # type: ignore[misc]
         figures |= {f"{prefix}rate": moves / moves_each, f"{prefix}moves": moves}

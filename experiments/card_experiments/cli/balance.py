@@ -24,7 +24,7 @@ from card_experiments.cli.common import (
 from card_experiments.cli.common import out as console
 from card_experiments.cli.scale import RayOption, WorkersOption
 from card_experiments.common.extras import require_extra
-from card_experiments.evaluation.printing import plain_table, say
+from card_experiments.common.printing import plain_table, say
 
 if TYPE_CHECKING:
     from card_experiments.analysis import Balance
@@ -54,7 +54,8 @@ def command(
         typer.Option(help="Games for each agent and rule set; by default 10,000 for two sets."),
     ] = None,
     search_games: Annotated[
-        int | None, typer.Option(help="The same for ismcts; by default a fiftieth of --games.")
+        int | None,
+        typer.Option(help="The same for agents that search; by default a fiftieth of --games."),
     ] = None,
     styles: Annotated[
         bool, typer.Option(help="Play the scripted styles against each other.")
@@ -76,7 +77,7 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Compare rule sets on the same deals: seats, draws, length, comebacks, skill and styles."""
-    from card_experiments.analysis.balancing.study import LEVELS, balance
+    from card_experiments.analysis.balancing.study import balance
 
     rules, changes = read_rules(game, rule, preset), _read_changes(vs)
     if steps is not None and not train:
@@ -85,7 +86,7 @@ def command(
     _check_writable(out)
     with contextlib.redirect_stdout(sys.stderr):
         result = balance(
-            game, changes, sweep=sweep, agents=agent or LEVELS, styles=styles, games=games,
+            game, changes, sweep=sweep, agents=agent or None, styles=styles, games=games,
             search_games=search_games, seed=seed, workers=workers, ray=ray, progress=True,
             train_steps=TRAINING_STEPS if train and steps is None else steps, **rules,
         )  # fmt: skip

@@ -41,6 +41,9 @@ def command(
     full: Annotated[
         bool, typer.Option("--full", help="Add the slow search agents to the report card.")
     ] = False,
+    suite: Annotated[
+        int | None, typer.Option(metavar="N", help="The suite's version; by default the newest.")
+    ] = None,
     other: Annotated[
         str | None, typer.Option("--compare", metavar="OTHER", help=_COMPARE_HELP)
     ] = None,
@@ -57,6 +60,8 @@ def command(
     """Score an agent, with each deal played from every seat."""
     if full and (opponent is not None or other is not None):
         raise CardEnvsError("--full is for a report card: give no opponent, and no --compare")
+    if suite is not None and opponent is not None:
+        raise CardEnvsError("--suite takes the place of an opponent: give one or the other")
     settings: dict[str, Any] = {
         **common.read_rules(game, rule, preset),
         **{"games": games, "seed": seed, "replays": replays},
@@ -65,11 +70,13 @@ def command(
     result: Comparison | Evaluation | ReportCard
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints
         if other is not None:
-            result = compare(game, expand(agent), expand(other), against=opponent, **settings)
+            result = compare(
+                game, expand(agent), expand(other), against=opponent, suite=suite, **settings
+            )
         elif opponent is not None:
             result = evaluate(game, agent, opponent, **settings)
         else:
-            result = report_card(game, agent, full=full, **settings)
+            result = report_card(game, agent, full=full, suite=suite, **settings)
     if json:
         common.print_json(result.to_json())
     elif isinstance(result, Comparison):

@@ -55,8 +55,8 @@ def command(
     else:
         replay = Replay.load(resume)
         require(not rule and not preset, "a resumed game keeps its rules: drop --rule and --preset")
-        is_same_game = game is None or find_game(game) is replay.rules.game
-        require(is_same_game, f"{resume} is a game of {replay.rules.game.name}, not {game}")
+        is_same_game = game is None or find_game(game).name == replay.game
+        require(is_same_game, f"{resume} is a game of {replay.game}, not {game}")
         host = Host.resuming(replay, at, seat, opponent, hints, seed)
     if web:
         from card_experiments.play.browser import serve  # needs the extra

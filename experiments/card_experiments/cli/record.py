@@ -18,8 +18,9 @@ from card_experiments.cli.common import (
     read_rules,
 )
 from card_experiments.cli.common import out as console
+from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.common.printing import say
 from card_experiments.common.provenance import provenance
-from card_experiments.evaluation.printing import say
 
 
 def command(
@@ -41,6 +42,8 @@ def command(
     rule: RuleOption = None,
     preset: PresetOption = None,
     seed: SeedOption = 0,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
     json: JsonOption = False,
 ) -> None:
     """Play games, and save a row for each game and for each move."""
@@ -51,7 +54,7 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):
         recording = record(
             game, agents or DEFAULT_AGENT, games=games, seed=seed, out=out, overwrite=overwrite,
-            progress=True, **rules,
+            workers=workers, ray=ray, progress=True, **rules,
         )  # fmt: skip
     from card_experiments.analysis.storage import count_rows
 

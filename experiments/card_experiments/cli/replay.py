@@ -41,7 +41,7 @@ def command(
     if at is not None:
         whole_number("--at", at, 0, len(replay.moves))
     if seat is not None:
-        whole_number("--seat", seat, 0, replay.rules.players - 1)
+        whole_number("--seat", seat, 0, len(replay.agents) - 1)
     if html is not None:
         require(at is None and seat is None, "a page has every move and seat: drop --at and --seat")
         require(html.resolve() != file.resolve(), "--html would write over the replay itself")

@@ -11,7 +11,7 @@ import typer
 from card_experiments.cli import common
 from card_experiments.cli.entries import read_entries
 from card_experiments.cli.scale import RayOption, WorkersOption
-from card_experiments.evaluation.printing import say
+from card_experiments.common.printing import say
 from card_experiments.evaluation.tournaments import tournament
 from card_experiments.evaluation.tournaments.outputs import HEAT_MAP
 from card_experiments.evaluation.tournaments.printing import print_tournament

@@ -1,35 +1,40 @@
 """Progress on standard error: a bar at a terminal, and now and then a line in a log."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Protocol
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 SECONDS_BETWEEN_LINES = 10
 
 
+class Advance(Protocol):
+    def __call__(self, amount: int, status: str = "") -> None: ...
+
+
 @contextmanager
-def progress_bar(label: str | None, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """A function to call with each amount finished. Without a label, nothing is shown."""
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-    if label is None:
-        yield lambda amount: None
-    elif console.is_interactive:
-        title = TextColumn("{task.description}", markup=False)
-        columns = title, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-        with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-            task = bar.add_task(label, total=total, completed=done)
-            yield lambda amount: bar.advance(task, amount)
-    else:
-        last_line = time.monotonic()
+def progress_bar(label: str | None, total: int, done: int = 0) -> Iterator[Advance]:
+    """A function to call with each amount finished. Without a label, nothing is shown.
 
-        def advance(amount: int) -> None:
-            nonlocal done, last_line
-            done += amount
-            if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
-                last_line = time.monotonic()
-                console.print(f"{label}: {done:,} of {total:,}")
+    A `status` takes the place of the count.
+    """
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, quiet=label is None)
+    is_live = label is not None and (console.is_interactive or console.is_jupyter)
+    columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+    task, last_line = bar.add_task(label or "", total=total, completed=done), time.monotonic()
 
+    def advance(amount: int, status: str = "") -> None:
+        nonlocal done, last_line
+        done += amount
+        line = f"{label}: {status or f'{done:,} of {total:,}'}"
+        bar.update(task, completed=done, description=line)
+        if not is_live and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            console.print(line)
+
+    with bar if is_live else nullcontext():
         yield advance

@@ -3,12 +3,12 @@
 import importlib.metadata
 from typing import Any
 
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Rules, Ruleset
 
 
-def provenance(rules: Ruleset, seed: int) -> dict[str, Any]:
+def provenance(rules: Rules, seed: int) -> dict[str, Any]:
     return {
-        "game": rules.game.name,
+        "game": Ruleset.of(rules).game.name,
         "rules": dict(rules),
         "seed": seed,
         "version": importlib.metadata.version("card-envs"),

@@ -1,89 +1,128 @@
-"""The replay file: its layout, and the checks that need no game to be played."""
+"""One game, from its starting position to its latest move."""
 
+import itertools
 import json
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
 
-from card_envs.engine.reading import Position, read_list, read_object, require
-from card_envs.errors import quoted, whole_number
+from card_envs import Table
+from card_envs.engine.notation import clean_move
+from card_envs.engine.reading import require
+from card_envs.errors import CardEnvsError, quoted, whole_number
+from card_envs.files import PathLike, read_json, write_file
+from card_experiments.common import replay_format
+from card_experiments.common.replay_format import SavedMove
 
-FORMAT, VERSION = "card-envs replay", 1
-MAX_BYTES = 16 * 2**20
-
-
-class SavedMove(NamedTuple):
-    move: str
-    shuffle: list[str] | None = None  # the outcome of the reshuffle that the move caused
-
-
-@dataclass(frozen=True)
-class Contents:
-    agents: list[str]
-    start: Position
-    steps: list[SavedMove]
-    result: dict[str, Any] | None  # None while the game is on
+UNKNOWN = "unknown"  # the agent of a seat that was given no name
 
 
-def to_text(contents: Contents) -> str:
-    """JSON with a line for each move, so that it can be read and compared."""
-    head = {
-        "format": FORMAT,
-        "version": VERSION,
-        "agents": contents.agents,
-        "result": contents.result,
-        "start": contents.start,
-    }
-    lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
-    entries = (step.move if step.shuffle is None else step._asdict() for step in contents.steps)
-    moves = ",".join(f"\n  {json.dumps(entry)}" for entry in entries)
-    return f'{{\n{lines} "moves": [{moves}\n ]\n}}\n'
+class SavedGame:
+    """A game that can be saved and looked at again, whatever becomes of the random generator.
+
+    `start` is the table before the first move, and is left as it is. The moves are played on a
+    copy of it, so a copy taken before the real game meets the same reshuffles. `agents` has a
+    name for each seat.
+    """
+
+    def __init__(
+        self,
+        start: Table,
+        moves: Iterable[str | SavedMove] = (),
+        agents: Sequence[str] | None = None,
+    ) -> None:
+        self.game, self.rules = start.game, start.rules
+        self.agents = _checked_names(agents, start.players)
+        self._start = start.position()
+        table = start.copy()
+        self._steps = [_play(table, number, move) for number, move in enumerate(moves, 1)]
+        self._result = _result_of(table)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a file, and check every move and the result against the rules."""
+        document = read_json(path, replay_format.MAX_BYTES)
+        try:
+            contents = replay_format.from_json(document)
+            replay = cls(Table.from_position(contents.start), contents.steps, contents.agents)
+            _check_result(contents.result, replay._result, len(contents.steps))
+        except CardEnvsError as error:
+            raise CardEnvsError(f"{path}: {error}") from None
+        return replay
+
+    def save(self, path: PathLike) -> None:
+        write_file(path, self.to_json())
+
+    def to_json(self) -> str:
+        """The text of the file."""
+        contents = replay_format.Contents(list(self.agents), self._start, self._steps, self._result)
+        return replay_format.to_text(contents)
+
+    @property
+    def moves(self) -> list[str]:
+        return [step.move for step in self._steps]
+
+    def table(self, at: int | None = None, seed: int = 0) -> Table:
+        """The table after `at` moves, by default all. `seed` decides its later reshuffles."""
+        last = len(self._steps)
+        at = last if at is None else whole_number("the number of moves", at, 0, last)
+        return next(itertools.islice(self.tables(seed), at, None))
+
+    def tables(self, seed: int = 0) -> Iterator[Table]:
+        """The table at the start and after each move, each one a copy of its own."""
+        table = Table.from_position(self._start, seed=seed)
+        yield table.copy()
+        for move, shuffle in self._steps:
+            table.play(move, shuffle=shuffle)
+            yield table.copy()
+
+    def __repr__(self) -> str:
+        return f"<Replay of {self.rules}: {len(self._steps)} moves by {list(self.agents)}>"
 
 
-def from_json(document: object) -> Contents:
-    _check_version(document)
-    keys = ("format", "version", "agents", "result", "start", "moves")
-    found = read_object("a replay", document, keys)
-    entries = read_list("moves", found["moves"])
-    return Contents(
-        agents=read_list("agents", found["agents"]),
-        start=found["start"],
-        steps=[_read_step(number, entry) for number, entry in enumerate(entries, 1)],
-        result=_read_result(found["result"]),
-    )
-
-
-def _check_version(document: object) -> None:
-    """This comes first, since a newer version may differ in everything else."""
-    items = document.items() if isinstance(document, dict) else ()
-    found = {key.strip().lower(): value for key, value in items}
-    stated = found.get("format")
-    is_replay = isinstance(stated, str) and stated.lower().split() == FORMAT.split()
-    seen = "missing" if stated is None else quoted(stated)
-    require(is_replay, f"not a replay: its 'format' must be {FORMAT!r}, and is {seen}")
-    version = whole_number("version", found.get("version"), 1, 10**9)
+def _checked_names(agents: Sequence[str] | None, players: int) -> tuple[str, ...]:
+    names = (UNKNOWN,) * players if agents is None else agents
     require(
-        version <= VERSION,
-        f"this replay has version {version}, and this card-envs reads up to version {VERSION}; "
-        "upgrade card-envs to read it",
+        not isinstance(names, str)
+        and len(names) == players
+        and all(isinstance(name, str) for name in names),
+        f"agents must be {players} names, one for each seat, not {quoted(agents)}",
     )
+    return tuple(names)
 
 
-def _read_step(number: int, entry: object) -> SavedMove:
-    if isinstance(entry, str):
-        return SavedMove(entry)
-    require(isinstance(entry, dict), f"move {number} must be a move's name, not {quoted(entry)}")
-    move, shuffle = map(
-        read_object(f"move {number}", entry, SavedMove._fields).get, SavedMove._fields
-    )
-    require(isinstance(move, str), f"move {number} must be a move's name, not {quoted(move)}")
-    return SavedMove(str(move), read_list(f"the shuffle of move {number}", shuffle))
+def _play(table: Table, number: int, move: str | SavedMove) -> SavedMove:
+    """Make a move. A SavedMove is a recorded one, which must state its reshuffle if it has one."""
+    name, shuffle = move if isinstance(move, SavedMove) else (move, None)
+    try:
+        require(isinstance(name, str), f"expected a move's name, not {quoted(name)}")
+        table.play(name, shuffle=shuffle)
+        played = SavedMove(clean_move(name), table.last_shuffle())
+        if isinstance(move, SavedMove) and shuffle is None:
+            require(played.shuffle is None, f"{played.move!r} reshuffles, but has no 'shuffle'")
+    except CardEnvsError as error:
+        raise type(error)(f"move {number}: {error}") from None
+    return played
 
 
-def _read_result(result: object) -> dict[str, Any] | None:
-    if result is None:
+def _result_of(table: Table) -> dict[str, Any] | None:
+    if table.to_move is not None:
         return None
-    found = read_object("result", result, ("returns", "truncated"))
-    returns = read_list("returns", found["returns"])
-    in_range = all(isinstance(reward, int | float) and -2 < reward < 2 for reward in returns)
-    require(in_range, f"returns must be numbers from -1 to 1, not {quoted(returns)}")
-    return found
+    returns = [round(float(reward), 6) for reward in table.returns()]
+    return {"returns": returns, "truncated": bool(table.truncated)}
+
+
+def _check_result(stated: dict[str, Any] | None, found: dict[str, Any] | None, moves: int) -> None:
+    if stated is None:
+        return
+    if found is None:
+        raise CardEnvsError(
+            f"the replay is cut short: it has a result, but the game is still on after move "
+            f'{moves}. To keep it as an unfinished game, set "result" to null'
+        )
+    pairs = itertools.zip_longest(stated["returns"], found["returns"], fillvalue=math.nan)
+    agrees = all(math.isclose(*pair, abs_tol=1e-4) for pair in pairs)
+    require(
+        agrees and stated["truncated"] == found["truncated"],
+        f"the result is not the one that move {moves} leads to, which is {json.dumps(found)}",
+    )

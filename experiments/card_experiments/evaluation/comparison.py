@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from card_agents import Agent
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
-from card_envs.ruleset import Ruleset
-from card_experiments.arena.entries import MAX_ENTRIES, Entry
-from card_experiments.arena.jobs import Counts, Job, deals_for, play_every_seat
-from card_experiments.arena.playing import lineups
+from card_envs.ruleset import Rules, Ruleset
+from card_experiments.arena.deals import Deals, lineups
+from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member
+from card_experiments.arena.jobs import Counts, Job, deals_for
+from card_experiments.arena.schedule import Venue
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import Z, seed_margin
@@ -27,26 +27,22 @@ _DIFFERENCES = (-1, 1)
 
 
 @dataclass(frozen=True)
-class Trial(Job):
+class Trial(Job[Counts]):
     """The first two entries each play all the others."""
 
-    @property
-    def games_per_deal(self) -> int:
-        first, second, *opponents = self.entries
-        return (len(first.members) + len(second.members)) * len(opponents) * self.rules.players
-
-    def lineups(self) -> list[list[Agent]]:
+    def lineups(self) -> list[list[Member]]:
         return [
             lineup
             for entry in self.entries[:2]
+            for member in entry.members
             for opponent in self.entries[2:]
-            for lineup in lineups(self.rules, entry.members[0], opponent.members[0])
+            for lineup in lineups(self.rules, member, opponent.members[0])
         ]
 
-    def count(self, deals: range) -> Counts:
-        seeds = self.seeds(deals)
+    def play(self, numbers: range) -> Counts:
+        deals = self.numbered(numbers)
         first, second = (
-            np.array([self._half_points(member, seeds) for member in entry.members])
+            np.array([self._half_points(member, deals) for member in entry.members])
             for entry in self.entries[:2]
         )
         # The difference of the means, times both sizes so that it stays a whole number.
@@ -58,11 +54,9 @@ class Trial(Job):
             "squares": np.square(difference).sum(),
         }
 
-    def _half_points(self, agent: Agent, seeds: Array) -> Array:
+    def _half_points(self, agent: Member, deals: Deals) -> Array:
         opponents = (entry.members[0] for entry in self.entries[2:])
-        games = [
-            play_every_seat(self.rules, agent, other, seeds).half_points for other in opponents
-        ]
+        games = [deals.from_every_seat(agent, other).half_points for other in opponents]
         return np.asarray(np.sum(games, axis=(0, 1)))
 
 
@@ -70,7 +64,7 @@ class Trial(Job):
 class Comparison:
     """`difference` is the first's score less the second's, with a 95% interval."""
 
-    rules: Ruleset
+    rules: Rules
     seed: int
     first: list[dict[str, Any]]  # one agent, or the training seeds of one method
     second: list[dict[str, Any]]
@@ -96,6 +90,7 @@ def compare(
     second: Any,
     *,
     against: Any = None,
+    suite: int | None = None,
     games: int | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -104,14 +99,14 @@ def compare(
     replays: PathLike | None = None,
     **options: Any,
 ) -> Comparison:
-    """Let both play the same deals `against` an opponent or a list: by default, the suite's.
+    """Let both play the same deals `against` an opponent or a list: by default, those of `suite`.
 
     `first` and `second` are each an agent, or a list of the training seeds of one method.
     """
     rules = Ruleset(game, options)
     deals = deals_for(games, rules.players, DEFAULT_GAMES)
     if against is None:
-        against = [rung.name for rung in suite_for(rules.game.name).quick_rungs]
+        against = [rung.load(rules) for rung in suite_for(rules, suite).quick_rungs]
     opponents = against if isinstance(against, list | tuple) else [against]
     if not 1 <= len(opponents) <= MAX_ENTRIES:
         raise CardEnvsError(f"against takes 1 to {MAX_ENTRIES} opponents, not {len(opponents)}")
@@ -120,7 +115,7 @@ def compare(
         *(Entry.of_agent(opponent, rules) for opponent in opponents),
     )
     trial = Trial(rules, checked_seed(seed), deals, entries)
-    [counts] = play_matches([trial], workers=workers, ray=ray, progress=progress, replays=replays)
+    [counts] = play_matches([trial], Venue(workers, ray, progress), replays)
     return _judge(trial, counts)
 
 
@@ -137,7 +132,7 @@ def _judge(trial: Trial, counts: Counts) -> Comparison:
     is_settled = low > 0 or high < 0
     needed = None if is_settled else _deals_to_settle(trial.deals, over_deals, between_seeds)
     return Comparison(
-        trial.rules,
+        trial.rules.public,
         trial.seed,
         first=first.identities(),
         second=second.identities(),

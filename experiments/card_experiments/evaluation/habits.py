@@ -1,44 +1,41 @@
-"""How an agent plays, apart from how well: its speed, and the moves that it passes over."""
+"""How an agent plays, apart from how well: its speed, its blunders and its unused moves."""
 
 import functools
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from card_agents import Agent
-from card_envs import game_array
-from card_envs.engine.notation import CARD_NAMES, RANK_NAMES, SUIT_NAMES
-from card_envs.engine.state import Array, States
-from card_envs.ruleset import Ruleset
-from card_experiments.arena.jobs import play_every_seat
+from card_agents.endgames import Solver
+from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
+from card_envs.engine.state import Array
+from card_envs.rendering.phrases import SUIT_WORDS
+from card_envs.seam import Chooser, GameArray
+from card_experiments.arena.deals import Deals
 
 LEAST_CHANCES = 30  # with fewer, "never" says little
-_SUITS = dict(zip(SUIT_NAMES, ("spades", "hearts", "diamonds", "clubs"), strict=True))
-_TRAITS = ("", *_SUITS.values(), *RANK_NAMES, "joker")
+_TRAITS = ("", *SUIT_WORDS.values(), *RANK_NAMES, "joker")
 
 # A move without its cards, and a suit or rank of its first card, or "" for any: ("buy", "hearts")
 Kind = tuple[str, str]
 
 
-class Habits(Agent):
-    """Plays as an agent does, and keeps notes on each decision that has more than one move."""
+class Habits:
+    """Plays as an agent does, and keeps notes on each decision that it is asked for."""
 
-    def __init__(self, agent: Agent) -> None:
-        super().__init__(agent.name, agent.game)
+    def __init__(self, agent: Chooser) -> None:
         self._agent = agent
         self._seconds, self._decisions = 0.0, 0
         self._chances: Counter[Kind] = Counter()
         self._used: set[Kind] = set()
 
-    def _decide(self, rules: Ruleset, states: States, rows: Array, seeds: Array) -> Array:
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         start = time.perf_counter()
-        actions = self._agent._decide(rules, states, rows, seeds)
+        actions = self._agent.decide(games, rows, seeds)
         self._seconds += time.perf_counter() - start
         self._decisions += len(rows)
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            legal = {
-                id: _kinds(move) for move, id in game_array.legal_moves(rules, states, row).items()
-            }
+            legal = {id: _kinds(move) for move, id in games.legal_moves(row).items()}
             self._chances.update(set().union(*legal.values()))
             self._used |= legal[action]
         return actions
@@ -68,13 +65,46 @@ def _kinds(move: str) -> frozenset[Kind]:
     card = next((word for word in words if word in CARD_NAMES), None)
     if card is None:
         return frozenset({(verb, "")})
-    traits = (card[:-1], _SUITS[card[-1]]) if card[-1] in _SUITS else ("joker",)
+    traits = (card[:-1], SUIT_WORDS[card[-1]]) if card[-1] in SUIT_WORDS else ("joker",)
     return frozenset((verb, trait) for trait in ("", *traits))
 
 
-def watch(rules: Ruleset, agent: Agent, opponents: Sequence[Agent], seeds: Array) -> Habits:
-    play_every_seat(rules, agent, opponents[0], seeds[:1])  # so that no compiling is timed
+def watch(deals: Deals, agent: Chooser, opponents: Sequence[Chooser]) -> Habits:
+    # One deal first, so that no compiling is timed.
+    replace(deals, seeds=deals.seeds[:1]).from_every_seat(agent, opponents[0])
     habits = Habits(agent)
     for opponent in opponents:
-        play_every_seat(rules, habits, opponent, seeds)
+        deals.from_every_seat(habits, opponent)
     return habits
+
+
+class Blunders:
+    """Plays as an agent does, and notes whether each solved decision worsens its true result."""
+
+    def __init__(self, agent: Chooser, solver: Solver) -> None:
+        self._agent, self._solver = agent, solver
+        self.solved = self.blunders = 0
+
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        actions = self._agent.decide(games, rows, seeds)
+        judged = self._solver.applies(games.states, rows)
+        for row, action in zip(rows[judged].tolist(), actions[judged].tolist(), strict=True):
+            best = self._solver.result(games.states, row)
+            reached = None if best is None else self._solver.result(games.states, row, action)
+            if best is not None and reached is not None:
+                self.solved, self.blunders = self.solved + 1, self.blunders + (reached < best)
+        return actions
+
+
+def count_blunders(
+    deals: Deals, agent: Chooser, opponent: Chooser, budget: int
+) -> tuple[int, int] | None:
+    """An agent's endgame decisions from both seats, and its blunders; None without a solver.
+
+    Only moves are left out, as is what takes more than `budget` positions to solve.
+    """
+    if (solver := Solver.for_rules(deals.rules, budget)) is None:
+        return None
+    judged = Blunders(agent, solver)
+    deals.from_every_seat(judged, opponent)
+    return judged.solved, judged.blunders

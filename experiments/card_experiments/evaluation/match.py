@@ -7,23 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from card_agents import Agent
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
-from card_envs.ruleset import Ruleset
-from card_experiments.arena.entries import Entry
-from card_experiments.arena.jobs import (
-    Counts,
-    Job,
-    Rotation,
-    count_outcomes,
-    deals_for,
-    play_every_seat,
-    sum_by_block,
-)
-from card_experiments.arena.playing import lineups, play_deals
+from card_envs.ruleset import Rules, Ruleset
+from card_experiments.arena.deals import lineups
+from card_experiments.arena.entries import Entry, Member
+from card_experiments.arena.jobs import Counts, Job, count_outcomes, deals_for, sum_by_block
+from card_experiments.arena.outcomes import half_points
 from card_experiments.arena.samples import make_folder, save_replays
-from card_experiments.arena.schedule import Schedule
+from card_experiments.arena.schedule import Schedule, Venue
+from card_experiments.arena.tallies import add_up
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Moments, mean_interval
 
@@ -31,38 +24,34 @@ DEFAULT_GAMES = 10_000
 
 
 @dataclass(frozen=True)
-class Match(Job):
+class Match(Job[Counts]):
     """The first entry's one agent, alone among copies of the second's."""
 
     @property
-    def games_per_deal(self) -> int:
-        return self.rules.players
-
-    @property
     def return_unit(self) -> int:
-        """Every return is a whole number of parts of this size."""
+        """Returns are counted in parts of this size: exactly, or for points to four decimals."""
         players = self.rules.players
-        return math.lcm(*range(1, players + 1)) * (players - 1)
+        return math.lcm(*range(1, players + 1)) * (players - 1) * 10_000
 
-    def lineups(self) -> list[list[Agent]]:
+    def lineups(self) -> list[list[Member]]:
         return lineups(self.rules, *(entry.members[0] for entry in self.entries))
 
-    def count(self, deals: range) -> Counts:
+    def play(self, numbers: range) -> Counts:
         [agent], [opponent] = (entry.members for entry in self.entries)
-        seeds, players = self.seeds(deals), self.rules.players
-        games = play_every_seat(self.rules, agent, opponent, seeds)
+        deals, players = self.numbered(numbers), self.rules.players
+        games = deals.from_every_seat(agent, opponent)
         by_deal = games.half_points.sum(axis=0)
         counts = {
             "outcomes": np.array([count_outcomes(seat) for seat in games.half_points]),
             "truncated": games.truncated.sum(axis=1),
-            "blocks": sum_by_block(by_deal, deals),
+            "blocks": sum_by_block(by_deal, numbers),
             "squares": np.square(by_deal).sum(),
-            "returns": np.rint(games.returns * self.return_unit).astype(np.int64).sum(),
-            "par": np.array(players * len(deals)),
+            "returns": np.rint(games.own() * self.return_unit).astype(np.int64).sum(),
+            "par": np.array(players * len(numbers)),
         }
         if players > 2:
-            states, returns = play_deals(self.rules, [opponent] * players, seeds)
-            counts["par"] = Rotation(returns.T, states["truncated"]).half_points.sum()
+            alike = deals.play([opponent] * players)
+            counts["par"] = half_points(alike.returns(alike.rows)).sum()
         return counts
 
 
@@ -87,7 +76,7 @@ class SeatCounts:
 class Evaluation:
     """A score (wins plus half the draws, over games), with its 95% interval `low` to `high`."""
 
-    rules: Ruleset
+    rules: Rules
     seed: int
     agent: dict[str, Any]
     opponent: dict[str, Any]
@@ -108,11 +97,11 @@ class Evaluation:
     def _of(cls, match: Match, counts: Counts) -> Self:
         by_seat = np.column_stack([counts["outcomes"], counts["truncated"]])
         in_all = SeatCounts._of(*by_seat.sum(axis=0).tolist())
-        half_points = Moments(match.deals, int(counts["blocks"].sum()), int(counts["squares"]))
-        interval = mean_interval(half_points / (2 * match.games_per_deal), (0, 1))
+        moments = Moments(match.deals, int(counts["blocks"].sum()), int(counts["squares"]))
+        interval = mean_interval(moments / (2 * match.rules.players), (0, 1))
         [agent], [opponent] = (entry.identities() for entry in match.entries)
         return cls(
-            match.rules,
+            match.rules.public,
             match.seed,
             agent,
             opponent,
@@ -154,21 +143,16 @@ def evaluate(
     deals = deals_for(games, rules.players, DEFAULT_GAMES)
     entries = Entry.of_agent(agent, rules), Entry.of_agent(opponent, rules)
     match = Match(rules, checked_seed(seed), deals, entries)
-    [counts] = play_matches([match], workers=workers, ray=ray, progress=progress, replays=replays)
+    [counts] = play_matches([match], Venue(workers, ray, progress), replays)
     return Evaluation._of(match, counts)
 
 
 def play_matches(
-    jobs: Sequence[Job],
-    *,
-    workers: int | None,
-    ray: str | None,
-    progress: bool,
-    replays: PathLike | None,
+    jobs: Sequence[Job[Counts]], venue: Venue, replays: PathLike | None
 ) -> list[Counts]:
     if replays is not None:
         make_folder(replays)
-    counts = Schedule(jobs).run(workers=workers, ray=ray, progress=progress)
+    counts = add_up(Schedule(jobs, venue))
     if replays is not None:
         save_replays(jobs, replays)
     return counts

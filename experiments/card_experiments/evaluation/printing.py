@@ -1,35 +1,17 @@
 """Evaluations as terminal tables."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from card_envs.rendering.phrases import printable
+from card_experiments.common.printing import plain_table, say, span
 from card_experiments.evaluation.comparison import Comparison
 from card_experiments.evaluation.match import Evaluation, SeatCounts
 from card_experiments.evaluation.report_cards import ReportCard
 
 COUNTS = ("wins", "draws", "losses", "truncated")
-
-
-def say(console: Console, line: str, style: str = "") -> None:
-    console.print(Text(printable(line), style), soft_wrap=True)
-
-
-def plain_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    """Labels on the left and figures on the right. No cell is read as markup, or cut short."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1))
-    for place, heading in enumerate(headings):
-        table.add_column(
-            Text(printable(heading)), justify="right" if place else "left", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    return table
 
 
 def counts_of(games: Evaluation | SeatCounts) -> list[str]:
@@ -48,20 +30,16 @@ def print_evaluation(result: Evaluation, console: Console) -> None:
     console.print(plain_table(["seat", "score", *COUNTS], rows))
     interval = f"95% interval {span(result.low, result.high)}"
     say(console, f"Score {result.score:.3f} ({interval})", "bold")
-    if result.rules.players > 2:
+    if len(result.seats) > 2:
         say(console, f"Par is {result.par:.3f}: what the opponent scores against its own copies.")
         say(console, f"Mean return {result.mean_return:+.3f} (par is 0).")
-
-
-def span(low: float, high: float, form: str = ".3f") -> str:
-    return f"{low:{form}} to {high:{form}}"
 
 
 def print_report_card(card: ReportCard, console: Console) -> None:
     say(console, f"{card.rules}: report card of {card.agent['name']}")
     departure = "" if card.standard else ", but not the standard card: do not compare it with one"
     say(console, f"Suite {card.suite}, seed {card.seed}{departure}")
-    has_par = card.rules.players > 2
+    has_par = len(card.rungs[0].seats) > 2
     rows = [
         [rung.opponent["name"], f"{rung.score:.3f}", span(rung.low, rung.high)]
         + [f"{rung.par:.3f}"] * has_par

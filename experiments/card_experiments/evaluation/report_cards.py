@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.endgames import count_blunders
 from card_agents.loading import load_for
-from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.files import PathLike
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Rules, Ruleset
+from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.jobs import Counts, block_sizes, deals_for
+from card_experiments.arena.schedule import Venue
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, ratings
-from card_experiments.evaluation.habits import Habits, watch
+from card_experiments.evaluation.habits import Habits, count_blunders, watch
 from card_experiments.evaluation.match import Evaluation, Match, play_matches
 from card_experiments.evaluation.suite import Rung, suite_for
 
@@ -33,7 +33,7 @@ ENDGAME_POSITIONS = 50_000
 class ReportCard:
     """All but `seconds_per_move` is the same for everybody who runs it."""
 
-    rules: Ruleset
+    rules: Rules
     seed: int
     agent: dict[str, Any]
     suite: int  # its version
@@ -66,6 +66,7 @@ def report_card(
     agent: Any,
     *,
     full: bool = False,
+    suite: int | None = None,
     games: int | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -74,36 +75,36 @@ def report_card(
     replays: PathLike | None = None,
     **options: Any,
 ) -> ReportCard:
-    """Play the suite, and with `full` its slow search agents too.
+    """Play a version of the suite, by default the newest, and with `full` its search agents too.
 
     `games` (against each rung), `seed` and the game's `options` depart from the standard card.
     """
     rules, seed = Ruleset(game, options), checked_seed(seed)
-    suite = suite_for(rules.game.name)
+    fixed = suite_for(rules, suite)
     entry = Entry.of_agent(agent, rules)
-    rungs = suite.rungs if full else suite.quick_rungs
+    rungs = fixed.rungs if full else fixed.quick_rungs
     deals = [deals_for(games, rules.players, rung.games) for rung in rungs]
     matches = [
-        Match(rules, seed, count, (entry, Entry.of_agent(rung.name, rules)))
+        Match(rules, seed, count, (entry, Entry.of_agent(rung.load(rules), rules)))
         for rung, count in zip(rungs, deals, strict=True)
     ]
-    counts = play_matches(matches, workers=workers, ray=ray, progress=progress, replays=replays)
+    counts = play_matches(matches, Venue(workers, ray, progress), replays)
     results = tuple(map(Evaluation._of, matches, counts))
 
-    quick = matches[: len(suite.quick_rungs)]
+    quick = matches[: len(fixed.quick_rungs)]
     rating: Sequence[float | None] = (None, None, None)
-    if dict(rules) == suite.rules:
-        rating = _anchored_rating(suite.quick_rungs, quick[0], counts[: len(quick)])
+    if rules == Ruleset(game, fixed.rules):
+        rating = _anchored_rating(fixed.quick_rungs, quick[0], counts[: len(quick)])
     habits = _habits(quick)
     decisions, blunders = _endgame_record(quick[0]) or (None, None)
     played = [(result.opponent, result.games) for result in results]
-    fixed = [(rung.agent, rung.games) for rung in rungs]
+    standard = [(rung.agent, rung.games) for rung in rungs]
     return ReportCard(
-        rules,
+        rules.public,
         seed,
         agent=results[0].agent,
-        suite=suite.version,
-        standard=(dict(rules), seed, played) == (suite.rules, suite.seed, fixed),
+        suite=fixed.version,
+        standard=(rules, seed, played) == (Ruleset(game, fixed.rules), fixed.seed, standard),
         rungs=results,
         rating=rating[0],
         low=rating[1],
@@ -119,7 +120,7 @@ def _anchored_rating(rungs: Sequence[Rung], match: Match, counts: Sequence[Count
     """The rating that best explains the results, with each rung held at its own."""
     anchors = np.array([rung.rating for rung in rungs])
     won = np.array([rung_counts["blocks"] for rung_counts in counts]) / 2
-    by_block = np.array([won, block_sizes(match.deals) * match.games_per_deal - won])
+    by_block = np.array([won, block_sizes(match.deals) * match.rules.players - won])
     resampled = ratings.resampled_totals(by_block, derived_seed(match.seed, "bootstrap"))
     return ratings.percentile_interval(
         float(ratings.rating_against(anchors, *ratings.totals(by_block))),
@@ -130,16 +131,15 @@ def _anchored_rating(rungs: Sequence[Rung], match: Match, counts: Sequence[Count
 def _habits(matches: Sequence[Match]) -> Habits:
     first = matches[0]
     opponents = [match.entries[1].members[0] for match in matches]
-    return watch(first.rules, first.entries[0].members[0], opponents, _sample(first, WATCHED_SHARE))
+    return watch(_sample(first, WATCHED_SHARE), first.entries[0].members[0], opponents)
 
 
 def _endgame_record(match: Match) -> tuple[int, int] | None:
     agent, opponent = match.entries[0].members[0], load_for(ENDGAME_OPPONENT, match.rules)
-    seeds = _sample(match, ENDGAME_SHARE)
-    return count_blunders(match.rules, agent, opponent, seeds, ENDGAME_POSITIONS)
+    return count_blunders(_sample(match, ENDGAME_SHARE), agent, opponent, ENDGAME_POSITIONS)
 
 
-def _sample(match: Match, share: float) -> Array:
-    """The seeds of a match's first deals."""
+def _sample(match: Match, share: float) -> Deals:
+    """A match's first deals."""
     deals = min(match.deals, _MOST_DEALS_SAMPLED_FROM)
-    return match.seeds(range(math.ceil(share * deals)))
+    return match.numbered(range(math.ceil(share * deals)))

@@ -5,6 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from card_agents import Agent
+from card_agents.loading import load_for
+from card_envs import CardEnvsError
+from card_envs.errors import whole_number
+from card_envs.ruleset import Ruleset
+
 SUITES = Path(__file__).with_name("suites.json")
 
 
@@ -14,9 +20,11 @@ class Rung:
     games: int
     rating: float | None  # None for the slow ones, which only a full card plays
 
-    @property
-    def name(self) -> str:
-        return str(self.agent["name"])
+    def load(self, rules: Ruleset) -> Agent:
+        """The agent in the version that the suite names, whatever is newest."""
+        agent = load_for("{name}:version={version}".format(**self.agent), rules)
+        agent.name = self.agent["name"]
+        return agent
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,12 @@ class Suite:
         return tuple(rung for rung in self.rungs if rung.rating is not None)
 
 
-def suite_for(game: str) -> Suite:
-    fields = json.loads(SUITES.read_bytes())[game]
+def suite_for(rules: Ruleset, version: int | None = None) -> Suite:
+    """By default the newest."""
+    suites = json.loads(SUITES.read_bytes()).get(rules.game.name)
+    if not suites:
+        raise CardEnvsError(
+            f"{rules.game.title} has no suite of opponents: name one to play against"
+        )
+    fields = suites[-1 if version is None else whole_number("suite", version, 1, len(suites)) - 1]
     return Suite(**{**fields, "rungs": tuple(Rung(**rung) for rung in fields["rungs"])})

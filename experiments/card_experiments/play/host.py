@@ -9,9 +9,9 @@ from card_envs import CardEnvsError, Table
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, unknown, whole_number
 from card_envs.ruleset import Ruleset
+from card_experiments.common.saved_game import UNKNOWN
 from card_experiments.play.sitting import HUMAN, Sitting
 from card_experiments.replays import Replay
-from card_experiments.replays.replay import UNKNOWN
 from card_experiments.replays.story import DEFAULT_AGENT, shipped_agent
 
 
@@ -64,7 +64,14 @@ class Host:
         if seat is None:
             seat = names.index(HUMAN) if HUMAN in names else mover
         opponent = opponent or _recorded_opponent(replay, seat)
-        return cls(replay.rules, seat, opponent, adviser, seed, Earlier(tables, replay.moves[:at]))
+        return cls(
+            Ruleset.of(replay.rules),
+            seat,
+            opponent,
+            adviser,
+            seed,
+            Earlier(tables, replay.moves[:at]),
+        )
 
     def sitting(self, opponent: str | None = None, seat: int | None = None) -> Sitting:
         """With no choice made, the game that the command asked for; otherwise a new deal."""
@@ -107,7 +114,7 @@ def _recorded_opponent(replay: Replay, seat: int) -> str:
     name = replay.agents[(seat + 1) % len(replay.agents)]
     if name.strip().lower() in (HUMAN, UNKNOWN):
         return DEFAULT_AGENT
-    if shipped := shipped_agent(name, replay.rules.game.name):
+    if shipped := shipped_agent(name, replay.game):
         return shipped
     raise CardEnvsError(
         f"the opponent was {quoted(name, 200)}, and only the agents that come with card-envs are "

@@ -3,9 +3,9 @@
 from typing import Any
 
 from card_envs.rendering.phrases import with_symbols
-from card_envs.rendering.render import clicks_of, scene_of, text_of, words_of
 from card_envs.rendering.scene import Scene
 from card_envs.rendering.svg import to_svg
+from card_envs.seam import looks_of
 from card_experiments.play.sitting import Sitting
 
 _LOG_LINES = 300
@@ -16,8 +16,8 @@ def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
     moves = [
         {
             "name": move,
-            "label": with_symbols(words_of(table).label(viewpoint.view, move)),
-            "clicks": clicks_of(table, move),
+            "label": with_symbols(looks_of(table).narration.label(viewpoint.view, move)),
+            "clicks": looks_of(table).clicks(table.rules, move),
         }
         for move in (table.legal_moves() if sitting.is_my_turn else [])
     ]
@@ -35,9 +35,9 @@ def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
         "last_move": sitting.moves[-1] if sitting.moves else "",
         "log": [{"text": text, "mine": mover == sitting.seat} for text, mover in log],
         "piles": {name: with_symbols(" ".join(cards)) for name, cards in sitting.piles().items()},
-        "description": text_of(viewpoint).plain,
-        "wide": _picture(scene_of(viewpoint)),
-        "narrow": _picture(scene_of(viewpoint, narrow=True)),
+        "description": viewpoint.text().plain,
+        "wide": _picture(viewpoint.scene()),
+        "narrow": _picture(viewpoint.scene(narrow=True)),
     }
 
 

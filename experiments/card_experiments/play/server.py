@@ -13,7 +13,6 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, StrictInt
 
 from card_envs.errors import CardEnvsError
-from card_envs.rendering.render import Words
 from card_experiments import replays
 from card_experiments.play.guard import guard, refusal
 from card_experiments.play.host import Host
@@ -94,13 +93,12 @@ def create_app(host: Host, games: OpenGames) -> FastAPI:
 
     @app.get("/api/setup")
     def setup() -> State:
-        words: Words = host.rules.game.module("narration")
         return {
             "title": host.rules.game.title,
             "variant": str(host.rules),
             "players": host.rules.players,
             "opponents": host.opponents,
-            "rules": words.rules_text(host.rules),
+            "rules": host.rules.game.looks.narration.rules_text(host.rules),
         }
 
     @app.post("/api/games")

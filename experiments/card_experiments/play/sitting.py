@@ -8,9 +8,9 @@ from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, whole_number
 from card_envs.rendering.phrases import with_symbols
-from card_envs.rendering.render import viewpoint_of, words_of
 from card_envs.rendering.viewpoint import Viewpoint
-from card_experiments.common.saved_game import SavedMove
+from card_envs.seam import looks_of, viewpoint_of
+from card_experiments.common.replay_format import SavedMove
 from card_experiments.replays import Replay
 from card_experiments.replays.story import seat_names, sentence
 
@@ -77,10 +77,10 @@ class Sitting:
         viewpoint = self.viewpoint()
         if not self.is_my_turn:
             return f"{viewpoint.status}."
-        return with_symbols(words_of(self.table).prompt(viewpoint.view))
+        return with_symbols(looks_of(self.table).narration.prompt(viewpoint.view))
 
     def piles(self) -> dict[str, list[str]]:
-        return words_of(self.table).piles(self.table.view(self.seat), self.names)
+        return looks_of(self.table).narration.piles(self.table.view(self.seat), self.names)
 
     def play(self, move: str) -> None:
         self._require_my_turn()

@@ -13,8 +13,8 @@ from card_agents import Agent
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError
 from card_envs.rendering.phrases import printable, with_symbols
-from card_envs.rendering.render import text_of, words_of
 from card_envs.rendering.terminal import card_row
+from card_envs.seam import looks_of
 from card_experiments.play import saving
 from card_experiments.play.sitting import Sitting
 from card_experiments.play.typed_moves import find_move
@@ -77,7 +77,7 @@ class TerminalGame:
                 sitting.undo()
                 self._say("Your last move is taken back.", "green")
             case "r" | "rules":
-                self._list(words_of(sitting.table).rules_text(sitting.table.rules))
+                self._list(looks_of(sitting.table).narration.rules_text(sitting.table.rules))
             case "piles":
                 for name, cards in sitting.piles().items():
                     self._console.print(
@@ -106,7 +106,7 @@ class TerminalGame:
 
     def _show_table(self) -> None:
         self._console.rule(style="green")
-        self._console.print(text_of(self._sitting.viewpoint()), end="\n\n")
+        self._console.print(self._sitting.viewpoint().text(), end="\n\n")
         for told in self._sitting.news():
             self._say(told, "cyan")
         self._say(self._sitting.prompt(), "bold")

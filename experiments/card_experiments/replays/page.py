@@ -6,16 +6,16 @@ from importlib.resources import files
 from string import Template
 
 from card_envs.engine.reading import require
-from card_envs.rendering.render import status_of
+from card_envs.seam import viewpoint_of
+from card_experiments.common.saved_game import SavedGame
 from card_experiments.replays.commentary import Judges, win_chances
 from card_experiments.replays.pictures import packed_pictures
-from card_experiments.replays.replay import Replay
 from card_experiments.replays.story import seat_names, sentence
 
 MAX_PAGE_MOVES = 5_000
 
 
-def page(replay: Replay, agent: str | None, seed: int) -> str:
+def page(replay: SavedGame, agent: str | None, seed: int) -> str:
     moves, names = replay.moves, seat_names(replay.agents)
     require(
         len(moves) <= MAX_PAGE_MOVES,
@@ -36,7 +36,7 @@ def page(replay: Replay, agent: str | None, seed: int) -> str:
             }
             for before, move, after in zip(tables, moves, tables[1:], strict=False)
         ],
-        "ending": f"The replay ends here. {status_of(tables[-1], names)}.",
+        "ending": f"The replay ends here. {viewpoint_of(tables[-1], 0, names).status}.",
         "chances": win_chances(replay, seed),
         "pictures": packed_pictures(tables, names),
     }

@@ -5,8 +5,9 @@ from typing import Any
 
 from card_envs import Table
 from card_envs.rendering import svg
-from card_envs.rendering.render import Observer, scene_of, viewpoint_of
 from card_envs.rendering.scene import Mark
+from card_envs.rendering.viewpoint import Observer
+from card_envs.seam import viewpoint_of
 
 
 def packed_pictures(tables: Sequence[Table], names: Sequence[str]) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def packed_pictures(tables: Sequence[Table], names: Sequence[str]) -> dict[str, 
     layouts = {"wide": False, "narrow": True}
     frames = {
         layout: {
-            seat: [pack(scene_of(viewpoint, narrow).marks) for viewpoint in seen]
+            seat: [pack(viewpoint.scene(narrow).marks) for viewpoint in seen]
             for seat, seen in viewpoints.items()
         }
         for layout, narrow in layouts.items()
@@ -33,7 +34,7 @@ def packed_pictures(tables: Sequence[Table], names: Sequence[str]) -> dict[str, 
         "elements": [svg.element(mark) for mark in indices],
         "definitions": svg.definitions(indices),
         "opening": {
-            layout: svg.opening_tag(scene_of(viewpoints["all"][0], narrow))
+            layout: svg.opening_tag(viewpoints["all"][0].scene(narrow))
             for layout, narrow in layouts.items()
         },
     }

@@ -1,81 +1,12 @@
-"""One game, from its starting position to its latest move."""
+"""A saved game that can show itself."""
 
 import html
-import itertools
-import json
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
-from card_envs import Table
-from card_envs.engine.notation import clean_move
-from card_envs.engine.reading import require
-from card_envs.errors import CardEnvsError, quoted, whole_number
-from card_envs.files import PathLike, read_json, write_file
-from card_experiments.common import saved_game
-from card_experiments.common.saved_game import SavedMove
-
-UNKNOWN = "unknown"  # the agent of a seat that was given no name
+from card_experiments.common.saved_game import SavedGame
 
 
-class Replay:
-    """A game that can be saved and looked at again, whatever becomes of the random generator.
-
-    `start` is the table before the first move, and is left as it is. The moves are played on a
-    copy of it, so a copy taken before the real game meets the same reshuffles. `agents` has a
-    name for each seat.
-    """
-
-    def __init__(
-        self,
-        start: Table,
-        moves: Iterable[str | SavedMove] = (),
-        agents: Sequence[str] | None = None,
-    ) -> None:
-        self.rules = start.rules
-        self.agents = _checked_names(agents, start.rules.players)
-        self._start = start.position()
-        table = start.copy()
-        self._steps = [_play(table, number, move) for number, move in enumerate(moves, 1)]
-        self._result = _result_of(table)
-
-    @classmethod
-    def load(cls, path: PathLike) -> "Replay":
-        """Read a file, and check every move and the result against the rules."""
-        document = read_json(path, saved_game.MAX_BYTES)
-        try:
-            contents = saved_game.from_json(document)
-            replay = cls(Table.from_position(contents.start), contents.steps, contents.agents)
-            _check_result(contents.result, replay._result, len(contents.steps))
-        except CardEnvsError as error:
-            raise CardEnvsError(f"{path}: {error}") from None
-        return replay
-
-    def save(self, path: PathLike) -> None:
-        write_file(path, self.to_json())
-
-    def to_json(self) -> str:
-        """The text of the file."""
-        contents = saved_game.Contents(list(self.agents), self._start, self._steps, self._result)
-        return saved_game.to_text(contents)
-
-    @property
-    def moves(self) -> list[str]:
-        return [step.move for step in self._steps]
-
-    def table(self, at: int | None = None, seed: int = 0) -> Table:
-        """The table after `at` moves, by default all. `seed` decides its later reshuffles."""
-        last = len(self._steps)
-        at = last if at is None else whole_number("the number of moves", at, 0, last)
-        return next(itertools.islice(self.tables(seed), at, None))
-
-    def tables(self, seed: int = 0) -> Iterator[Table]:
-        """The table at the start and after each move, each one a copy of its own."""
-        table = Table.from_position(self._start, seed=seed)
-        yield table.copy()
-        for move, shuffle in self._steps:
-            table.play(move, shuffle=shuffle)
-            yield table.copy()
+class Replay(SavedGame):
+    __doc__ = SavedGame.__doc__
 
     def html(self, agent: str | None = None, seed: int = 0) -> str:
         """One self-contained page. The move probabilities are `agent`'s, or each seat's own."""
@@ -89,54 +20,3 @@ class Replay:
             '<iframe title="Replay" sandbox="allow-scripts" width="100%" height="780" '
             f'style="border:0" srcdoc="{html.escape(self.html())}"></iframe>'
         )
-
-    def __repr__(self) -> str:
-        return f"<Replay of {self.rules}: {len(self._steps)} moves by {list(self.agents)}>"
-
-
-def _checked_names(agents: Sequence[str] | None, players: int) -> tuple[str, ...]:
-    names = (UNKNOWN,) * players if agents is None else agents
-    require(
-        not isinstance(names, str)
-        and len(names) == players
-        and all(isinstance(name, str) for name in names),
-        f"agents must be {players} names, one for each seat, not {quoted(agents)}",
-    )
-    return tuple(names)
-
-
-def _play(table: Table, number: int, move: str | SavedMove) -> SavedMove:
-    """Make a move. A SavedMove is a recorded one, which must state its reshuffle if it has one."""
-    name, shuffle = move if isinstance(move, SavedMove) else (move, None)
-    try:
-        require(isinstance(name, str), f"expected a move's name, not {quoted(name)}")
-        table.play(name, shuffle=shuffle)
-        played = SavedMove(clean_move(name), table.last_shuffle())
-        if isinstance(move, SavedMove) and shuffle is None:
-            require(played.shuffle is None, f"{played.move!r} reshuffles, but has no 'shuffle'")
-    except CardEnvsError as error:
-        raise type(error)(f"move {number}: {error}") from None
-    return played
-
-
-def _result_of(table: Table) -> dict[str, Any] | None:
-    if table.to_move is not None:
-        return None
-    returns = [round(float(reward), 6) for reward in table.returns()]
-    return {"returns": returns, "truncated": bool(table.truncated)}
-
-
-def _check_result(stated: dict[str, Any] | None, found: dict[str, Any] | None, moves: int) -> None:
-    if stated is None:
-        return
-    if found is None:
-        raise CardEnvsError(
-            f"the replay is cut short: it has a result, but the game is still on after move "
-            f'{moves}. To keep it as an unfinished game, set "result" to null'
-        )
-    pairs = itertools.zip_longest(stated["returns"], found["returns"], fillvalue=math.nan)
-    agrees = all(math.isclose(*pair, abs_tol=1e-4) for pair in pairs)
-    require(
-        agrees and stated["truncated"] == found["truncated"],
-        f"the result is not the one that move {moves} leads to, which is {json.dumps(found)}",
-    )

@@ -4,14 +4,15 @@ from rich.console import Console
 from rich.text import Text
 
 from card_envs.errors import CardEnvsError, quoted, whole_number
-from card_envs.rendering.render import Observer, text_of, viewpoint_of
-from card_experiments.replays.replay import Replay
+from card_envs.rendering.viewpoint import Observer
+from card_envs.seam import viewpoint_of
+from card_experiments.common.saved_game import SavedGame
 from card_experiments.replays.story import seat_names, sentence
 
 _HELP = "Enter: next move. Or: back, a move's number, first, last, seat N, all, play, quit."
 
 
-def step_through(replay: Replay, at: int, seat: Observer, console: Console) -> int | None:
+def step_through(replay: SavedGame, at: int, seat: Observer, console: Console) -> int | None:
     """Show moves until the user leaves. Returns the move at which they take over, if they do."""
     tables, moves, names = list(replay.tables()), replay.moves, seat_names(replay.agents)
     last = len(moves)
@@ -19,7 +20,7 @@ def step_through(replay: Replay, at: int, seat: Observer, console: Console) -> i
     while True:
         if shown != (at, seat):
             shown = (at, seat)
-            picture = text_of(viewpoint_of(tables[at], seat, names))
+            picture = viewpoint_of(tables[at], seat, names).text()
             told = sentence(tables[at - 1], moves[at - 1], tables[at], names) if at else ""
             console.rule(f"Move {at} of {last}")
             console.print(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import card_agents
 from card_envs import Table
 from card_envs.rendering.phrases import printable, with_symbols
-from card_envs.rendering.render import words_of
+from card_envs.seam import looks_of
 
 DEFAULT_AGENT = "expert"  # plays any rules, and at once
 _LONGEST_NAME = 40
@@ -30,4 +30,6 @@ def seat_names(agents: Sequence[str]) -> list[str]:
 
 
 def sentence(before: Table, move: str, after: Table, names: Sequence[str]) -> str:
-    return with_symbols(words_of(before).narrate(before.position(), move, after.position(), names))
+    return with_symbols(
+        looks_of(before).narration.narrate(before.position(), move, after.position(), names)
+    )

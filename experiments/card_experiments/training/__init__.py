@@ -1,5 +1,1 @@
 """Training agents with MaskablePPO. Needs the `train` extra."""
-
-from card_experiments.training.api import train
-
-__all__ = ["train"]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from card_agents import Agent
+from card_agents.games import kit_for
 from card_agents.loading import load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import Weights
-from card_agents.scripted.catalogue import bot_styles
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
 
@@ -20,7 +20,9 @@ class League:
 
     def __init__(self, rules: Ruleset, most_snapshots: int) -> None:
         self._rules, self._most_snapshots = rules, most_snapshots
-        self._bots = [load_for(name, rules) for name in bot_styles(rules.game.name)]
+        self._bots = [
+            load_for(name, rules) for name in [*kit_for(rules.game.name).styles, "expert"]
+        ]
         self.snapshots: list[Weights] = []
         self.scores = np.full(len(self._bots), 1 / rules.players)
 

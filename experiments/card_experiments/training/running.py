@@ -6,10 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from stable_baselines3.common.logger import Logger, configure
 
+from card_experiments.common.progress import progress_bar
 from card_experiments.training.curve import draw_curve, save_curve
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.plan import Plan
@@ -29,18 +28,24 @@ def carry_out(plan: Plan, folder: RunFolder | None, *, resume: bool, progress: b
             restore_state(session, folder.state)
         folder.write_plan(plan.to_json())
     logger = configure(str(folder.logs), ["tensorboard"]) if folder else Logger(None, [])
-    bar = _Bar(session, shown=progress)
-    last_save = time.monotonic()
+    last_save, shown = time.monotonic(), 0
 
     def after_update() -> None:
-        nonlocal last_save
-        bar.update()
+        nonlocal last_save, shown
+        steps, seconds = session.history.steps, session.history.seconds
+        status = f"{session.progress:.0%}, {steps:,} steps, {steps / seconds:,.0f}/s"
+        status += "" if session.score is None else f", score {session.score:.3f}"
+        before, shown = shown, int(1000 * session.progress)
+        advance(shown - before, status)
         if folder and time.monotonic() - last_save > SAVE_EVERY_SECONDS:
             _save(session, folder)
             last_save = time.monotonic()
 
     try:
-        with bar.display, _stopping_on_interrupt(session):
+        with (
+            progress_bar("Training" if progress else None, 1000) as advance,
+            _stopping_on_interrupt(session),
+        ):
             if session.progress < 1:
                 session.run(logger, after_update)
             if folder:
@@ -76,30 +81,3 @@ def _stopping_on_interrupt(session: Session) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
-
-
-class _Bar:
-    """A bar on a terminal; in a log, a line for each tenth of the run."""
-
-    def __init__(self, session: Session, *, shown: bool) -> None:
-        console = Console(stderr=True, markup=False, highlight=False, quiet=not shown)
-        self._is_live = console.is_terminal or console.is_jupyter
-        status = TextColumn("{task.description}", markup=False)
-        columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), status
-        self.display = Progress(
-            *columns, console=console, refresh_per_second=4, disable=not (shown and self._is_live)
-        )
-        self._task = self.display.add_task("starting", total=1)
-        self._session, self._tenths = session, 0
-
-    def update(self) -> None:
-        session, history = self._session, self._session.history
-        if not history.steps:
-            return
-        status = f"{history.steps:,} steps, {history.steps / history.seconds:,.0f}/s"
-        if session.score is not None:
-            status += f", score {session.score:.3f}"
-        self.display.update(self._task, completed=session.progress, description=status)
-        if not self._is_live and int(session.progress * 10) > self._tenths:
-            self._tenths = int(session.progress * 10)
-            self.display.console.print(f"{session.progress:4.0%} {status}")

@@ -20,7 +20,7 @@ from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.policy import MoveScoringPolicy, UnpaddedBuffer
 from card_agents.sb3_env import CardVecEnv
 from card_envs.engine.streams import derived_seed, row_seeds
-from card_experiments.arena.playing import as_scores, mean_score
+from card_experiments.arena.deals import Deals
 from card_experiments.training.league import League
 from card_experiments.training.plan import Plan
 
@@ -119,7 +119,8 @@ class Session(BaseCallback):
         return not self.stop_requested and self.progress < 1
 
     def _on_rollout_end(self) -> None:
-        scores = as_scores(np.array([ending["episode"]["r"] for ending in self._endings]))
+        returns = np.array([ending["episode"]["r"] for ending in self._endings])
+        scores = np.select([returns == 1, returns < 0], [1.0, 0.0], 0.5)
         if self.league:
             self.league.report(np.array([e["opponent"] for e in self._endings], int), scores)
         else:
@@ -146,8 +147,7 @@ class Session(BaseCallback):
 
     def _seat_league(self) -> None:
         if self.league:
-            self._env._games.opponents = [member._decide for member in self.league.members()]
-            self._env._games.opponent_weights = self.league.weights()
+            self._env.set_opponent(self.league.members(), self.league.weights())
 
     def _extend_curve(self) -> None:
         plan, history = self.plan, self.history
@@ -156,8 +156,8 @@ class Session(BaseCallback):
             seed = derived_seed(plan.seed, "yardstick", history.steps)
             affordable = plan.settings.steps // STEPS_PER_YARDSTICK_DEAL
             deals = row_seeds(seed, np.arange(np.clip(affordable, *YARDSTICK_DEALS)))
-            score, games = mean_score(plan.rules, learner, plan.yardstick(), deals), len(deals)
-            games *= plan.rules.players
+            played = Deals(plan.rules, deals).from_every_seat(learner, plan.yardstick())
+            score, games = played.score, played.truncated.size
         elif self._recent_scores:
             score, games = float(np.mean(self._recent_scores)), len(self._recent_scores)
         else:

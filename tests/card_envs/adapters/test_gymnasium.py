@@ -1,18 +1,17 @@
-"""The Gymnasium environments without `card_agents`: the opponent is a plain function."""
+"""The Gymnasium environments against a plain function."""
 
 import numpy as np
 import pytest
 
-from card_envs import CardEnvsError, Table
-from card_envs.adapters.gymnasium.env import LearnerEnv
-from card_envs.adapters.gymnasium.vector_env import LearnerVectorEnv
+from card_agents.gymnasium_envs import CardEnv
+from card_envs import Table
 from tests.card_envs.adapters.scenes import SHORT, by_the_view, choose
 
 
 @pytest.mark.parametrize("encoding", ["cards", "moves"])
 @pytest.mark.parametrize("seat", [0, 1])
 def test_a_seat_sees_what_a_table_shows(game, seat, encoding):
-    env = LearnerEnv(game, opponent=by_the_view, seat=seat, encoding=encoding, **SHORT[game])
+    env = CardEnv(game, opponent=by_the_view, seat=seat, encoding=encoding, **SHORT[game])
     table = Table(game, seed=6, **SHORT[game])
     observation, info = env.reset(seed=6)
     while (mover := table.to_move) is not None:
@@ -26,9 +25,3 @@ def test_a_seat_sees_what_a_table_shows(game, seat, encoding):
     assert (terminated, truncated) == (not table.truncated, table.truncated)
     assert reward == table.returns()[seat]
     assert np.array_equal(observation, table.observe(seat, encoding))
-
-
-@pytest.mark.parametrize("kind", [LearnerEnv, LearnerVectorEnv])
-def test_names_are_for_the_agents_package(kind):
-    with pytest.raises(CardEnvsError, match="must be a function"):
-        kind("supply", opponent="greedy")

@@ -1,7 +1,8 @@
 import pytest
 
 from card_envs import Table
-from card_envs.rendering.render import words_of
+from card_envs.registry import find_game
+from card_envs.seam import looks_of
 from tests.positions import supply_position, survive_position
 from tests.scenes import VARIANTS, random_game
 
@@ -11,7 +12,7 @@ NAMES = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo"]
 def told(table, move):
     before = table.position()
     table.play(move)
-    return words_of(table).narrate(before, move, table.position(), NAMES[: table.players])
+    return looks_of(table).narration.narrate(before, move, table.position(), NAMES[: table.players])
 
 
 def test_a_cover_is_told_with_what_it_cost():
@@ -36,7 +37,7 @@ def test_healing_and_new_barriers_are_told():
 @pytest.mark.parametrize(("game", "options"), VARIANTS)
 def test_no_sentence_depends_on_hidden_cards(game, options):
     tables, moves = random_game(game, **options)
-    words, names = words_of(tables[0]), NAMES[: tables[0].players]
+    words, names = looks_of(tables[0]).narration, NAMES[: tables[0].players]
     for before, move, after in zip(tables, moves, tables[1:], strict=False):
         whole = words.narrate(before.position(), move, after.position(), names)
         assert whole == words.narrate(before.view(0), move, after.view(0), names)
@@ -46,16 +47,16 @@ def test_no_sentence_depends_on_hidden_cards(game, options):
 def test_each_legal_move_has_its_own_label(game, options):
     for table in random_game(game, **options)[0][:-1]:
         view, moves = table.view(table.to_move), table.legal_moves()
-        assert len({words_of(table).label(view, move) for move in moves}) == len(moves)
-        assert words_of(table).prompt(view)
+        assert len({looks_of(table).narration.label(view, move) for move in moves}) == len(moves)
+        assert looks_of(table).narration.prompt(view)
 
 
 @pytest.mark.parametrize("game", ["survive", "supply"])
 def test_the_rules_text_follows_every_option(game):
     def text(**options):
         table = Table(game, **options)
-        return words_of(table).rules_text(table.rules)
+        return looks_of(table).narration.rules_text(table.rules)
 
-    for option in Table(game).rules.game.options:
+    for option in find_game(game).options:
         other = not option.default if option.is_switch else option.default - 1
         assert text(**{option.name: 3 if option.name == "players" else other}) != text()

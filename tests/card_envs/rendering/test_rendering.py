@@ -10,9 +10,9 @@ from card_envs import CardEnvsError, Table
 from card_envs.engine.notation import CARD_NAMES
 from card_envs.rendering import faces
 from card_envs.rendering.pixels import to_pixels
-from card_envs.rendering.render import clicks_of, scene_of, viewpoint_of
 from card_envs.rendering.scene import Placed, Scene
 from card_envs.rendering.svg import to_svg
+from card_envs.seam import looks_of, viewpoint_of
 from tests.positions import supply_position, survive_position
 from tests.scenes import CROWDED, VARIANTS, random_game
 
@@ -103,8 +103,10 @@ def test_a_finished_game_says_how_it_ended():
 
 
 def assert_playable_by_clicks(table, narrow):
-    scene = scene_of(viewpoint_of(table, None), narrow)
-    clicks = [keys for move in table.legal_moves() if (keys := clicks_of(table, move))]
+    scene = viewpoint_of(table, None).scene(narrow)
+    clicks = [
+        keys for move in table.legal_moves() if (keys := looks_of(table).clicks(table.rules, move))
+    ]
     assert len(set(clicks)) == len(clicks)
     assert {key for keys in clicks for key in keys} <= {target.key for target in scene.targets}
     cards = [mark.area for mark in scene.marks if isinstance(mark, Placed)]
@@ -137,7 +139,7 @@ def test_every_card_looks_different_even_without_colour(face):
 
 def test_names_stay_text_in_svg():
     viewpoint = viewpoint_of(Table("supply", seed=0), 0, ["<b>&</b>", "'\""])
-    root = ElementTree.fromstring(to_svg(scene_of(viewpoint)))
+    root = ElementTree.fromstring(to_svg(viewpoint.scene()))
     assert "<b>&</b>" in [node.text for node in root.iter()]
 
 

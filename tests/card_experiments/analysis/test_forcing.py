@@ -39,7 +39,7 @@ def test_a_planted_value_is_found_and_a_blank_card_has_none():
 
 def test_values_do_not_depend_on_batches(game, monkeypatch):
     whole = card_values(game, agent="random", games=5, playouts=1)
-    monkeypatch.setattr(transcripts, "_FIRST_GAMES", 2)
+    monkeypatch.setattr(transcripts, "MOVES_AT_ONCE", 150)
     pd.testing.assert_frame_equal(card_values(game, agent="random", games=5, playouts=1), whole)
 
 

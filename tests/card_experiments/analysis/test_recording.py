@@ -6,7 +6,7 @@ import pytest
 
 from card_envs import CardEnvsError
 from card_experiments.analysis import Recording, record
-from card_experiments.arena import transcripts
+from card_experiments.arena import schedule, transcripts
 from tests.reference import supply as supply_rules
 from tests.reference.cards import rank, suit
 
@@ -108,8 +108,8 @@ def test_exactly_one_offer_of_each_move_was_chosen(game):
 
 def test_games_do_not_depend_on_batches_and_survive_the_disk(game, tmp_path, monkeypatch):
     whole = record(game, ["greedy", "random"], games=12, seed=4)
-    monkeypatch.setattr(transcripts, "_FIRST_GAMES", 3)
-    monkeypatch.setattr(transcripts, "_MOVES_AT_ONCE", 100)
+    monkeypatch.setattr(schedule, "LARGEST_CHUNK", 3)
+    monkeypatch.setattr(transcripts, "MOVES_AT_ONCE", 100)
     record(game, ["greedy", "random"], games=12, seed=4, out=tmp_path)
     stored = Recording.load(tmp_path)
     assert pq.read_metadata(tmp_path / "moves.parquet").num_row_groups > 2

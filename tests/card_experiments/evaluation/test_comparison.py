@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from card_envs import CardEnvsError
+from card_envs.ruleset import Ruleset
 from card_experiments.evaluation import compare, evaluate
 from card_experiments.evaluation.suite import suite_for
 
@@ -40,7 +41,7 @@ def test_seeds_that_disagree_leave_it_inconclusive_however_many_the_games():
 
 def test_the_command_compares_against_the_suite_unless_given_an_opponent(cli):
     result = cli("eval", "supply", "greedy", "--compare", "rush", "--games", 4, "--json").json()
-    assert result["against"] == [rung.agent for rung in suite_for("supply").quick_rungs]
+    assert result["against"] == [rung.agent for rung in suite_for(Ruleset("supply")).quick_rungs]
     shown = cli("eval", "supply", "greedy", "first", "--compare", "last", "--games", 200).out
     assert "greedy is better than last." in shown
 

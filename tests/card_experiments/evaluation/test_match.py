@@ -5,8 +5,9 @@ import pytest
 
 import card_agents
 from card_envs import CardEnvsError, Table
+from card_envs.ruleset import Ruleset
 from card_experiments.arena import schedule
-from card_experiments.arena.playing import deal_seeds
+from card_experiments.arena.deals import Deals
 from card_experiments.evaluation import evaluate
 from card_experiments.replays import Replay
 from tests.card_experiments import policies
@@ -20,7 +21,9 @@ def test_every_figure_is_that_of_the_same_games_played_one_by_one(game, options)
     first, last = (card_agents.load(name, game) for name in ("first", "last"))
     returns, truncated = np.zeros((players, deals)), 0
     for seat, deal in np.ndindex(players, deals):
-        table = Table(game, seed=int(deal_seeds(5, 0, deals)[deal]), **options)
+        table = Table(
+            game, seed=int(Deals.numbered(Ruleset(game), 5, range(deals)).seeds[deal]), **options
+        )
         while table.to_move is not None:
             table.play((first if table.to_move == seat else last).choose(table))
         returns[seat, deal] = table.returns()[seat]

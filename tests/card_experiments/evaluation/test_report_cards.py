@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.endgames import count_blunders
 from card_agents.loading import load_for
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.playing import deal_seeds
+from card_experiments.arena.deals import Deals
 from card_experiments.evaluation import evaluate, report_card, report_cards
-from card_experiments.evaluation.habits import watch
+from card_experiments.evaluation.habits import count_blunders, watch
 from card_experiments.evaluation.report_cards import ENDGAME_POSITIONS
 from card_experiments.evaluation.suite import Rung, suite_for
 
@@ -17,16 +16,18 @@ STALE = "the ladder has changed: run experiments/recipes/anchor_suite.py"
 
 
 def test_the_suite_is_the_ladder_as_it_is(game):
-    suite = suite_for(game)
+    suite = suite_for(Ruleset(game))
     ladder = {name: card_agents.load(name, game).identity() for name in card_agents.names(game)}
-    assert {rung.name: rung.agent for rung in suite.rungs} == ladder, STALE
-    assert suite.rules == dict(Ruleset(game)), STALE
+    assert {rung.agent["name"]: rung.agent for rung in suite.rungs} == ladder, STALE
+    assert Ruleset(game, suite.rules) == Ruleset(game), STALE
     assert suite.rungs[: len(suite.quick_rungs)] == suite.quick_rungs
 
 
 def test_a_rung_is_rated_near_its_own_anchor(game):
     card = report_card(game, "greedy", games=200)
-    [anchor] = [rung.rating for rung in suite_for(game).rungs if rung.name == "greedy"]
+    [anchor] = [
+        rung.rating for rung in suite_for(Ruleset(game)).rungs if rung.agent["name"] == "greedy"
+    ]
     assert card.low < card.rating < card.high < card.low + 200
     assert abs(card.rating - anchor) < card.high - card.low, STALE
     assert (card.blunder_rate is None) == (game == "supply")
@@ -38,8 +39,8 @@ def small_suite(monkeypatch):
         return Rung(card_agents.load(name, "supply").identity(), games, rating)
 
     rungs = rung("random", 40, 0), rung("greedy", 40, 500), rung("rush", 4, None)
-    suite = dataclasses.replace(suite_for("supply"), rungs=rungs)
-    monkeypatch.setattr(report_cards, "suite_for", lambda game: suite)
+    suite = dataclasses.replace(suite_for(Ruleset("supply")), rungs=rungs)
+    monkeypatch.setattr(report_cards, "suite_for", lambda *_: suite)
 
 
 def test_a_card_repeats_but_for_its_timing_and_each_row_is_an_evaluation(small_suite):
@@ -76,9 +77,8 @@ def test_the_command_prints_the_card(small_suite, cli):
 
 def unused_moves(game, agent):
     rules = Ruleset(game)
-    return watch(
-        rules, load_for(agent, rules), [load_for("random", rules)], deal_seeds(0, 0, 30)
-    ).unused_moves()
+    deals = Deals.numbered(rules, 0, range(30))
+    return watch(deals, load_for(agent, rules), [load_for("random", rules)]).unused_moves()
 
 
 def test_a_verb_that_is_never_used_is_named_once_without_its_cards():
@@ -90,9 +90,7 @@ def test_a_suit_that_is_never_bought_is_named():
         return (np.random.default_rng(len(masks)).random(masks.shape) * masks * allowed).argmax(1)
 
     rules = Ruleset("supply")
-    names = [
-        rules.game.move_name(None, action) for action in range(rules.encoding("cards").actions)
-    ]
+    names = rules.game.move_names
     allowed = np.array([not (name.startswith("buy") and name.endswith("H")) for name in names])
     unused = unused_moves("supply", heartless)
     assert "buy hearts" in unused
@@ -106,7 +104,7 @@ def test_a_random_player_uses_every_verb(game):
 @pytest.mark.parametrize("name", ["greedy", "first"])
 def test_where_every_endgame_is_quick_the_blunders_are_all_that_there_are(name):
     rules = Ruleset("survive", {"hand_size": 2, "ranks": 6})
-    games = rules, load_for(name, rules), load_for("greedy", rules), deal_seeds(0, 0, 100)
+    games = Deals.numbered(rules, 0, range(100)), load_for(name, rules), load_for("greedy", rules)
     decisions, blunders = count_blunders(*games, ENDGAME_POSITIONS)
-    assert (decisions, blunders) == count_blunders(*games)
+    assert (decisions, blunders) == count_blunders(*games, 10**8)
     assert 0 < blunders < decisions

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from card_agents import Agent
-from card_agents.loading import load_for
+from card_agents import Agent, names
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.analysis.balancing.series import Samples, Series, searches
+from card_experiments.analysis.balancing.series import Samples, Series
+from card_experiments.arena.entries import Entry
 
 STYLES = "styles"  # in the place of an agent's name, for what all the styles show together
 MIN_DEALS = 10
@@ -37,18 +37,21 @@ class Design:
     def series(
         self, rules: Ruleset, seed: int, levels: Mapping[str, Agent]
     ) -> dict[Purpose, Series]:
+        def job(deals: int, *agents: Agent | str) -> Series:
+            entries = tuple(Entry.of_agent(agent, rules) for agent in agents)
+            return Series(rules, seed, max(deals, MIN_DEALS), entries)
+
         planned: dict[Purpose, Series] = {}
+        has_greedy = "greedy" in names(rules.game.name)
         for name, agent in levels.items():
-            games = self.search_games if searches(agent) else self.games
-            planned["self-play", name] = Series(rules, seed, games, agent)
+            games = self.search_games if agent.is_slow else self.games
+            planned["self-play", name] = job(games, agent)
             if name != "random":
-                yardstick = load_for("random" if name == "greedy" else "greedy", rules)
-                deals = max(games // 2, MIN_DEALS)
-                planned["skill", name] = Series(rules, seed, deals, agent, yardstick)
+                yardstick = "greedy" if has_greedy and name != "greedy" else "random"
+                planned["skill", name] = job(games // 2, agent, yardstick)
         pairs = itertools.combinations if rules.players == 2 else itertools.permutations
         for style, rival in pairs(self.styles, 2):
-            deals = max(self.games // 5, MIN_DEALS)
-            planned[STYLES, style.name, rival.name] = Series(rules, seed, deals, style, rival)
+            planned[STYLES, style.name, rival.name] = job(self.games // 5, style, rival)
         return planned
 
     def findings(self, played: Mapping[Purpose, Samples]) -> Findings:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from card_envs.engine.columns import facts_of, of_seats
+from card_envs.engine.columns import of_seats
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.analysis.columns import NO_WINNER, winners
 from card_experiments.analysis.estimates import SHARE, SIGNED
+from card_experiments.arena.outcomes import NO_WINNER, edges, winners
 from card_experiments.arena.transcripts import Transcript
 from card_experiments.common.statistics.intervals import Bounds
 
@@ -31,7 +31,7 @@ class Measure:
 def measures_of(rules: Ruleset) -> dict[str, Measure]:
     endings = {
         name: Measure(ending.title, ending.meaning, SHARE)
-        for name, ending in facts_of(rules).ENDINGS.items()
+        for name, ending in rules.game.columns.ENDINGS.items()
     }
     return {
         "first_seat": Measure("First-seat edge", "The edge of the player who starts.", SIGNED),
@@ -52,13 +52,15 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
 
 
 def self_play_measures(transcript: Transcript) -> dict[str, Array]:
-    facts, winner = facts_of(transcript.rules), winners(transcript.returns)
-    halfway = facts.standings(transcript.states(transcript.firsts + transcript.lengths // 2))
+    source, winner = transcript.rules.game.columns, winners(transcript.returns)
+    halfway = source.standings(
+        transcript.before.take(transcript.firsts + transcript.lengths // 2).states
+    )
     return {
-        "first_seat": transcript.returns[:, 0],
-        "last_seat": transcript.returns[:, -1],
+        "first_seat": edges(transcript.returns)[:, 0],
+        "last_seat": edges(transcript.returns)[:, -1],
         "draws": winner == NO_WINNER,
-        **{name: np.array(end.applies(transcript.endings)) for name, end in facts.ENDINGS.items()},
+        **{name: np.array(end.applies(transcript.endings)) for name, end in source.ENDINGS.items()},
         "turns": transcript.turns_taken,
         "comebacks": (winner != NO_WINNER) & (of_seats(halfway, winner) < halfway.max(axis=1)),
     }

@@ -12,12 +12,12 @@ from card_envs.errors import one_of
 from card_experiments.analysis import plots
 from card_experiments.analysis.balancing import summary
 from card_experiments.analysis.balancing.measures import measures_of
-from card_experiments.analysis.balancing.result import Balance
+from card_experiments.analysis.balancing.result import BalanceTables
 from card_experiments.analysis.estimates import SIGNED
 from card_experiments.common.provenance import provenance
 
 
-def panels(result: Balance, wanted: Sequence[str]) -> Figure:
+def panels(result: BalanceTables, wanted: Sequence[str]) -> Figure:
     rows, sweep, measures = result.measures, result._sweep, measures_of(result._base)
     measured = [name for name in measures if name in set(rows["measure"])]
     shown = [one_of("measure", name, measured) for name in wanted] or measured
@@ -38,7 +38,7 @@ def panels(result: Balance, wanted: Sequence[str]) -> Figure:
     return plots.finish(figure, f"{result._base}: means and 95% intervals", agents)
 
 
-def page(result: Balance) -> str:
+def page(result: BalanceTables) -> str:
     picture = io.BytesIO()
     panels(result, ()).savefig(picture, format="png", dpi=160, metadata={"Software": None})
     template = importlib.resources.files(__package__).joinpath("report.html").read_text("utf-8")

@@ -1,23 +1,19 @@
 """What a study of balance found."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Rules, Ruleset
 from card_experiments.analysis.balancing.rule_sets import Sweep
 from card_experiments.analysis.balancing.verdicts import dominant_style
-from card_experiments.common.extras import require_extra
 from card_experiments.common.provenance import provenance
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
-class Balance:
-    rule_sets: dict[str, Ruleset]  # by label, the base first
+class BalanceTables:
+    rule_sets: dict[str, Rules]  # by label, the base first
     agents: list[dict[str, Any]]
     seed: int
     measures: pd.DataFrame  # rules, agent, measure, mean, low, high, deals
@@ -27,27 +23,13 @@ class Balance:
 
     @property
     def _base(self) -> Ruleset:
-        return next(iter(self.rule_sets.values()))
+        return Ruleset.of(next(iter(self.rule_sets.values())))
 
     @property
     def dominant_styles(self) -> dict[str, str]:
         """For each rule set, the style that beats all the others, "none" or "inconclusive"."""
         by_rules = self.styles.groupby("rules", sort=False)
         return {str(label): dominant_style(edges) for label, edges in by_rules}
-
-    def plot(self, *measures: str) -> "Figure":
-        """A panel for each of these measures, by default all."""
-        require_extra("analysis", "A plot")
-        from card_experiments.analysis.balancing.report import panels
-
-        return panels(self, measures)
-
-    def html(self) -> str:
-        """The report: one page that needs no other file."""
-        require_extra("analysis", "The report")
-        from card_experiments.analysis.balancing.report import page
-
-        return page(self)
 
     def to_json(self) -> dict[str, Any]:
         """An object that `json` can write."""

@@ -64,12 +64,7 @@ def compared(base: Ruleset, vs: Any) -> dict[str, Ruleset]:
 def _changed(base: Ruleset, changes: Any) -> Ruleset:
     if not isinstance(changes, Mapping):
         raise CardEnvsError(f"vs takes a preset or a mapping of options, not {quoted(changes)}")
-    game = base.game
-    names = [*base, "preset"]
-    given = {one_of(f"{game.title} option", name, names): value for name, value in changes.items()}
-    if (preset := given.pop("preset", None)) is not None:
-        given = {**game.presets[one_of(f"{game.title} preset", preset, game.presets)], **given}
-    return Ruleset(game.name, {**base, **given})
+    return Ruleset(base.game.name, {**base, **base.read_changes(changes)})
 
 
 def _label(changes: Mapping[str, int]) -> str:

@@ -1,73 +1,43 @@
-"""The games of a study, and playing them on the workers."""
+"""The games of a study."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from card_agents import Agent
-from card_agents.search.ismcts import SearchAgent
 from card_envs.engine.state import Array
-from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing.measures import self_play_measures
-from card_experiments.arena.jobs import play_every_seat
-from card_experiments.arena.playing import deal_seeds
-from card_experiments.arena.transcripts import transcripts
-from card_experiments.common.workers import map_chunks, progress_bar
-
-_CHUNK, _SEARCH_CHUNK = 2500, 10  # deals
+from card_experiments.arena.deals import lineups
+from card_experiments.arena.entries import Member
+from card_experiments.arena.jobs import Job
+from card_experiments.arena.outcomes import edges
+from card_experiments.arena.schedule import Schedule, Venue
+from card_experiments.arena.transcripts import Played, transcripts
 
 Samples = dict[str, Array]  # for each measure, its value in each deal
 
 
 @dataclass(frozen=True)
-class Series:
-    """An agent's deals against itself, or from every seat against an opponent."""
+class Series(Job[Samples]):
+    """One entry's deals against itself, or from every seat against a second."""
 
-    rules: Ruleset
-    seed: int
-    deals: int
-    agent: Agent
-    opponent: Agent | None = None
+    def lineups(self) -> list[list[Member]]:
+        agent, *opponent = (entry.members[0] for entry in self.entries)
+        return lineups(self.rules, agent, *opponent) if opponent else [[agent] * self.rules.players]
 
-    def play(self, deals: range) -> Samples:
-        if self.opponent is None:
-            lineup = [self.agent] * self.rules.players
-            games = transcripts(self.rules, lineup, self.seed, deals)
-            return _joined([self_play_measures(transcript) for transcript in games])
-        seeds = deal_seeds(self.seed, deals.start, deals.stop)
-        returns = play_every_seat(self.rules, self.agent, self.opponent, seeds).returns
-        return {"edge": returns.mean(axis=0)}
+    def play(self, numbers: range) -> Samples:
+        deals, agents = self.numbered(numbers), [entry.members[0] for entry in self.entries]
+        if len(agents) > 1:
+            return {"edge": deals.from_every_seat(*agents).own(edges).mean(axis=0)}
+        played = Played.of(deals, numbers, *self.lineups())
+        return _joined([self_play_measures(transcript) for transcript in transcripts([played])])
 
 
-def searches(agent: Agent) -> bool:
-    """Whether an agent takes a thousand times longer over a move than a script does."""
-    return isinstance(agent, SearchAgent)
-
-
-def play_all(
-    series: Sequence[Series], *, workers: int | None, ray: str | None, progress: bool
-) -> list[Samples]:
-    if workers is None and ray is None and any(s.agent.identity().get("custom") for s in series):
-        workers = 1  # a user's policy may not survive being copied, so that is theirs to ask
-    chunks = [(index, deals) for index, one in enumerate(series) for deals in _chunks(one)]
-    played = map_chunks(functools.partial(_play, series), chunks, workers=workers, ray=ray)
+def play_all(series: Sequence[Series], venue: Venue) -> list[Samples]:
     parts: list[list[Samples]] = [[] for _ in series]
-    with progress_bar("Batches of games" if progress else None, len(chunks)) as advance:
-        for (index, _), samples in zip(chunks, played, strict=True):
-            parts[index].append(samples)
-            advance(1)
+    for index, _, samples in Schedule(series, venue).results():
+        parts[index].append(samples)
     return [_joined(part) for part in parts]
-
-
-def _chunks(series: Series) -> list[range]:
-    size = _SEARCH_CHUNK if searches(series.agent) else _CHUNK
-    return [range(series.deals)[start : start + size] for start in range(0, series.deals, size)]
-
-
-def _play(series: Sequence[Series], chunk: tuple[int, range]) -> Samples:
-    return series[chunk[0]].play(chunk[1])
 
 
 def _joined(parts: Sequence[Samples]) -> Samples:

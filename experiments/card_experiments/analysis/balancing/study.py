@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from card_agents import Agent
+from card_agents import Agent, names
+from card_agents.games import kit_for
 from card_agents.loading import load_for
-from card_agents.scripted.catalogue import game_module
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
@@ -14,10 +14,13 @@ from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing import rule_sets, verdicts
 from card_experiments.analysis.balancing.design import MIN_DEALS, STYLES, Design
 from card_experiments.analysis.balancing.measures import measures_of
-from card_experiments.analysis.balancing.result import Balance
+from card_experiments.analysis.balancing.result import BalanceTables
 from card_experiments.analysis.balancing.series import play_all
+from card_experiments.arena.schedule import Venue
 from card_experiments.common.extras import require_extra
-from card_experiments.common.workers.chunks import check_scale
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LEVELS = ("random", "greedy", "expert", "ismcts:simulations=32")
 TRAINED = "trained"
@@ -25,12 +28,30 @@ DEFAULT_GAMES, GAMES_PER_SEARCH_GAME = 10_000, 50
 MAX_GAMES = 20_000_000  # over all rule sets and agents: every deal's measures are kept
 
 
+class Balance(BalanceTables):
+    """What `balance` returns."""
+
+    def plot(self, *measures: str) -> "Figure":
+        """A panel for each of these measures, by default all."""
+        require_extra("analysis", "A plot")
+        from card_experiments.analysis.balancing.report import panels
+
+        return panels(self, measures)
+
+    def html(self) -> str:
+        """The report: one page that needs no other file."""
+        require_extra("analysis", "The report")
+        from card_experiments.analysis.balancing.report import page
+
+        return page(self)
+
+
 def balance(
     game: str,
     vs: Any = None,
     *,
     sweep: str | None = None,
-    agents: Sequence[Any] = LEVELS,
+    agents: Sequence[Any] | None = None,
     styles: bool = True,
     games: int | None = None,
     search_games: int | None = None,
@@ -52,9 +73,11 @@ def balance(
         raise CardEnvsError("give rules to compare with, or a sweep, but not both")
     swept = None if sweep is None else rule_sets.read_sweep(base, sweep)
     sides = rule_sets.swept(base, swept) if swept else rule_sets.compared(base, vs)
+    if agents is None:
+        agents = [level for level in LEVELS if level.partition(":")[0] in names(game)]
     levels = _levels(agents, sides)
     design = _design(sides, len(levels), styles, games, search_games)
-    check_scale(workers, ray)
+    venue = Venue(workers, ray, progress)
     if train_steps is not None:
         require_extra("train", "Training an agent for each rule set")
 
@@ -66,7 +89,7 @@ def balance(
             trained = {TRAINED: _train(rules, train_steps, own_seed, progress)}
         planned[label] = design.series(rules, own_seed, levels | trained)
     every_series = [series for side in planned.values() for series in side.values()]
-    played = iter(play_all(every_series, workers=workers, ray=ray, progress=progress))
+    played = iter(play_all(every_series, venue))
     findings = {
         label: design.findings({purpose: next(played) for purpose in side})
         for label, side in planned.items()
@@ -74,7 +97,7 @@ def balance(
 
     measures, identities = measures_of(base), [agent.identity() for agent in levels.values()]
     return Balance(
-        sides,
+        {label: rules.public for label, rules in sides.items()},
         identities + ([] if train_steps is None else [{"name": TRAINED, "steps": train_steps}]),
         seed,
         verdicts.estimates(findings, measures),
@@ -111,11 +134,11 @@ def _design(
     games = whole_number("games", games, MIN_DEALS, most)
     if search_games is None:
         search_games = max(games // GAMES_PER_SEARCH_GAME, MIN_DEALS)
-    names = game_module(base.game.name, "styles").STYLES
+    bots = kit_for(base.game.name).styles
     return Design(
         games,
         whole_number("search games", search_games, MIN_DEALS, most),
-        [load_for(name, base) for name in names] if styles else [],
+        [load_for(name, base) for name in bots] if styles else [],
         has_last_seat=any(rules.players > 2 for rules in sides.values()),
     )
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from card_experiments.analysis.balancing.measures import Measure, measures_of
-from card_experiments.analysis.balancing.result import Balance
+from card_experiments.analysis.balancing.result import BalanceTables
 from card_experiments.analysis.balancing.verdicts import HIGHER, INCONCLUSIVE, LOWER, NO_STYLE
 from card_experiments.analysis.estimates import SIGNED
 
@@ -14,7 +14,7 @@ class Section(NamedTuple):
     rows: list[list[str]]
 
 
-def sections(result: Balance) -> list[Section]:
+def sections(result: BalanceTables) -> list[Section]:
     """A table for each comparison, or the measures themselves if nothing was compared."""
     measures = measures_of(result._base)
     base, *others = result.rule_sets
@@ -35,7 +35,7 @@ def sections(result: Balance) -> list[Section]:
     return [Section(f"From {base} to {label}", headings, rows(label)) for label in others]
 
 
-def summary(result: Balance) -> list[str]:
+def summary(result: BalanceTables) -> list[str]:
     """What changed beyond doubt, and which style dominates."""
     measures, lines = measures_of(result._base), []
     for label, rows in result.differences.groupby("rules", sort=False):
@@ -52,7 +52,7 @@ def summary(result: Balance) -> list[str]:
     ]
 
 
-def style_sections(result: Balance) -> list[Section]:
+def style_sections(result: BalanceTables) -> list[Section]:
     found = []
     for label, rows in result.styles.groupby("rules", sort=False):
         cells = {

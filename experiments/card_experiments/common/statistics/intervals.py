@@ -87,10 +87,6 @@ def mean_interval(sample: Moments, bounds: Bounds | None = None) -> Interval:
     return Interval(mean, float(max(low, least)), float(min(high, most)))
 
 
-def proportion_interval(successes: int, trials: int) -> Interval:
-    return mean_interval(Moments(trials, successes, successes), (0, 1))
-
-
 def student_margin(variance_of_estimate: float, observations: int) -> float:
     """Half the width of Student's interval. One observation gives an endless one."""
     from scipy.special import stdtrit

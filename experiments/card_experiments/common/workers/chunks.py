@@ -33,27 +33,27 @@ def check_scale(workers: int | None, ray: str | None) -> None:
         check_address(ray)
 
 
-def map_chunks(
+def chunks_in_order(
     function: Callable[[Chunk], Result],
     chunks: Iterable[Chunk],
     *,
     workers: int | None = None,
     ray: str | None = None,
-) -> Iterator[Result]:
-    """`function(chunk)` for each chunk, in order. An error in one is raised in its turn.
+) -> Generator[tuple[Chunk, Future[Result]]]:
+    """Each chunk with the outcome of `function(chunk)`, in order.
 
     `workers=1` stays in this process, and a larger number starts that many at once: give one for
     a few long tasks. By default the work begins here, and moves to every core if it lasts.
     With `ray`, an address, it runs on that cluster, on at most `workers` of its cores.
     """
     numbered = functools.partial(_ignoring_number, function)
-    early: dict[int, Future[Result]] = {}
+    early: dict[int, tuple[Chunk, Future[Result]]] = {}
     turn = 0
     with closing(finish_chunks(numbered, enumerate(chunks), workers=workers, ray=ray)) as finished:
-        for (number, _), outcome in finished:
-            early[number] = outcome
+        for (number, chunk), outcome in finished:
+            early[number] = chunk, outcome
             while turn in early:
-                yield early.pop(turn).result()
+                yield early.pop(turn)
                 turn += 1
 
 

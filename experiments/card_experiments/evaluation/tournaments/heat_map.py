@@ -1,34 +1,31 @@
 """The cross-table as a picture."""
 
-import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from card_envs.rendering.phrases import printable
 from card_experiments.common.extras import require_extra
-from card_experiments.common.provenance import provenance
-from card_experiments.evaluation.tournaments.result import Tournament
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 INCHES_A_CELL = 0.55
 LONGEST_NAME = 28
 
 
-def heat_map(result: Tournament) -> "Figure":
+def heat_map(cross_table: "DataFrame", ratings: list[float], title: str, caption: str) -> "Figure":
     try:
         from card_experiments.common.figures import Plot
     except ImportError:
         require_extra("analysis", "A heat map")
         raise
 
-    scores = result.cross_table.to_numpy()
+    scores = cross_table.to_numpy()
     size = len(scores)
-    names = [_shortened(printable(name)) for name in result.cross_table.index]
-    rated = [f"{n} ({r:+z.0f})" for n, r in zip(names, result.ratings["rating"], strict=True)]
+    names = [_shortened(printable(name)) for name in cross_table.index]
+    rated = [f"{n} ({r:+z.0f})" for n, r in zip(names, ratings, strict=True)]
     side = max(size, 6) * INCHES_A_CELL + 0.07 * max(map(len, names))
     figure = Plot((side + 2.2, side + 1.2), layout="constrained")
     axes = figure.add_subplot()
@@ -47,17 +44,9 @@ def heat_map(result: Tournament) -> "Figure":
             ink = "white" if abs(score - 0.5) > 0.3 else "black"
             axes.text(column, row, f"{score:.2f}", ha="center", va="center", color=ink, size=9)
     figure.colorbar(image, shrink=0.8, label="score of the row against the column")
-    figure.suptitle(str(result.rules), wrap=True)
-    version = provenance(result.rules, result.seed)["version"]
-    caption = f"{result.games:,} games a pair, seed {result.seed}, card-envs {version}"
+    figure.suptitle(title, wrap=True)
     figure.supxlabel(f"Ratings in brackets. {caption}", size=9, color="dimgray")
     return figure
-
-
-def save_heat_map(result: Tournament, path: Path) -> None:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        heat_map(result).savefig(path, dpi=130)
 
 
 def _shortened(name: str) -> str:

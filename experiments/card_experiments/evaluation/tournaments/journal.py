@@ -14,16 +14,16 @@ import numpy as np
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_envs.files import PathLike, read_json, write_file
-from card_experiments.arena.jobs import Job
+from card_experiments.arena.jobs import Counts, Job
 from card_experiments.arena.samples import make_folder
-from card_experiments.arena.schedule import Tally
+from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.evaluation.tournaments.outputs import FILES
 from card_experiments.evaluation.tournaments.pairing import seatings
 
 
 class Journal:
-    def __init__(self, out: PathLike, any_job: Job, *, resume: bool) -> None:
+    def __init__(self, out: PathLike, any_job: Job[Counts], *, resume: bool) -> None:
         make_folder(out)
         self._folder = Path(out) / "progress"
         games = any_job.deals * seatings(any_job.rules)
@@ -49,7 +49,7 @@ class Journal:
                     f"{quoted(before, 400)}, not {quoted(value, 400)}"
                 )
 
-    def load(self, job: Job) -> Tally | None:
+    def load(self, job: Job[Counts]) -> Tally | None:
         path = self._path(job)
         if not path.exists():
             return None
@@ -64,15 +64,15 @@ class Journal:
                 f"{path} is damaged; delete it, and its games will be played again ({error})"
             ) from error
 
-    def save(self, job: Job, tally: Tally) -> None:
+    def save(self, job: Job[Counts], tally: Tally) -> None:
         missing = [[gap.start, gap.stop] for gap in tally.missing]
         plain = [missing, {name: count.tolist() for name, count in tally.counts.items()}]
         write_file(self._path(job), json.dumps({"digest": _digest(plain), "tally": plain}))
 
-    def forget(self, job: Job) -> None:
+    def forget(self, job: Job[Counts]) -> None:
         self._path(job).unlink(missing_ok=True)
 
-    def _path(self, job: Job) -> Path:
+    def _path(self, job: Job[Counts]) -> Path:
         """Named by who plays, so a changed checkpoint starts afresh and a new entry can join."""
         players = [[entry.name, entry.identities()] for entry in job.entries]
         return self._folder / f"{_digest([self._settings, players])}.json"

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,10 +33,9 @@ def write_outputs(result: Tournament, out: PathLike) -> None:
     _write_csv(folder / PAIRS, result.pairs.assign(**origin))
     _write_csv(folder / CROSS_TABLE, result.cross_table.rename(columns=_as_text))
     if importlib.util.find_spec("matplotlib"):
-        from card_experiments.evaluation.tournaments.heat_map import save_heat_map
-
-        with replacing(folder / HEAT_MAP) as scratch:
-            save_heat_map(result, scratch)
+        with replacing(folder / HEAT_MAP) as scratch, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            result.heat_map().savefig(scratch, dpi=130)
 
 
 def _write_csv(path: Path, table: "DataFrame") -> None:

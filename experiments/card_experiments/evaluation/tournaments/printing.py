@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from card_experiments.evaluation.printing import plain_table, say, span
+from card_experiments.common.printing import plain_table, say, span
 from card_experiments.evaluation.tournaments.result import Tournament
 
 CYCLES_SHOWN = 10

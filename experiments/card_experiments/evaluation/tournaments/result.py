@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Rules
 from card_experiments.arena.entries import Entry
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import metagame
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Tournament:
     """Tables are in order of rating, best first. `low` and `high` bound 95% intervals."""
 
-    rules: Ruleset
+    rules: Rules
     seed: int
     games: int  # for each pair of agents
     agents: dict[str, list[dict[str, Any]]]  # the members of each entry
@@ -53,7 +53,7 @@ class Tournament:
         ratings["nash"] = metagame.nash_mixture(scores.fillna(0.5).to_numpy())
         rings = metagame.cycles(lows.to_numpy() > 0.5)
         return cls(
-            rules,
+            rules.public,
             seed,
             games=any_pairing.deals * seatings(rules),
             agents={entry.name: entry.identities() for entry in entries},
@@ -81,7 +81,9 @@ class Tournament:
         """The cross-table as a matplotlib figure. It needs the `analysis` extra."""
         from card_experiments.evaluation.tournaments.heat_map import heat_map
 
-        return heat_map(self)
+        version = provenance(self.rules, self.seed)["version"]
+        caption = f"{self.games:,} games a pair, seed {self.seed}, card-envs {version}"
+        return heat_map(self.cross_table, self.ratings["rating"].tolist(), str(self.rules), caption)
 
     def __repr__(self) -> str:
         return (

@@ -10,8 +10,8 @@ from card_envs.files import PathLike
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.jobs import deals_for
 from card_experiments.arena.samples import make_folder, save_replays
-from card_experiments.arena.schedule import Schedule
-from card_experiments.common.workers import check_scale
+from card_experiments.arena.schedule import Schedule, Venue
+from card_experiments.arena.tallies import add_up
 from card_experiments.evaluation.tournaments.field import Agents, read_field
 from card_experiments.evaluation.tournaments.journal import Journal
 from card_experiments.evaluation.tournaments.outputs import write_outputs
@@ -48,7 +48,7 @@ def tournament(
     rules, seed = Ruleset(game, options), checked_seed(seed)
     deals = deals_for(games, seatings(rules), DEFAULT_GAMES)
     entries = read_field(agents, rules)
-    check_scale(workers, ray)
+    venue = Venue(workers, ray, progress)
     if resume and out is None:
         raise CardEnvsError("to resume, name the tournament's folder with --out")
     if replays is not None:
@@ -56,8 +56,8 @@ def tournament(
     pairings = [Pairing(rules, seed, deals, pair) for pair in itertools.combinations(entries, 2)]
 
     journal = None if out is None else Journal(out, pairings[0], resume=resume)
-    schedule = Schedule(pairings, journal, outlast_failures=True)
-    counts = schedule.run(workers=workers, ray=ray, progress=progress)
+    schedule = Schedule(pairings, venue, outlast_failures=True)
+    counts = add_up(schedule, journal)
     played = [
         pair for pair in zip(pairings, counts, strict=True) if not schedule.is_dropped(pair[0])
     ]

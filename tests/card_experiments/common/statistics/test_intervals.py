@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from card_experiments.common.statistics import Interval, Moments, mean_interval, proportion_interval
+from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import seed_margin
 
 RECIPE = runpy.run_path(Path(__file__).parents[4] / "experiments/recipes/interval_coverage.py")
@@ -53,10 +53,6 @@ def test_an_unbounded_mean_gets_students_interval():
     values = [3, 9, 4, 12, 7]
     expected = stats.ttest_1samp(values, 0).confidence_interval()
     assert mean_interval(Moments.of(values))[1:] == pytest.approx(expected)
-
-
-def test_a_proportion_is_the_mean_of_its_ones_and_zeros():
-    assert proportion_interval(3, 10) == mean_interval(Moments.of([1] * 3 + [0] * 7), (0, 1))
 
 
 def test_moments_add_up_without_overflow():

@@ -12,7 +12,9 @@ import pytest
 from card_envs import CardEnvsError
 from card_experiments.cli.scale import with_ray_address
 from card_experiments.common import progress
-from card_experiments.common.workers import chunks, map_chunks, progress_bar
+from card_experiments.common.progress import progress_bar
+from card_experiments.common.workers import chunks
+from tests.card_experiments.common.workers.mapping import map_chunks
 
 
 def wait_until(condition):
@@ -82,14 +84,14 @@ def test_a_script_needs_no_main_guard_and_its_workers_end_when_it_is_killed(tmp_
     script = tmp_path / "script.py"
     script.write_text(
         "import os, time\n"
-        "from card_experiments.common.workers import map_chunks\n"
+        "from card_experiments.common.workers import chunks_in_order\n"
         "parent = os.getpid()\n"
         "def work(seconds):\n"
         "    os.getppid = lambda: parent  # as on Windows, whatever becomes of the parent\n"
         "    time.sleep(seconds)\n"
         "    return os.getpid()\n"
-        "for process in map_chunks(work, [0, 0, 1000, 1000], workers=2):\n"
-        "    print(process, flush=True)\n"
+        "for _, process in chunks_in_order(work, [0, 0, 1000, 1000], workers=2):\n"
+        "    print(process.result(), flush=True)\n"
     )
     with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE) as parent:
         workers = [int(parent.stdout.readline()) for _ in range(2)]

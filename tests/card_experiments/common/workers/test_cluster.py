@@ -17,11 +17,12 @@ from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import Weights, layer_shapes
 from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
-from card_experiments.common.workers import finish_chunks, map_chunks
+from card_experiments.common.workers import finish_chunks
 from card_experiments.common.workers.cluster import PRIVATE_NODE, privately
 from card_experiments.evaluation import evaluate
 from card_experiments.evaluation.tournaments import tournament
 from tests.card_experiments import policies
+from tests.card_experiments.common.workers.mapping import map_chunks
 
 LOOPBACK = {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
 

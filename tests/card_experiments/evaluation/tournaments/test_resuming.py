@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from card_envs import CardEnvsError
-from card_experiments.arena.schedule import Tally
+from card_experiments.arena.tallies import Tally
 from card_experiments.evaluation.tournaments import journal, tournament
 from card_experiments.evaluation.tournaments.round_robin import AgentFailedWarning
 from tests.card_experiments import policies
@@ -40,13 +40,11 @@ def test_a_killed_tournament_goes_on_from_its_finished_chunks(cli, tmp_path):
     assert 0.1 * decisions <= the_rest < 0.3 * decisions
 
 
-def test_chunks_may_finish_in_any_order_but_not_twice():
-    tally = Tally([range(10)])
-    tally.add(range(4, 6), {"wins": 1})
-    tally.add(range(8, 10), {"wins": 2})
-    assert tally == Tally([range(4), range(6, 8)], {"wins": 3})
-    with pytest.raises(ValueError):
-        tally.add(range(5, 7), {"wins": 1})
+def test_a_tally_fills_its_gaps_in_order():
+    tally = Tally([range(4), range(6, 9)])
+    tally.add(range(4), {"wins": 1})
+    tally.add(range(6, 8), {"wins": 2})
+    assert tally == Tally([range(8, 9)], {"wins": 3})
 
 
 def test_a_new_entry_plays_only_its_own_games(tmp_path):

@@ -1,6 +1,11 @@
-"""Survive!'s scripted players."""
+"""Survive!'s bots, search budgets, networks and solver."""
+
+from pathlib import Path
 
 from card_agents.games.survive.script import Style
+from card_agents.games.survive.solver import is_endgame, new_room, solve
+from card_agents.kit import Kit, Solving
+from card_agents.scripted.bot import read_styles
 
 NEVER, ALWAYS = -1000, 1000
 
@@ -15,7 +20,12 @@ STYLES = {
     "dumper": Style(points=1, rival_points=-1, keepable=0.5, second_card=ALWAYS, discard=NEVER),
 }
 
-ROLLOUT_BOT = "expert"  # plays out the games of `ismcts`
-
-# The champion's budget, about 20 ms a move, and how many turns it looks ahead.
-CHAMPION_SIMULATIONS, CHAMPION_TURNS = 350, 3
+KIT = Kit(
+    STYLES,
+    experts=[read_styles(Path(__file__).with_name("expert-v1.json"), Style)],
+    rollout_bot="expert",
+    weights=Path(__file__).with_name("weights"),
+    champion_simulations=350,  # about 20 ms a move
+    champion_turns=3,
+    solving=Solving(is_endgame, new_room, solve),
+)

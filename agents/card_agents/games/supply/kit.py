@@ -1,7 +1,12 @@
-"""Supply's scripted players. All of them play Queens first, and break every barrier they can."""
+"""Supply's bots, search budgets and networks."""
+
+from pathlib import Path
 
 from card_agents.games.supply.script import Style
+from card_agents.kit import Kit
+from card_agents.scripted.bot import read_styles
 
+# All of them play Queens first, and break every barrier they can.
 STYLES = {
     # Buys and plays the cards of highest value, and leaves small ones in the row.
     "greedy": Style(money=1, attack=1.5, defence=1.25, clutter=6.5, scrap_row=0.1, play_attack=1.5),
@@ -22,7 +27,11 @@ STYLES = {
     ),
 }  # fmt: skip
 
-ROLLOUT_BOT = "greedy"  # plays out the games of `ismcts`: `expert` takes several times as long
-
-# The champion's budget, about 20 ms a move, and how many turns it looks ahead.
-CHAMPION_SIMULATIONS, CHAMPION_TURNS = 260, 4
+KIT = Kit(
+    STYLES,
+    experts=[read_styles(Path(__file__).with_name("expert-v1.json"), Style)],
+    rollout_bot="greedy",  # `expert` takes several times as long
+    weights=Path(__file__).with_name("weights"),
+    champion_simulations=260,  # about 20 ms a move
+    champion_turns=4,
+)

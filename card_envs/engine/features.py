@@ -1,0 +1,36 @@
+"""The "moves" encoding: a summary of the position, then a row of features for each legal move."""
+
+from card_envs.engine import hooks
+from card_envs.engine.jit import entry_point, hook
+from card_envs.engine.state import Array, Floats, State, States
+
+
+@hook
+def summarise(game: State, seat: int, row: Floats) -> None:
+    """Write the summary with which the observation starts."""
+    raise NotImplementedError
+
+
+@hook
+def describe_move(game: State, action: int, row: Floats) -> None:
+    """Write one legal move's row."""
+    raise NotImplementedError
+
+
+@entry_point
+def observe_moves(
+    states: States, rows: Array, seats: Array, observations: Floats, masks: Floats, head: int
+) -> None:
+    """`head` is the size of the summary; a row for each entry of the mask follows it."""
+    width = (observations.shape[1] - head) // masks.shape[1]
+    for index in range(len(rows)):
+        game, observation = states[rows[index]], observations[index]
+        summarise(game, seats[index], observation)
+        moves = hooks.count_legal(game) if seats[index] == game.to_move else 0
+        action = hooks.NO_ACTION
+        for move in range(moves):
+            action = hooks.next_legal(game, action)
+            describe_move(game, action, observation[head + move * width :])
+        observation[head + moves * width :] = 0
+        masks[index, :moves] = 1
+        masks[index, moves:] = 0

@@ -1,0 +1,80 @@
+"""Whole games between agents, on numbered deals and from every seat."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from card_envs.engine.state import Array
+from card_envs.engine.streams import branch_seeds, derived_seed, row_seeds
+from card_envs.ruleset import Ruleset
+from card_envs.seam import Chooser, GameArray, play_on, seat_streams
+from card_experiments.arena.outcomes import WIN, half_points
+
+T = TypeVar("T")
+
+
+def lineups(rules: Ruleset, agent: T, opponent: T) -> list[list[T]]:
+    """The agent in each seat in turn, with the opponent in all the others."""
+    seats = range(rules.players)
+    return [[agent if other == seat else opponent for other in seats] for seat in seats]
+
+
+def play_out(games: GameArray, lineup: Sequence[Chooser], seeds: Array) -> Array:
+    """Finish the games in place, with an agent for each seat, and give the returns by seat.
+
+    The agents must have been checked against the rules. Their random streams come from each
+    game's entry in `seeds`, so a game does not depend on which others are played with it.
+    """
+    distinct = list(dict.fromkeys(lineup))
+    seating = np.tile([distinct.index(agent) for agent in lineup], (len(games), 1))
+    streams = seat_streams(games.rules, seeds)
+    play_on(games, games.rows, distinct, seating, streams, skip_forced=True)
+    return games.returns(games.rows)
+
+
+class Rotation(NamedTuple):
+    """An agent's games from every seat."""
+
+    returns: Array  # (its seat, deal, seat)
+    truncated: Array  # (its seat, deal)
+
+    def own(self, measure: Callable[[Array], Array] = np.asarray) -> Array:
+        """The agent's part of the returns, or of a measure of them, in shape (its seat, deal)."""
+        return np.diagonal(measure(self.returns), axis1=0, axis2=2).T
+
+    @property
+    def half_points(self) -> Array:
+        return self.own(half_points)
+
+    @property
+    def score(self) -> float:
+        return float(self.half_points.mean() / WIN)
+
+
+@dataclass(frozen=True, eq=False)
+class Deals:
+    """The games that `Table` deals from some seeds."""
+
+    rules: Ruleset
+    seeds: Array
+
+    @classmethod
+    def numbered(cls, rules: Ruleset, seed: int, numbers: range) -> Self:
+        """A part of the series that `seed` names. Training deals its games from other series."""
+        numbered = row_seeds(derived_seed(seed, "deals"), np.arange(numbers.start, numbers.stop))
+        return cls(rules, branch_seeds(numbered, "deals", 1)[:, 0])
+
+    def begun(self, *, logged: bool = False) -> GameArray:
+        return GameArray.dealt(self.rules, self.seeds, logged=logged)
+
+    def play(self, lineup: Sequence[Chooser], *, logged: bool = False) -> GameArray:
+        games = self.begun(logged=logged)
+        play_out(games, lineup, self.seeds)
+        return games
+
+    def from_every_seat(self, agent: Chooser, opponent: Chooser) -> Rotation:
+        played = [self.play(lineup) for lineup in lineups(self.rules, agent, opponent)]
+        returns = np.array([games.returns(games.rows) for games in played])
+        return Rotation(returns, np.array([games.states["truncated"] for games in played]))
