@@ -11,12 +11,14 @@ from numpy.typing import DTypeLike
 from card_envs.engine import batch_loop
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.layout import Encoding
+from card_envs.engine.move_log import History
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
 from card_envs.errors import CardEnvsError, one_of, whole_number
 from card_envs.game_array import GameArray, as_actions
-from card_envs.ruleset import Rules, Ruleset
+from card_envs.ruleset import Rules
+from card_envs.starts import Positions, read_starts
 from card_envs.table import Table
 
 MAX_BATCH = 2**24
@@ -56,6 +58,7 @@ class Batch:
     A row's games depend on `seed` and the row's number alone: not on `size`, nor on `threads`.
     With `dtype="uint8"`, the "cards" observation holds whole numbers, in a quarter of the memory.
     With `keep_endings`, each row's last finished game stays available through `ending`.
+    With `keep_history`, its tables know their moves. With `positions`, games start from those.
     """
 
     def __init__(
@@ -68,9 +71,12 @@ class Batch:
         dtype: DTypeLike = "float32",
         threads: int = 1,
         keep_endings: bool = False,
+        keep_history: bool = False,
+        positions: Positions = None,
         **options: Any,
     ) -> None:
-        self._rules = Ruleset(game, options)
+        self._rules, self._starts = read_starts(game, options, positions)
+        self._keep_history = keep_history
         self._encoding = self._rules.encoding(encoding)
         self._size = whole_number("the batch size", size, 1, MAX_BATCH)
         self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), self._size)
@@ -83,13 +89,17 @@ class Batch:
             ((self._size,), np.dtype(np.bool_)),
             ((self._size,), np.dtype(np.bool_)),
         )
-        self._endings = self._rules.blank_states(self._size if keep_endings else 0)
+        endings = self._rules.blank_states(self._size if keep_endings else 0)
+        self._endings = GameArray(self._rules, endings)
         self._start(checked_seed(seed))
 
     def _start(self, seed: int) -> None:
-        self._seeds = row_seeds(seed, self._rows)
         self._action_streams = row_seeds(derived_seed(seed, "random actions"), self._rows)
-        self._games = GameArray.dealt(self._rules, self._seeds)
+        self._seeds = row_seeds(seed, self._rows)
+        self._games = GameArray.dealt(
+            self._rules, self._seeds, logged=self._keep_history, starts=self._starts
+        )
+        self._games.seeds = self._seeds  # which the kernel moves on
         self._played = False
 
     @property
@@ -136,7 +146,7 @@ class Batch:
         step = self._new_step() if out is None else self._checked_step(out)
         states, by_index = self._games.states, self._encoding.by_index
         ids = np.empty(self._size, np.int64)
-        games = states, self._seeds, self._endings
+        games = states, self._seeds, self._endings.states
 
         def check(start: int, stop: int) -> int:
             return batch_loop.check(states, start, stop, actions, by_index, ids)
@@ -150,6 +160,8 @@ class Batch:
             row = int(ids.argmin())
             raise self._games.illegal_action(self._encoding, row, int(actions[row]))
         split_rows(advance, self._size, self._threads)
+        if self._keep_history or self._starts is not None or self._games.memories:
+            self._follow_up(ids, step)
         self._played = True
         return step
 
@@ -174,7 +186,7 @@ class Batch:
             raise CardEnvsError(
                 "this batch keeps no finished games: make it with keep_endings=True"
             )
-        table = self._copy_of(GameArray(self._rules, self._endings), row)
+        table = self._copy_of(self._endings, row)
         if table.to_move is not None:
             raise CardEnvsError(f"no game has finished in row {row} yet")
         return table
@@ -184,6 +196,20 @@ class Batch:
 
     def __repr__(self) -> str:
         return f"<Batch of {self._size:,} games of {self._rules}>"
+
+    def _follow_up(self, ids: Array, step: Step) -> None:
+        """What the kernel leaves out, since most batches do without it."""
+        games, ended = self._games, np.flatnonzero(step.terminated | step.truncated)
+        if self._keep_history:
+            games.log.add(self._rows, ids)
+            for row in ended.tolist() if len(self._endings) else ():
+                self._endings.pasts[row] = games.history(row) or History()
+        games.begin(ended, self._seeds[ended])
+        if self._starts is not None:
+            step.to_move[ended] = seats = games.to_move(ended)
+            outputs = step.observation[ended], step.action_mask[ended]
+            games.observe_into(self._encoding, ended, seats, *outputs)
+            step.observation[ended], step.action_mask[ended] = outputs
 
     def _observe(self, step: Step, start: int, stop: int) -> None:
         part = slice(start, stop)

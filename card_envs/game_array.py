@@ -7,10 +7,12 @@ import numpy as np
 
 from card_envs.engine import features, loops
 from card_envs.engine.layout import Encoding
-from card_envs.engine.move_log import NO_LOG, MoveLog
-from card_envs.engine.state import GAME_OVER, Array, States, take_states
+from card_envs.engine.move_log import NO_LOG, History, MoveLog
+from card_envs.engine.state import GAME_OVER, Array, States, copy_states, put_states, take_states
+from card_envs.engine.streams import derived_seed
 from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.errors import CardEnvsError, IllegalMoveError
+from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
 
 ONLY_ROW = np.zeros(1, np.int64)
@@ -23,13 +25,25 @@ class GameArray:
     and are trusted to be legal.
     """
 
-    def __init__(self, rules: Ruleset, states: States, *, logged: bool = False) -> None:
+    def __init__(
+        self, rules: Ruleset, states: States, *, logged: bool = False, starts: States | None = None
+    ) -> None:
         self.rules, self.states = rules, states
-        self.log = MoveLog(len(states)) if logged else NO_LOG
+        self.starts = starts  # the positions that games begin from, in the place of deals
+        self.seeds: Array | None = None  # of each game's deal, for error messages
+        self.memories: dict[int, dict[Any, Any]] = {}  # by row: what agents keep until it ends
+        self.pasts: dict[int, History] = {}  # by row: the moves that have been named so far
+        self.log = NO_LOG
+        if logged:
+            self.log = MoveLog(len(states))
+            # Where each game stood after its past, and how much of the log that is.
+            self._named_states, self._named = copy_states(states), np.zeros(len(states), np.int64)
 
     @classmethod
-    def dealt(cls, rules: Ruleset, seeds: Array, *, logged: bool = False) -> Self:
-        games = cls(rules, rules.blank_states(len(seeds)), logged=logged)
+    def dealt(
+        cls, rules: Ruleset, seeds: Array, *, logged: bool = False, starts: States | None = None
+    ) -> Self:
+        games = cls(rules, rules.blank_states(len(seeds)), logged=logged, starts=starts)
         games.begin(games.rows, seeds)
         return games
 
@@ -37,9 +51,15 @@ class GameArray:
     def joined(cls, parts: Sequence["GameArray"]) -> Self:
         """Copies of games that have the same rules."""
         rules = parts[0].rules
-        return cls(
-            rules, np.concatenate([p.states.view(np.uint8) for p in parts]).view(rules.game.state)
-        )
+        states = np.concatenate([part.states.view(np.uint8) for part in parts])
+        games = cls(rules, states.view(rules.game.state))
+        pasts = (part.history(row) for part in parts for row in range(len(part)))
+        games.pasts = {row: past for row, past in enumerate(pasts) if past is not None}
+        return games
+
+    @property
+    def is_logged(self) -> bool:
+        return len(self.log.lengths) > 0
 
     def __len__(self) -> int:
         return len(self.states)
@@ -48,23 +68,79 @@ class GameArray:
     def rows(self) -> Array:
         return np.arange(len(self.states))
 
-    def take(self, rows: Array) -> "GameArray":
-        """Copies of some of the games."""
-        return GameArray(self.rules, take_states(self.states, rows))
+    def take(self, rows: Array, *, logged: bool = False) -> "GameArray":
+        """Copies of some of the games, without memories. Only `logged` ones keep their history."""
+        games = GameArray(self.rules, take_states(self.states, rows), logged=logged)
+        if logged:
+            pasts = map(self.history, rows.tolist())
+            games.pasts = {row: past for row, past in enumerate(pasts) if past is not None}
+        return games
 
-    def begin(self, rows: Array, seeds: Array) -> None:
-        """Put in each row the game that `Table` deals from its seed."""
-        loops.deal(self.states, rows, seeds)
-        if self.log is not NO_LOG:
-            self.log.lengths[rows] = 0
+    def one(self, row: int) -> "GameArray":
+        """A copy of one game, with its history if that is known."""
+        game = GameArray(self.rules, copy_states(self.states[row : row + 1]))
+        if self.seeds is not None and self.starts is None:
+            game.seeds = self.seeds[row : row + 1].copy()
+        if (past := self.history(row)) is not None:
+            game.pasts[0] = past
+        return game
+
+    def begin(self, rows: Array, seeds: Array, starts: States | None = None) -> None:
+        """Put in each row the game that `Table` deals from its seed.
+
+        Among positions, the seed picks one by its remainder, and decides the shuffles to come.
+        """
+        starts = self.starts if starts is None else starts
+        if starts is None:
+            loops.deal(self.states, rows, seeds)
+        else:
+            put_states(self.states, rows, take_states(starts, seeds % len(starts)))
+            self.states["stream"][rows] = [derived_seed(s, "position") for s in seeds.tolist()]
+        if self.seeds is None:
+            self.seeds = np.zeros(len(self), np.int64)
+        self.seeds[rows] = seeds
+        if self.is_logged:
+            self.log.lengths[rows] = self._named[rows] = 0
+            put_states(self._named_states, rows, take_states(self.states, rows))
+        for row in rows.tolist() if self.pasts or self.memories else ():
+            self.pasts.pop(row, None)
+            self.memories.pop(row, None)
+
+    def history(self, row: int) -> History | None:
+        """A game's moves so far, or None if they were not kept."""
+        if not self.is_logged:
+            return self.pasts.get(row)
+        past = self.pasts.get(row) or History()
+        actions = self.log.actions[row, self._named[row] : self.log.lengths[row]].astype(np.int64)
+        if len(actions):
+            told = np.empty((2, len(actions)), np.int64)
+            loops.recount(self._named_states, row, actions, told[0], told[1])
+            seats, names = told.tolist()
+            move_names = map(self.rules.game.move_names.__getitem__, names)
+            past = past.then(zip(seats, move_names, strict=True))
+            self._named[row] += len(actions)
+        self.pasts[row] = past
+        return past
+
+    def whereabouts(self, row: int) -> str:
+        """A game's deal and move, as far as they are known, for an error message."""
+        where, past = str(self.rules), self.history(row)
+        if self.seeds is not None:
+            seed = int(self.seeds[row])
+            start = "" if self.starts is None else f"position {seed % len(self.starts)} with "
+            where += f", dealt from {start}seed {seed}"
+        return where + ("" if past is None else f", after {counted(past.length, 'move')}")
 
     def play(self, rows: Array, actions: Array) -> None:
         if loops.play(self.states, rows, actions, self.log.actions, self.log.lengths):
             self.log.widen()
 
     def redeal(self, rows: Array, seats: Array, seeds: Array) -> None:
-        """Replace all that each game's seat cannot see, future shuffles included."""
+        """In fresh copies, replace all that each game's seat cannot see, and future shuffles."""
         loops.redeal(self.states, rows, seats, seeds)
+        self.seeds = None
+        if self.is_logged:
+            put_states(self._named_states, rows, take_states(self.states, rows))
 
     def to_move(self, rows: Array) -> Array:
         """The seat to move in each game, or GAME_OVER."""

@@ -31,12 +31,18 @@ class Rules(Mapping[str, Any]):
         return hash(tuple(self._values.items()))
 
     def __repr__(self) -> str:
-        return f"Rules({self._ruleset.game.name!r}, {self._ruleset.changed()})"
+        return f"Rules({self._ruleset.game.name!r}, {self.changed()})"
 
     def __str__(self) -> str:
-        title, changed = self._ruleset.game.title, self._ruleset.changed().items()
+        title, changed = self._ruleset.game.title, self.changed().items()
         changes = ", ".join(f"{name}={str(value).lower()}" for name, value in changed)
         return f"{title} ({changes})" if changes else title
+
+    def changed(self) -> dict[str, int]:
+        """The options that differ from their defaults."""
+        return {
+            o.name: self[o.name] for o in self._ruleset.game.options if self[o.name] != o.default
+        }
 
 
 class Ruleset(Rules):
@@ -72,10 +78,6 @@ class Ruleset(Rules):
         if (preset := given.pop("preset", None)) is not None:
             given = {**presets[one_of(f"{title} preset", preset, presets)], **given}
         return {name: declared[name].read(value, title) for name, value in given.items()}
-
-    def changed(self) -> dict[str, int]:
-        """The options that differ from their defaults."""
-        return {o.name: self[o.name] for o in self.game.options if self[o.name] != o.default}
 
     def encoding(self, name: str) -> Encoding:
         """By name and version, as in "moves:version=1". A bare name means version 1."""

@@ -25,6 +25,10 @@ __all__ = [
 
 
 class Chooser(Protocol):
+    @property
+    def remembers(self) -> bool:
+        """If so, it is asked for only moves too, and its games are logged."""
+
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         """A legal action id for each of `rows`, from the mover's view and the row's seed alone."""
 
@@ -65,9 +69,9 @@ def play_on(
     """Play the games in `rows` until each is over, or waits for a seat that NOBODY holds.
 
     `seating` and `streams` are int64 of shape (all games, players): each seat's index into
-    `choosers`, and its random stream. With `skip_forced`, nobody is asked for an only move.
+    `choosers`, and its random stream. With `skip_forced`, an only move is made unasked.
     """
-    skips, log = np.full(len(choosers) + 1, skip_forced), games.log
+    skips, log = skip_forced & ~np.array([*(c.remembers for c in choosers), False]), games.log
     while len(rows):
         grouped, seeds = np.empty((2, len(rows)), np.int64)
         ends = np.zeros(len(choosers), np.int64)

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, overload
 import numpy as np
 
 from card_envs.engine import loops
+from card_envs.engine.move_log import History
 from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import Position, read_cards, require
 from card_envs.engine.state import GAME_OVER, Array, Record, record
@@ -29,6 +30,7 @@ class Table:
 
     def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
         self._games = GameArray.dealt(Ruleset(game, options), np.array([checked_seed(seed)]))
+        self._games.pasts[0] = History()
 
     @classmethod
     def from_position(cls, position: Mapping[str, Any], seed: int | None = 0) -> Self:
@@ -50,12 +52,14 @@ class Table:
         rules.game.read_position(record(states, 0), fields)
         states["stream"] = derived_seed(checked_seed(seed), "position")
         loops.find_legal_moves(states)
-        return cls._at(GameArray(rules, states), 0)
+        game = GameArray(rules, states)
+        game.pasts[0] = History()
+        return cls._at(game, 0)
 
     @classmethod
     def _at(cls, games: GameArray, row: int) -> Self:
         table = cls.__new__(cls)
-        table._games = games.take(np.array([row]))
+        table._games = games.one(row)
         return table
 
     @property
@@ -94,6 +98,12 @@ class Table:
         """In order of action id, which is also the order of the "moves" encoding's rows."""
         return list(self._games.legal_moves(0))
 
+    def history(self) -> list[tuple[int, str]]:
+        """Each move's seat and name, since the deal or the position that the game started from."""
+        if (past := self._games.history(0)) is None:
+            raise CardEnvsError("this game's moves were not kept: a Batch needs keep_history=True")
+        return past.moves()
+
     def action_id(self, move: str) -> int:
         """The id of a legal move in the "cards" encoding."""
         legal = self._games.legal_moves(0)
@@ -121,7 +131,10 @@ class Table:
         else:
             action = self.action_id(move)  # type: ignore[arg-type]
         if shuffle is None:
-            self._games.play(ONLY_ROW, np.array([action]))
+            games = self._games
+            if (past := games.history(0)) is not None:
+                games.pasts[0] = past.then([(self.to_move or 0, games.move_name(0, action))])
+            games.play(ONLY_ROW, np.array([action]))
             return
         trial = self.copy()
         trial.play(action)

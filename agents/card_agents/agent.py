@@ -1,11 +1,13 @@
 """What every agent can do."""
 
+import uuid
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
 from card_envs import Batch, CardEnvsError, IllegalMoveError, Table
+from card_envs.engine.move_log import History
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.registry import find_game
@@ -21,10 +23,12 @@ class Agent(ABC):
 
     version = 1  # of a named agent's play
     is_custom = False  # whether it runs a user's code
+    remembers = False  # whether it needs a game's history, or keeps notes during one
     seconds_per_move = 1e-6  # stated and not timed, so that plans are the same on any machine
 
     def __init__(self, name: str, game: str) -> None:
         self.name, self.game = name, find_game(game).name
+        self._key = uuid.uuid4()  # to its notes: unlike its `id`, it survives a copy of the games
         self.reseed(0)
 
     @property
@@ -35,11 +39,17 @@ class Agent(ABC):
     def reseed(self, seed: int | None) -> None:
         """Restart the random stream of `choose` and `act`. In a match, each deal has its own."""
         self._seed, self._calls = checked_seed(seed), 0
+        self._followed: tuple[History, dict[Any, Any]] = History(), {}
 
     def choose(self, table: Table) -> str:
         """The name of the move that this agent makes for the seat to move."""
-        games = self._decision_at(table)
-        return games.move_name(0, self.decide(games, ONLY_ROW, self._next_seeds(ONLY_ROW))[0])
+        game = self._decision_at(table)
+        if self.remembers and (now := game.history(0)) is not None:
+            # Its notes are of one game: the last that it was asked about.
+            before, notes = self._followed
+            game.memories[0] = notes if now.continues(before) else {}
+            self._followed = now, game.memories[0]
+        return game.move_name(0, self.decide(game, ONLY_ROW, self._next_seeds(ONLY_ROW))[0])
 
     def act(self, batch: Batch) -> Array:
         """An action for each game of a batch, in the batch's encoding."""
@@ -78,6 +88,11 @@ class Agent(ABC):
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         """This makes an agent a `card_envs.seam.Chooser`."""
 
+    def _notes(self, games: GameArray, row: int) -> dict[int, Any]:
+        """What this agent keeps for each seat of a game, until that ends."""
+        notes: dict[int, Any] = games.memories.setdefault(row, {}).setdefault(self._key, {})
+        return notes
+
     def _weigh(self, game: GameArray) -> Array:
         """A weight for each legal move of a single game. By default, all on the move chosen."""
         action = self.decide(game, ONLY_ROW, self._fixed_seed())[0]
@@ -92,7 +107,7 @@ class Agent(ABC):
         self.check(games_of(table).rules)
         if table.to_move is None:
             raise IllegalMoveError(f"the game is over, so agent {self.name!r} has no move to make")
-        return games_of(table)
+        return games_of(table).one(0) if self.remembers else games_of(table)
 
     def _next_seeds(self, rows: Array) -> Array:
         self._calls += 1

@@ -10,7 +10,8 @@ from card_agents.agent import Agent
 from card_agents.ladder import make, makers
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import read_checkpoint
-from card_agents.policies import ModelAgent, PolicyAgent, is_sb3_model
+from card_agents.player import Player, PlayerAgent
+from card_agents.policies import ModelAgent, PolicyAgent, RecurrentAgent, is_sb3_model
 from card_envs import CardEnvsError
 from card_envs.errors import quoted, unknown
 from card_envs.registry import find_game
@@ -24,8 +25,10 @@ def load(agent: Any, game: str, *, seed: int | None = 0, encoding: str = "cards"
 
     - a name, with any settings after a colon: "greedy", "ismcts:simulations=2000";
     - the path of a checkpoint, or of the training folder that holds it;
+    - a `Player`, as a class or an instance;
     - a function from a batch of observations and masks to actions, in `encoding`, or in the one
-      that its own `encoding` attribute names;
+      that its own `encoding` attribute names; with an `initial_state`, it also takes and gives
+      states;
     - a live, masked Stable-Baselines3 model;
     - "module:attribute", naming one of those objects;
     - an `Agent`, which is returned as it is.
@@ -84,11 +87,22 @@ def _import(text: str) -> object:
 def _from_object(agent: Any, name: str, game: str, encoding: str) -> Agent:
     if isinstance(agent, Agent):
         return agent
+    if isinstance(agent, type) and issubclass(agent, Player):
+        try:
+            agent = agent()
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}"
+            raise CardEnvsError(f"cannot make the player {name!r}: {problem}") from error
+    if isinstance(agent, Player):
+        return PlayerAgent(str(getattr(agent, "name", name)), game, agent)
+    if hasattr(agent, "choose") and (isinstance(agent, type) or not callable(agent)):
+        raise CardEnvsError(f"{name!r} has a choose method, but must subclass card_agents.Player")
     if is_sb3_model(agent):
         return ModelAgent(name, game, agent)
     if callable(agent):
-        return PolicyAgent(name, game, agent, getattr(agent, "encoding", encoding))
+        kind = RecurrentAgent if hasattr(agent, "initial_state") else PolicyAgent
+        return kind(name, game, agent, getattr(agent, "encoding", encoding))
     raise CardEnvsError(
-        f"{quoted(agent)} is not an agent: give a name, a checkpoint's path, a masked "
+        f"{quoted(agent)} is not an agent: give a name, a checkpoint's path, a Player, a masked "
         "Stable-Baselines3 model, or a function from observations and masks to actions"
     )

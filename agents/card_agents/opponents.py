@@ -23,6 +23,10 @@ class Opponent:
             load_for(agent.agent if isinstance(agent, cls) else agent, rules, encoding=encoding)
         )
 
+    @property
+    def remembers(self) -> bool:
+        return self.agent.remembers
+
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         return self.agent.decide(games, rows, seeds)
 

@@ -14,7 +14,7 @@ from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, row_seeds
-from card_envs.ruleset import Ruleset
+from card_envs.starts import Positions, read_starts
 
 _ADVICE = (
     "Use sb3_contrib's MaskablePPO and its maskable evaluate_policy, "
@@ -45,9 +45,10 @@ class CardVecEnv(VecEnv):
         skip_forced: bool = False,
         limit_is_ending: bool = False,
         threads: int = 1,
+        positions: Positions = None,
         **options: Any,
     ) -> None:
-        rules = Ruleset(game, options)
+        rules, starts = read_starts(game, options, positions)
         self._games = games = LearnerGames(
             rules,
             num_envs,
@@ -58,6 +59,7 @@ class CardVecEnv(VecEnv):
             dense_reward=dense_reward,
             skip_forced=skip_forced,
             threads=threads,
+            starts=starts,
         )
         self._limit_is_ending = limit_is_ending
         self._lengths = np.zeros(num_envs, np.int64)
@@ -69,12 +71,12 @@ class CardVecEnv(VecEnv):
         self.seed(seed)
 
     def set_opponent(self, opponent: Any, weights: Any = None) -> None:
+        """Whom the next games are against. From a list each game draws one, by any `weights`."""
         games = self._games
         loaded = [
             Opponent.load(a, games.rules, games.encoding.key) for a in read_opponents(opponent)
         ]
-        games.opponents = list(loaded)
-        games.opponent_weights = np.ones(len(loaded)) if weights is None else weights
+        games.set_opponents(loaded, weights)
 
     def seed(self, seed: int | None = None) -> Sequence[int]:
         """The next `reset` starts the series of games that this seed names."""
@@ -138,6 +140,9 @@ class CardVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> Any:
+        if method_name == "set_opponent" and indices is None:
+            self.set_opponent(*args, **kwargs)
+            return [None] * self.num_envs
         if method_name != "action_masks":
             raise AttributeError(f"the games of a CardVecEnv have no method {method_name!r}")
         masks = self.action_masks()

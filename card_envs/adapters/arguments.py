@@ -8,11 +8,9 @@ from typing import Any
 
 from card_envs.engine.reading import require
 from card_envs.engine.state import States
-from card_envs.engine.streams import derived_seed
 from card_envs.errors import CardEnvsError, quoted, unknown
 from card_envs.ruleset import Ruleset
-from card_envs.seam import games_of
-from card_envs.table import Table
+from card_envs.starts import read_starts
 
 _CHECKERS_PROBE = "options"  # PettingZoo's API tests reset with this key, and allow no complaint
 
@@ -39,7 +37,7 @@ def read_opponents(opponent: Any) -> list[Any]:
     return listed
 
 
-def read_start(rules: Ruleset, options: Any, also_valid: Sequence[str] = ()) -> Table | None:
+def read_start(rules: Ruleset, options: Any, also_valid: Sequence[str] = ()) -> States | None:
     """The position that the `options` of a reset ask for, if any."""
     if options is None:
         return None
@@ -50,17 +48,4 @@ def read_start(rules: Ruleset, options: Any, also_valid: Sequence[str] = ()) -> 
             raise unknown("reset option", name, valid)
     if options.get("position") is None:
         return None
-    start = Table.from_position(options["position"])
-    require(
-        start.game == rules.game.name and start.rules == rules,
-        f"the position is of {start.rules}, and this environment plays {rules}",
-    )
-    require(start.to_move is not None, "the position is of a finished game")
-    return start
-
-
-def start_from(start: Table, states: States, rows: Sequence[int], seeds: Sequence[int]) -> None:
-    """Put in each row the game that `Table.from_position` makes with that row's seed."""
-    for row, seed in zip(rows, seeds, strict=True):
-        states[row] = games_of(start).states[0]
-        states["stream"][row] = derived_seed(seed, "position")
+    return read_starts(rules.game.name, rules, [options["position"]])[1]

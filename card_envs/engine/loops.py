@@ -62,6 +62,16 @@ def retrace(states: States, lengths: Array, actions: Array, before: States) -> b
 
 
 @entry_point
+def recount(states: States, row: int, actions: Array, seats: Array, names: Array) -> None:
+    """Make some moves in one game, noting who made each and what it is called."""
+    game = states[row]
+    for move in range(len(actions)):
+        action = actions[move]
+        seats[move], names[move] = game.to_move, hooks.name_of(game, action)
+        hooks.play(game, action)
+
+
+@entry_point
 def list_legal(states: States, row: int, actions: Array, names: Array) -> int:
     game, action = states[row], hooks.NO_ACTION
     moves = min(hooks.count_legal(game), len(actions))

@@ -1,4 +1,7 @@
-"""The actions that many games have seen since they began."""
+"""The moves that games have seen: as action ids for many games, and by name for one."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +17,12 @@ class MoveLog:
         self.actions = np.zeros((games, _FIRST_ROOM), np.int16)
         self.lengths = np.zeros(games, np.int64)
 
+    def add(self, rows: Array, actions: Array) -> None:
+        self.actions[rows, self.lengths[rows]] = actions
+        self.lengths[rows] += 1
+        if self.lengths.max() == self.actions.shape[1]:
+            self.widen()
+
     def widen(self) -> None:
         self.actions = np.pad(self.actions, ((0, 0), (0, self.actions.shape[1] // 2)))
 
@@ -23,3 +32,37 @@ class MoveLog:
 
 
 NO_LOG = MoveLog(0)
+
+
+class History:
+    """A game's moves, each as (seat, name). It never changes, so copies of a game share it."""
+
+    __slots__ = ("_earlier", "_last", "length")
+
+    def __init__(self, earlier: "History | None" = None, last: tuple[int, str] = (0, "")) -> None:
+        self._earlier, self._last = earlier, last
+        self.length: int = 0 if earlier is None else earlier.length + 1
+
+    def then(self, moves: Iterable[tuple[int, str]]) -> "History":
+        history = self
+        for move in moves:
+            history = History(history, move)
+        return history
+
+    def moves(self) -> list[tuple[int, str]]:
+        moves, history = [], self
+        while history._earlier is not None:
+            moves.append(history._last)
+            history = history._earlier
+        return moves[::-1]
+
+    def continues(self, other: "History") -> bool:
+        """Whether this is the very same game as the other, now or later."""
+        history = self
+        while history.length > other.length and history._earlier is not None:
+            history = history._earlier
+        return history is other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Flat, since pickle would recurse once for each move."""
+        return (History.then, (History(), self.moves())) if self.length else (History, ())

@@ -54,8 +54,15 @@ def copy_states(states: States) -> States:
 
 def take_states(states: States, rows: Array) -> States:
     """A copy of the records in `rows`."""
-    whole = np.dtype((np.void, states.dtype.itemsize))
-    return states.view(whole).take(rows).view(states.dtype)
+    return _as_blobs(states).take(rows).view(states.dtype)
+
+
+def put_states(states: States, rows: Array, source: States) -> None:
+    _as_blobs(states)[rows] = _as_blobs(source)
+
+
+def _as_blobs(states: States) -> States:
+    return states.view(f"V{states.itemsize}")
 
 
 def record(states: States, row: int) -> Record:

@@ -1,6 +1,7 @@
 """Random numbers (SplitMix64). A stream is one int64, so it is copied with whatever holds it."""
 
 import hashlib
+import numbers
 import secrets
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from card_envs.engine.cards import first, without_first
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.state import Array, State
-from card_envs.errors import whole_number
+from card_envs.errors import CardEnvsError, quoted
 
 MAX_SEED = 2**63 - 1
 _STEP = 0x9E3779B97F4A7C15 - 2**64
@@ -59,9 +60,20 @@ def shuffle_into(game: State, pile: Any, cards: int) -> int:
     return size
 
 
+@kernel
+def wipe(pile: Any) -> None:
+    """Drawing leaves cards behind in a pile's array, where they would outlast a redeal."""
+    for place in range(len(pile)):
+        pile[place] = 0
+
+
 def checked_seed(seed: object) -> int:
-    """The user's seed, or a fresh one from the operating system for None."""
-    return secrets.randbits(63) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+    """The user's seed, hashed to 63 bits if it is larger, or a fresh one for None."""
+    if seed is None:
+        return secrets.randbits(63)
+    if not isinstance(seed, numbers.Integral) or isinstance(seed, bool) or int(seed) < 0:
+        raise CardEnvsError(f"seed must be a whole number from 0 up, not {quoted(seed)}")
+    return int(seed) if int(seed) <= MAX_SEED else derived_seed(0, "large seed", hex(int(seed)))
 
 
 def derived_seed(seed: int, *purpose: object) -> int:

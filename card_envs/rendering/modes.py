@@ -3,14 +3,18 @@
 from card_envs.engine.state import Array
 from card_envs.errors import one_of
 from card_envs.rendering.svg import to_svg
-from card_envs.rendering.terminal import to_ansi
 from card_envs.rendering.viewpoint import Viewpoint
 
 
 def render(viewpoint: Viewpoint, mode: str) -> str | Array:
     mode = one_of("render mode", mode, ["ansi", "rgb_array", "svg"])
+    # rich and Pillow are loaded only when needed, so that training never waits for them.
+    if mode == "ansi":
+        from card_envs.rendering.terminal import to_ansi
+
+        return to_ansi(viewpoint.text())
     if mode == "rgb_array":
-        from card_envs.rendering.pixels import to_pixels  # so that training never waits for Pillow
+        from card_envs.rendering.pixels import to_pixels
 
         return to_pixels(viewpoint.scene())
-    return to_ansi(viewpoint.text()) if mode == "ansi" else to_svg(viewpoint.scene())
+    return to_svg(viewpoint.scene())

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
-
-from rich.text import Text
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
 from card_envs.rendering.scene import Scene
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 Card = str | None  # None lies face down
 Observer = int | Literal["all"] | None  # a seat, somebody who sees every hand, or the mover
@@ -31,7 +32,7 @@ class Looks:
     view: Callable[[Position, int], Position]
     scene: Callable[["Viewpoint", bool], Scene]
     clicks: Callable[[Options, str], tuple[str, ...]]
-    text: Callable[["Viewpoint"], Text]
+    text: Callable[["Viewpoint"], "Text"]
     narration: Narration
 
 
@@ -53,7 +54,7 @@ class Viewpoint:
         """`narrow` lays the table out for a phone."""
         return self.looks.scene(self, narrow)
 
-    def text(self) -> Text:
+    def text(self) -> "Text":
         return self.looks.text(self)
 
 

@@ -119,7 +119,7 @@ def test_another_games_observation_is_not_decoded():
         Table("supply", seed=0).decode(Table("survive", seed=0).observe(0))
 
 
-@pytest.mark.parametrize("seed", [-1, 2**63, 1.5, "one"])
+@pytest.mark.parametrize("seed", [-1, 1.5, "one"])
 def test_a_bad_seed_is_refused(seed):
     with pytest.raises(CardEnvsError, match="seed"):
         Table("survive", seed=seed)

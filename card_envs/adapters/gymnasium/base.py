@@ -11,6 +11,7 @@ from card_envs.adapters.render_modes import Renderer
 from card_envs.rendering.viewpoint import Observer
 from card_envs.ruleset import Ruleset
 from card_envs.seam import Chooser
+from card_envs.starts import Positions, read_starts
 
 _ADVICE = (
     "Choose from info['action_mask'] or action_masks(); with Stable-Baselines3, use sb3_contrib's "
@@ -34,9 +35,10 @@ class GymnasiumBase:
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
         render_seat: Observer = None,
+        positions: Positions = None,
         **options: Any,
     ) -> None:
-        rules = Ruleset(game, options)
+        rules, starts = read_starts(game, options, positions)
         self._renderer = Renderer(rules, render_mode, render_seat)
         self.render_mode = self._renderer.mode
         self._games = LearnerGames(
@@ -47,8 +49,15 @@ class GymnasiumBase:
             encoding=encoding,
             seat=seat,
             dense_reward=dense_reward,
+            starts=starts,
         )
         self._masks = np.empty(0, np.bool_)
+
+    def set_opponent(self, opponent: Any, weights: Any = None) -> None:
+        """Whom the next games are against. From a list each game draws one, by any `weights`."""
+        rules, encoding = self._games.rules, self._games.encoding.key
+        opponents = [self._chooser(agent, rules, encoding) for agent in read_opponents(opponent)]
+        self._games.set_opponents(opponents, weights)
 
     def _chooser(self, opponent: Any, rules: Ruleset, encoding: str) -> Chooser:
         """`card_agents` knows what an opponent may be."""

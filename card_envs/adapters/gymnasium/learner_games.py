@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from card_envs.adapters.arguments import read_dense_reward, start_from
+from card_envs.adapters.arguments import read_dense_reward
 from card_envs.adapters.forfeits import Referee, forfeit_returns
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.hooks import NO_ACTION
-from card_envs.engine.state import GAME_OVER, Array
+from card_envs.engine.reading import require
+from card_envs.engine.state import GAME_OVER, Array, States
 from card_envs.engine.streams import MAX_SEED, branch_seeds, checked_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows, threads_worth_using
 from card_envs.engine.turn_order import NOBODY
-from card_envs.errors import CardEnvsError, whole_number
+from card_envs.errors import CardEnvsError, number, whole_number
 from card_envs.game_array import as_actions
 from card_envs.ruleset import Ruleset
-from card_envs.seam import Chooser, GameArray, games_of, play_on, seat_streams, table_at
+from card_envs.seam import Chooser, GameArray, play_on, seat_streams, table_at
 from card_envs.table import Table
 
 MAX_ENVS = 2**18  # Gymnasium keeps bounds for every entry of every game's observation
@@ -33,6 +34,10 @@ class _Threaded:
 
     chooser: Chooser
     threads: int
+
+    @property
+    def remembers(self) -> bool:
+        return self.chooser.remembers
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         def part(start: int, stop: int) -> Array:
@@ -61,11 +66,10 @@ class LearnerGames:
         dense_reward: float = 0.0,
         skip_forced: bool = False,
         threads: int = 1,
+        starts: States | None = None,
     ) -> None:
         self.rules, self.encoding = rules, rules.encoding(encoding)
         self.rows = np.arange(whole_number("the number of games", size, 1, MAX_ENVS))
-        self.opponents = list(opponents)
-        self.opponent_weights = np.ones(len(self.opponents))
         self._fixed_seat = (
             seat if seat is None else whole_number("seat", seat, 0, rules.players - 1)
         )
@@ -75,11 +79,14 @@ class LearnerGames:
         self._idle_action = 0 if self.encoding.by_index else rules.game.pass_action
 
         self.states = rules.blank_states(size)
-        self._games = GameArray(rules, self.states)
+        self._games = GameArray(rules, self.states, logged=True, starts=starts)
         self.seats, self.opponent_of, self._next_seeds, self._next_seats = np.zeros(
             (4, size), np.int64
         )
         self._seating, self._streams = np.zeros((2, size, rules.players), np.int64)
+        self._seating[:] = NOBODY
+        self._choosers: list[Chooser] = []
+        self.set_opponents(opponents)
         self.forfeited = np.zeros(size, np.bool_)
         self._paid = np.zeros(size)
         self._is_ready = False
@@ -90,12 +97,23 @@ class LearnerGames:
         low, high = self.encoding.bounds()
         return Box(low, high, dtype=np.float32), Discrete(self.encoding.actions)
 
+    def set_opponents(self, opponents: Sequence[Chooser], weights: Any = None) -> None:
+        """Whom the next games draw from, and how often. Games under way keep theirs."""
+        self._weights = _read_weights(weights, len(opponents))
+        self.opponents, choosers = list(opponents), list(opponents)
+        places = np.full(len(self._choosers) + 1, NOBODY)
+        for place in np.unique(self._seating[self._seating != NOBODY]):
+            if (seated := self._choosers[place]) not in choosers:
+                choosers.append(seated)
+            places[place] = choosers.index(seated)
+        self._choosers, self._seating = choosers, places[self._seating]
+
     def seed(self, rows: Array, seeds: Array) -> None:
         """Make each row's next game the one that `Table` deals from its seed."""
         self._next_seeds[rows] = seeds
         self._next_seats[rows] = seeds % self.rules.players
 
-    def restart(self, rows: Array, start: Table | None = None) -> None:
+    def restart(self, rows: Array, start: States | None = None) -> None:
         """Begin each row's next game in the next seat, and play up to the learner's first move.
 
         From a `start`, a learner with no fixed seat takes the one that is to move.
@@ -103,11 +121,9 @@ class LearnerGames:
         if len(rows) < len(self.rows):
             self.require_ready()
         seeds = self._next_seeds[rows]
-        if start is None:
-            self._games.begin(rows, seeds)
-        else:
-            start_from(start, self.states, rows.tolist(), seeds.tolist())
-            self._next_seats[rows] = games_of(start).states["to_move"]
+        self._games.begin(rows, seeds, start)
+        if start is not None:
+            self._next_seats[rows] = self._games.to_move(rows)
         batch_loop.advance_seeds(self._next_seeds, rows)
         self.seats[rows] = self._next_seats[rows] if self._fixed_seat is None else self._fixed_seat
         self._next_seats[rows] = (self.seats[rows] + 1) % self.rules.players
@@ -194,7 +210,7 @@ class LearnerGames:
             self.forfeited[rows] = True
 
     def _draw_opponents(self, seeds: Array) -> Array:
-        limits = np.cumsum(self.opponent_weights)
+        limits = np.cumsum(self._weights)
         draws = branch_seeds(seeds, "opponent", 1)[:, 0] / MAX_SEED * limits[-1]
         drawn: Array = np.searchsorted(limits[:-1], draws, side="right")
         return drawn
@@ -202,9 +218,18 @@ class LearnerGames:
     def _play_opponents(self, rows: Array) -> None:
         # An opponent that raises leaves a game at its own turn, which the learner must not take.
         self._is_ready = False
-        opponents = self.opponents
+        opponents = self._choosers
         if self._threads > 1:
             opponents = [_Threaded(opponent, self._threads) for opponent in opponents]
         seats = self._seating, self._streams
         play_on(self._games, rows, opponents, *seats, skip_forced=self._skip_forced)
         self._is_ready = True
+
+
+def _read_weights(weights: Any, opponents: int) -> Array:
+    if weights is None:
+        return np.ones(opponents)
+    require(np.shape(weights) == (opponents,), f"give {opponents} weights, one for each opponent")
+    read = np.array([number("a weight", weight, 0, 1e12) for weight in weights])
+    require(read.any(), "the weights are all 0")
+    return read

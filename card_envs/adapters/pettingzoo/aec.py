@@ -67,6 +67,7 @@ class CardAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             self._forfeit([self._to_move])
         else:
             self._to_move = to_move
+            self._moves.append(action)
         if to_move < 0 or self._dense_reward:
             self._pay()
         if to_move < 0:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
-from card_envs.adapters.arguments import read_dense_reward, read_start, start_from
+from card_envs.adapters.arguments import read_dense_reward, read_start
 from card_envs.adapters.forfeits import Referee, forfeit_returns
 from card_envs.adapters.pettingzoo.direct_calls import DirectCalls
 from card_envs.adapters.render_modes import RENDER_METADATA, Frame, Renderer
 from card_envs.engine import batch_loop, loops
-from card_envs.engine.state import GAME_OVER, Array
+from card_envs.engine.state import GAME_OVER, Array, copy_states
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import unknown
 from card_envs.rendering.viewpoint import Observer
@@ -26,6 +26,7 @@ class PettingZooBase:
     """`game` under any of its options or a `preset`. Seat n is the agent "player_n"."""
 
     _extra_actions = 0
+    _logged: GameArray | None
 
     def __init__(
         self,
@@ -78,7 +79,11 @@ class PettingZooBase:
 
     def table(self) -> Table:
         """A copy of the game, hidden cards included."""
-        return table_at(self._games, 0)
+        game = self._logged = self._logged or GameArray(self._rules, self._first, logged=True)
+        for action in self._moves:
+            game.play(ONLY_ROW, game.legal_ids(self._encoding, ONLY_ROW, [action]))
+        self._moves.clear()
+        return table_at(game, 0)
 
     def render(self) -> Frame:
         return self._renderer.render(self.table(), max(self._to_move, 0))
@@ -100,10 +105,10 @@ class PettingZooBase:
         start = read_start(self._rules, options)
         if seed is not None:
             self._next_seed[0] = checked_seed(seed)
-        if start is None:
-            self._games.begin(ONLY_ROW, self._next_seed)
-        else:
-            start_from(start, self._states, [0], self._next_seed.tolist())
+        self._games.begin(ONLY_ROW, self._next_seed, start)
+        # Moves are only noted as they come, and named if somebody asks for the table.
+        self._first, self._moves = copy_states(self._states), list[int]()
+        self._logged = None
         batch_loop.advance_seeds(self._next_seed, ONLY_ROW)
         self.agents = self.possible_agents.copy()
         self._to_move = int(self._states["to_move"][0])

@@ -49,6 +49,7 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             self._forfeit(offenders)
         else:
             self._to_move = to_move
+            self._moves.append(move)
         if self._to_move == GAME_OVER:
             self.agents = []
         return self._show(), self._collect_rewards(), *self._standing()

@@ -1,6 +1,8 @@
 """Supply: a deck-builder for two. Bring the opponent's health to zero."""
 
-from card_envs.games.supply import columns, narration, picture, terminal, view
+from typing import Any
+
+from card_envs.games.supply import columns, narration, picture, view
 from card_envs.games.supply.encoding import cards_encoding
 from card_envs.games.supply.features import moves_encoding
 from card_envs.games.supply.options import OPTIONS, PRESETS
@@ -8,7 +10,14 @@ from card_envs.games.supply.positions import read_position, write_position
 from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
 from card_envs.games.supply.state import END_ACTION, MOVE_NAMES, STATE
 from card_envs.registry import Game
-from card_envs.rendering.viewpoint import Looks
+from card_envs.rendering.viewpoint import Looks, Viewpoint
+
+
+def _text(viewpoint: Viewpoint) -> Any:
+    from card_envs.games.supply.terminal import text  # it loads rich
+
+    return text(viewpoint)
+
 
 SUPPLY = Game(
     name="supply",
@@ -22,7 +31,7 @@ SUPPLY = Game(
     pass_action=END_ACTION,
     write_position=write_position,
     read_position=read_position,
-    looks=Looks(view.view, picture.scene, picture.clicks, terminal.text, narration),
+    looks=Looks(view.view, picture.scene, picture.clicks, _text, narration),
     columns=columns,
     last_shuffle=last_shuffle,
     impose_shuffle=impose_shuffle,

@@ -20,7 +20,7 @@ from card_envs.engine.cards import (
 from card_envs.engine.hooks import split_action
 from card_envs.engine.jit import implements, kernel
 from card_envs.engine.state import GAME_OVER
-from card_envs.engine.streams import shuffle_into
+from card_envs.engine.streams import shuffle_into, wipe
 from card_envs.games.supply.cards import (
     ATTACK,
     DEFENCE,
@@ -313,6 +313,9 @@ def shuffle_unseen(game: SupplyState, seat: int) -> None:
     supply = 0
     for place in range(game.supply_size):
         supply |= only(game.supply[place])
+    wipe(game.supply)
+    for owner in range(2):
+        wipe(game.deck_order[owner])
     shuffle_into(game, game.supply, supply)
     shuffle_into(game, game.deck_order[seat], game.deck_cards[seat])
 
@@ -324,5 +327,5 @@ def shuffle_unseen(game: SupplyState, seat: int) -> None:
     for place in range(size - unknown, size):
         game.hands[opponent] |= only(game.deck_order[opponent, place])
     game.deck_cards[opponent] &= ~game.hands[opponent]
-    game.shuffled_size = 0
+    game.shuffled_size = game.shuffled_seat = 0
     find_legal_moves(game)

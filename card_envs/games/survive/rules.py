@@ -20,7 +20,7 @@ from card_envs.engine.cards import (
 from card_envs.engine.hooks import split_action
 from card_envs.engine.jit import implements, kernel
 from card_envs.engine.state import GAME_OVER
-from card_envs.engine.streams import shuffle_into
+from card_envs.engine.streams import shuffle_into, wipe
 from card_envs.games.survive.options import MAX_PLACES
 from card_envs.games.survive.state import COMMON, DISCARD, END, KEEP, STATE, SurviveState
 
@@ -233,6 +233,7 @@ def unseen_cards(game: SurviveState, seat: int) -> int:
 @implements(hooks.shuffle_unseen, STATE)
 def shuffle_unseen(game: SurviveState, seat: int) -> None:
     unseen = unseen_cards(game, seat)
+    wipe(game.draw_pile)
     while True:
         game.pile_size = shuffle_into(game, game.draw_pile, unseen)
         for rival in range(game.players):

@@ -81,6 +81,8 @@ def compare_moves(
         for transcript in job.transcripts(_HERE, range(cuts[seat], cuts[seat + 1])):
             has_choice = sizes(transcript.field("legal")).sum(axis=1) > 1
             rows = np.flatnonzero(has_choice & (transcript.field("to_move") == seat))
+            if rival.remembers:
+                transcript.note_histories()
             advice = rival.decide(transcript.before, rows, _luck(transcript, rows, "advice"))
             trials.append(
                 _force(transcript, rows, transcript.actions[rows], advice, rival, playouts)
@@ -112,9 +114,14 @@ def _force(
     playouts: int,
     end_turn: bool = False,
 ) -> pd.DataFrame:
-    positions = transcript.before.take(rows)
+    if agent.remembers:
+        transcript.note_histories()
+    positions = transcript.before.take(rows, logged=agent.remembers)
     differ = np.flatnonzero(actions != instead)
-    tried, seeds = positions.take(differ), _luck(transcript, rows[differ], "trial")
+    tried, seeds = (
+        positions.take(differ, logged=agent.remembers),
+        _luck(transcript, rows[differ], "trial"),
+    )
     seats = tried.to_move(tried.rows)
     forced, other = (
         shares_after(agent, tried, seats, moves[differ], seeds, playouts, end_turn=end_turn)

@@ -42,7 +42,7 @@ def shares_after(
     for start in range(0, total, _AT_ONCE):
         part = slice(start, min(start + _AT_ONCE, total))
         sources = np.arange(part.start, part.stop) // playouts
-        games, rows = positions.take(sources), np.arange(len(sources))
+        games, rows = positions.take(sources, logged=agent.remembers), np.arange(len(sources))
         games.redeal(rows, seats[sources], luck[part])
         forced = np.flatnonzero(actions[sources] != NO_ACTION)
         games.play(forced, actions[sources][forced])

@@ -10,61 +10,110 @@ import numpy as np
 import pandas as pd
 
 from card_envs import CardEnvsError, Table
+from card_envs.engine.reading import read_list
+from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import whole_number
 from card_envs.files import PathLike
 from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray, table_at
+from card_envs.starts import Positions, read_starts
 from card_experiments.analysis import columns
+from card_experiments.analysis.arrays import MoveArrays, in_batches
 from card_experiments.analysis.playouts import DEFAULT_AGENT
+from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.schedule import Venue
-from card_experiments.arena.transcripts import Logging
+from card_experiments.arena.transcripts import Logging, Played, transcripts
 from card_experiments.common.extras import require_extra
 
 MAX_GAMES = 10**9
 MAX_MOVES_IN_MEMORY = 20_000_000
 _GAMES_TO_JUDGE_BY = 64
 
-# (the table's name, one game's number or None for all) -> rows
-_Reader = Callable[[str, int | None], pd.DataFrame]
+MAX_ARRAY_BYTES = 2**33
+_GAMES_AT_ONCE, _MOVES_IN_CACHE = 2048, 8192
+
+# (the table's name, the games or None for all, the columns or None for all) -> rows
+_Reader = Callable[[str, range | None, list[str] | None], pd.DataFrame]
 
 
 class Recording:
     """What `record` returns. A table on disk is read when it is first used."""
 
-    def __init__(self, rules: Ruleset, agents: Sequence[str], size: int, read: _Reader) -> None:
-        self._rules, self.rules, self.agents = rules, rules.public, tuple(agents)
-        self._size, self._read = size, read
+    def __init__(
+        self, rules: Ruleset, starts: States | None, agents: Sequence[str], size: int, read: _Reader
+    ) -> None:
+        self.rules, self.agents = rules.public, tuple(agents)
+        self._rules, self._starts, self._size, self._read = rules, starts, size, read
 
     @classmethod
     def load(cls, folder: PathLike) -> "Recording":
         storage = _storage()
         about = storage.read_description(Path(folder))
         try:
-            rules = Ruleset(about["game"], about["rules"])
+            positions = about.get("positions")
+            listed = None if positions is None else read_list("positions", positions)
+            rules, starts = read_starts(about["game"], about["rules"], listed)
             agents = [agent["name"] for agent in about["agents"]]
             size = whole_number("games", about["games"], 1, MAX_GAMES)
         except (KeyError, TypeError, CardEnvsError) as error:
             raise CardEnvsError(f"the description in {folder} is damaged: {error}") from None
-        return cls(rules, agents, size, functools.partial(storage.read, Path(folder).resolve()))
+        return cls(
+            rules, starts, agents, size, functools.partial(storage.read, Path(folder).resolve())
+        )
 
     @functools.cached_property
     def games(self) -> pd.DataFrame:
-        return self._read("games", None)
+        return self._read("games", None, None)
 
     @functools.cached_property
     def moves(self) -> pd.DataFrame:
-        return self._read("moves", None)
+        return self._read("moves", None, None)
 
     def table(self, game: int, step: int | None = None) -> Table:
         """The table of a game just before the move `step`, or at its end."""
         game = whole_number("game", game, 0, self._size - 1)
-        seed, moves = self._read("games", game)["seed"].item(), self._read("moves", game)["move"]
+        only = range(game, game + 1)
+        moves = self._read("moves", only, ["move"])["move"]
         step = len(moves) if step is None else whole_number("step", step, 0, len(moves))
-        table = Table(self._rules.game.name, seed=seed, **self.rules)
+        table = table_at(self._deals(only).begun(logged=True), 0)
         for move in moves.iloc[:step]:
             table.play(move)
         return table
+
+    def arrays(self, encoding: str = "cards") -> MoveArrays:
+        """Every move's observation, mask, action and return."""
+        chosen = self._rules.encoding(encoding)
+        if (size := self._moves * (4 * chosen.size + chosen.actions)) > MAX_ARRAY_BYTES:
+            raise CardEnvsError(
+                f"these arrays would take {size / 2**30:,.0f} GiB, and the limit is "
+                f"{MAX_ARRAY_BYTES / 2**30:.0f}: use array_batches()"
+            )
+        return next(self.array_batches(self._moves, encoding))
+
+    def array_batches(self, size: int = 65_536, encoding: str = "cards") -> Iterator[MoveArrays]:
+        """The same rows, `size` at a time, in memory that does not grow with the recording."""
+        size, chosen = whole_number("size", size, 1, 2**31), self._rules.encoding(encoding)
+        everything = range(self._size)
+        parts = (everything[start:][:_GAMES_AT_ONCE] for start in everything[::_GAMES_AT_ONCE])
+        replayed = transcripts(map(self._played, parts), _MOVES_IN_CACHE)
+        return in_batches(replayed, chosen, self._moves, size)
+
+    @functools.cached_property
+    def _moves(self) -> int:
+        return int(self._read("games", None, ["moves"])["moves"].sum())
+
+    def _deals(self, games: range) -> Deals:
+        seeds = self._read("games", games, ["seed"])["seed"]
+        return Deals(self._rules, np.array(seeds, np.int64), self._starts)
+
+    def _played(self, games: range) -> Played:
+        lengths = np.array(self._read("games", games, ["moves"])["moves"], np.int64)
+        actions = self._read("moves", games, ["action"])["action"].to_numpy()
+        if len(lengths) != len(games) or len(actions) != lengths.sum():
+            raise CardEnvsError("the recording is damaged: its two tables hold different games")
+        return Played(self._deals(games), np.array(games), lengths, actions)
 
     def offers(self, moves: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each move that was legal at these rows of `moves`, and if it was `chosen`."""
@@ -87,6 +136,7 @@ def record(
     game: str,
     agents: Any = DEFAULT_AGENT,
     *,
+    positions: Positions = None,
     games: int = 1000,
     seed: int | None = 0,
     out: PathLike | None = None,
@@ -98,11 +148,11 @@ def record(
 ) -> Recording:
     """Play and record games, with one agent in every seat, or a list of one for each.
 
-    With `out`, the tables stream to that folder.
+    With `out`, the tables stream to that folder. With `positions`, games start from each in turn.
     """
-    rules = Ruleset(game, options)
+    rules, starts = read_starts(game, options, positions)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    job = Logging(rules, seed, games, _lineup(rules, agents))
+    job = Logging(rules, seed, games, _lineup(rules, agents), starts)
     names = [entry.name for entry in job.entries]
     # Making the columns is the slow part, unless the agents are, so workers wait to be asked for.
     venue = Venue(workers or (None if ray else 1), ray, progress)
@@ -116,7 +166,7 @@ def record(
             yield columns.game_rows(transcript, names), columns.move_rows(transcript)
 
     if out is None:
-        return Recording(rules, names, games, _in_memory(batches()))
+        return Recording(rules, starts, names, games, _in_memory(batches()))
     storage, folder = _storage(), Path(out)
     if not overwrite and any(storage.path_of(folder, name).exists() for name in storage.TABLES):
         raise CardEnvsError(f"{out} already holds a recording: name another folder, or overwrite")
@@ -127,6 +177,9 @@ def record(
         "games": games,
         "seed": seed,
     }
+    if starts is not None:
+        chosen = GameArray(rules, starts)
+        description["positions"] = [table_at(chosen, row).position() for row in range(len(chosen))]
     storage.write(folder, description, batches())
     return Recording.load(folder)
 
@@ -153,10 +206,14 @@ def _in_memory(batches: Iterator[tuple[pd.DataFrame, pd.DataFrame]]) -> _Reader:
     return functools.partial(_select, {"games": games, "moves": moves})
 
 
-def _select(tables: dict[str, pd.DataFrame], name: str, game: int | None) -> pd.DataFrame:
+def _select(
+    tables: dict[str, pd.DataFrame], name: str, games: range | None, columns: list[str] | None
+) -> pd.DataFrame:
     rows = tables[name]
+    if games is not None:
+        rows = rows.iloc[slice(*rows["game"].searchsorted([games.start, games.stop]))]
     # A copy of its own, so that the user's edits to a table cannot change what `table` replays.
-    return rows.copy(deep=False) if game is None else rows[rows["game"] == game]
+    return rows.copy(deep=False) if columns is None else rows[columns]
 
 
 def _storage() -> ModuleType:

@@ -54,11 +54,12 @@ def read_description(folder: Path) -> dict[str, Any]:
     return games
 
 
-def read(folder: Path, table: str, game: int | None = None) -> pd.DataFrame:
-    """A whole table, or the rows of one game."""
+def read(folder: Path, table: str, games: range | None, columns: list[str] | None) -> pd.DataFrame:
+    """Some games' rows of a table, and some of its columns. None stands for all."""
     path = path_of(folder, table)
+    filters = None if games is None else [("game", ">=", games.start), ("game", "<", games.stop)]
     with _reading(path):
-        rows = pq.read_table(path, filters=None if game is None else [("game", "=", game)])
+        rows = pq.read_table(path, columns=columns, filters=filters)
         frame: pd.DataFrame = rows.to_pandas(self_destruct=True)
     return frame
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from card_envs.engine.state import Array
+from card_envs.engine.state import Array, States
 from card_envs.engine.streams import branch_seeds, derived_seed, row_seeds
 from card_envs.ruleset import Ruleset
 from card_envs.seam import Chooser, GameArray, play_on, seat_streams
@@ -55,22 +55,29 @@ class Rotation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Deals:
-    """The games that `Table` deals from some seeds."""
+    """The games that `Table` deals from some seeds, or that start from the user's positions."""
 
     rules: Ruleset
     seeds: Array
+    starts: States | None = None
 
     @classmethod
-    def numbered(cls, rules: Ruleset, seed: int, numbers: range) -> Self:
+    def numbered(
+        cls, rules: Ruleset, seed: int, numbers: range, starts: States | None = None
+    ) -> Self:
         """A part of the series that `seed` names. Training deals its games from other series."""
-        numbered = row_seeds(derived_seed(seed, "deals"), np.arange(numbers.start, numbers.stop))
-        return cls(rules, branch_seeds(numbered, "deals", 1)[:, 0])
+        counted = np.arange(numbers.start, numbers.stop)
+        seeds = branch_seeds(row_seeds(derived_seed(seed, "deals"), counted), "deals", 1)[:, 0]
+        if starts is not None:
+            # A seed picks a position by its remainder, so these take the positions in turn.
+            seeds = seeds // (2 * len(starts)) * len(starts) + counted % len(starts)
+        return cls(rules, seeds, starts)
 
     def begun(self, *, logged: bool = False) -> GameArray:
-        return GameArray.dealt(self.rules, self.seeds, logged=logged)
+        return GameArray.dealt(self.rules, self.seeds, logged=logged, starts=self.starts)
 
     def play(self, lineup: Sequence[Chooser], *, logged: bool = False) -> GameArray:
-        games = self.begun(logged=logged)
+        games = self.begun(logged=logged or any(agent.remembers for agent in lineup))
         play_out(games, lineup, self.seeds)
         return games
 

@@ -34,6 +34,7 @@ class Member(Agent):
     def __init__(self, agent: Agent, entry: str) -> None:
         super().__init__(agent.name, agent.game)
         self._agent, self._entry = agent, entry
+        self.remembers = agent.remembers
         self.is_custom, self.seconds_per_move = agent.is_custom, agent.seconds_per_move
         self._identity = agent.identity() | (_source_of(agent.name) if agent.is_custom else {})
 

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from card_envs import CardEnvsError
-from card_envs.engine.state import Array
+from card_envs.engine.state import Array, States
 from card_envs.errors import whole_number
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.deals import Deals
@@ -28,6 +28,7 @@ class Job(ABC, Generic[Result]):
     seed: int
     deals: int
     entries: tuple[Entry, ...]
+    starts: States | None = None
 
     @abstractmethod
     def lineups(self) -> list[list[Member]]:
@@ -37,7 +38,11 @@ class Job(ABC, Generic[Result]):
     def play(self, numbers: range) -> Result: ...
 
     def numbered(self, numbers: range) -> Deals:
-        return Deals.numbered(self.rules, self.seed, numbers)
+        return Deals.numbered(self.rules, self.seed, numbers, self.starts)
+
+    @property
+    def positions_played(self) -> int | None:
+        return None if self.starts is None else min(len(self.starts), self.deals)
 
     @property
     def is_custom(self) -> bool:
@@ -70,10 +75,14 @@ def block_sizes(deals: int) -> Array:
     return deals // BLOCKS + (np.arange(BLOCKS) < deals % BLOCKS)
 
 
-def deals_for(games: int | None, per_deal: int, default: int) -> int:
-    """The deals that make exactly `games`. Only the default is rounded, upwards."""
+def deals_for(games: int | None, per_deal: int, default: int, starts: States | None = None) -> int:
+    """The deals that make exactly `games`. Only the default is rounded, upwards.
+
+    The default also plays each of the `starts` equally often.
+    """
     if games is None:
-        return -(-default // per_deal)
+        a_round = 1 if starts is None else len(starts)
+        return -(-default // (per_deal * a_round)) * a_round
     deals, over = divmod(whole_number("games", games, 1, MAX_GAMES), per_deal)
     if over:
         nearest = " or ".join(str(n * per_deal) for n in (deals, deals + 1) if n)

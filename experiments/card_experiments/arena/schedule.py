@@ -1,6 +1,7 @@
 """Cutting jobs into chunks of deals, and playing those here or on workers."""
 
 import functools
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -15,6 +16,7 @@ from card_experiments.common.workers import WorkerLostError, check_scale, chunks
 
 SECONDS_A_CHUNK, SECONDS_A_CUSTOM_CHUNK = 0.5, 10
 FIRST_CHUNK, LARGEST_CHUNK = 2, 2048  # deals
+MINUTES_WORTH_A_WORD = 10
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,12 @@ class Schedule(Generic[Result]):
         left = sum(
             size * len(gap) for size, gaps in zip(sizes, wanted, strict=True) for gap in gaps
         )
+        minutes = sum(job.seconds_per_deal * job.deals for job in jobs) * left / games / 60
+        if self._venue.progress and minutes > MINUTES_WORTH_A_WORD:
+            print(
+                f"These {left:,} games take roughly {minutes:,.0f} minutes of one core.",
+                file=sys.stderr,
+            )
         play, chunks = functools.partial(_play_chunk, jobs), self._chunks(wanted)
         with (
             progress_bar("Games" if self._venue.progress else None, games, games - left) as advance,

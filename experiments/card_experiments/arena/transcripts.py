@@ -9,6 +9,7 @@ import numpy as np
 
 from card_envs import CardEnvsError
 from card_envs.engine import loops
+from card_envs.engine.move_log import History
 from card_envs.engine.state import Array, States
 from card_envs.seam import Chooser, GameArray
 from card_experiments.arena.deals import Deals
@@ -68,6 +69,15 @@ class Transcript:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    def note_histories(self) -> None:
+        """Give each game of `before` its history, for an agent that remembers."""
+        rows, names = self.before.rows, self.rules.game.move_names
+        named = self.before.name_indices(rows, self.actions).tolist()
+        firsts, past = set(self.firsts.tolist()), History()
+        for row, seat in enumerate(self.before.to_move(rows).tolist()):
+            past = self.before.pasts[row] = History() if row in firsts else past
+            past = past.then([(seat, names[named[row]])])
 
     def field(self, name: str) -> Array:
         """One field of every row's state."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,7 @@ from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_envs.registry import GAMES
 from card_envs.ruleset import Ruleset
+from card_envs.starts import Positions, read_starts
 
 GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES))]
 RuleOption = Annotated[
@@ -19,6 +21,10 @@ RuleOption = Annotated[
 ]
 PresetOption = Annotated[
     str | None, typer.Option("--preset", metavar="NAME", help="A named set of options.")
+]
+PositionsOption = Annotated[
+    Path | None,
+    typer.Option("--positions", metavar="FILE", help="Start from these positions, a JSON list."),
 ]
 SeedOption = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -42,8 +48,10 @@ def read_assignments(flag: str, assignments: Sequence[str] | None) -> dict[str, 
     return values
 
 
-def read_rules(game: str, rule: Sequence[str] | None, preset: str | None) -> Ruleset:
-    return Ruleset(game, {"preset": preset, **read_assignments("--rule", rule)})
+def read_rules(
+    game: str, rule: Sequence[str] | None, preset: str | None, positions: Positions = None
+) -> Ruleset:
+    return read_starts(game, {"preset": preset, **read_assignments("--rule", rule)}, positions)[0]
 
 
 def print_json(result: dict[str, Any]) -> None:

@@ -50,6 +50,7 @@ def command(
     replays: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the first few games here.")
     ] = None,
+    positions: common.PositionsOption = None,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
     seed: common.SeedOption = 0,
@@ -63,10 +64,14 @@ def command(
     if suite is not None and opponent is not None:
         raise CardEnvsError("--suite takes the place of an opponent: give one or the other")
     settings: dict[str, Any] = {
-        **common.read_rules(game, rule, preset),
+        **common.read_rules(game, rule, preset, positions),
         **{"games": games, "seed": seed, "replays": replays},
         **{"workers": workers, "ray": ray, "progress": True},
     }
+    if positions is not None:
+        if opponent is None and other is None:
+            raise CardEnvsError("--positions needs an opponent, or --compare: a report card deals")
+        settings["positions"] = positions
     result: Comparison | Evaluation | ReportCard
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints
         if other is not None:

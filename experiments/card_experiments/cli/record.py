@@ -11,6 +11,7 @@ from card_experiments.cli.common import (
     AGENT_HELP,
     GameArgument,
     JsonOption,
+    PositionsOption,
     PresetOption,
     RuleOption,
     SeedOption,
@@ -39,6 +40,7 @@ def command(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a recording that is there.")
     ] = False,
+    positions: PositionsOption = None,
     rule: RuleOption = None,
     preset: PresetOption = None,
     seed: SeedOption = 0,
@@ -50,11 +52,11 @@ def command(
     from card_experiments.analysis.playouts import DEFAULT_AGENT
     from card_experiments.analysis.recording import record
 
-    rules = read_rules(game, rule, preset)
+    rules = read_rules(game, rule, preset, positions)
     with contextlib.redirect_stdout(sys.stderr):
         recording = record(
             game, agents or DEFAULT_AGENT, games=games, seed=seed, out=out, overwrite=overwrite,
-            workers=workers, ray=ray, progress=True, **rules,
+            positions=positions, workers=workers, ray=ray, progress=True, **rules,
         )  # fmt: skip
     from card_experiments.analysis.storage import count_rows
 

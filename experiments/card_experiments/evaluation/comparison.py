@@ -11,7 +11,8 @@ from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
-from card_envs.ruleset import Rules, Ruleset
+from card_envs.ruleset import Rules
+from card_envs.starts import Positions, read_starts
 from card_experiments.arena.deals import Deals, lineups
 from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member
 from card_experiments.arena.jobs import Counts, Job, deals_for
@@ -91,6 +92,7 @@ def compare(
     *,
     against: Any = None,
     suite: int | None = None,
+    positions: Positions = None,
     games: int | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -103,8 +105,8 @@ def compare(
 
     `first` and `second` are each an agent, or a list of the training seeds of one method.
     """
-    rules = Ruleset(game, options)
-    deals = deals_for(games, rules.players, DEFAULT_GAMES)
+    rules, starts = read_starts(game, options, positions)
+    deals = deals_for(games, rules.players, DEFAULT_GAMES, starts)
     if against is None:
         against = [rung.load(rules) for rung in suite_for(rules, suite).quick_rungs]
     opponents = against if isinstance(against, list | tuple) else [against]
@@ -114,7 +116,7 @@ def compare(
         *(Entry.of_seeds(agents, rules) for agents in (first, second)),
         *(Entry.of_agent(opponent, rules) for opponent in opponents),
     )
-    trial = Trial(rules, checked_seed(seed), deals, entries)
+    trial = Trial(rules, checked_seed(seed), deals, entries, starts)
     [counts] = play_matches([trial], Venue(workers, ray, progress), replays)
     return _judge(trial, counts)
 

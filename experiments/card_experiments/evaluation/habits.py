@@ -24,7 +24,7 @@ class Habits:
     """Plays as an agent does, and keeps notes on each decision that it is asked for."""
 
     def __init__(self, agent: Chooser) -> None:
-        self._agent = agent
+        self._agent, self.remembers = agent, agent.remembers
         self._seconds, self._decisions = 0.0, 0
         self._chances: Counter[Kind] = Counter()
         self._used: set[Kind] = set()
@@ -36,8 +36,9 @@ class Habits:
         self._decisions += len(rows)
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             legal = {id: _kinds(move) for move, id in games.legal_moves(row).items()}
-            self._chances.update(set().union(*legal.values()))
-            self._used |= legal[action]
+            if len(legal) > 1:
+                self._chances.update(set().union(*legal.values()))
+                self._used |= legal[action]
         return actions
 
     @property
@@ -82,14 +83,15 @@ class Blunders:
     """Plays as an agent does, and notes whether each solved decision worsens its true result."""
 
     def __init__(self, agent: Chooser, solver: Solver) -> None:
-        self._agent, self._solver = agent, solver
+        self._agent, self._solver, self.remembers = agent, solver, agent.remembers
         self.solved = self.blunders = 0
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = self._agent.decide(games, rows, seeds)
         judged = self._solver.applies(games.states, rows)
         for row, action in zip(rows[judged].tolist(), actions[judged].tolist(), strict=True):
-            best = self._solver.result(games.states, row)
+            has_choice = len(games.legal_moves(row)) > 1
+            best = self._solver.result(games.states, row) if has_choice else None
             reached = None if best is None else self._solver.result(games.states, row, action)
             if best is not None and reached is not None:
                 self.solved, self.blunders = self.solved + 1, self.blunders + (reached < best)

@@ -9,7 +9,8 @@ import numpy as np
 
 from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
-from card_envs.ruleset import Rules, Ruleset
+from card_envs.ruleset import Rules
+from card_envs.starts import Positions, read_starts
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry, Member
 from card_experiments.arena.jobs import Counts, Job, count_outcomes, deals_for, sum_by_block
@@ -92,6 +93,7 @@ class Evaluation:
     mean_return: float
     par: float  # what the opponent itself scores on these deals: 0.5 with two players
     seats: tuple[SeatCounts, ...]
+    positions: int | None = None  # how many the games started from, if not from deals
 
     @classmethod
     def _of(cls, match: Match, counts: Counts) -> Self:
@@ -112,6 +114,7 @@ class Evaluation:
             mean_return=int(counts["returns"]) / (match.return_unit * in_all.games),
             par=int(counts["par"]) / (2 * in_all.games),
             seats=tuple(SeatCounts._of(*seat) for seat in by_seat.tolist()),
+            positions=match.positions_played,
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -126,6 +129,7 @@ def evaluate(
     agent: Any,
     opponent: Any,
     *,
+    positions: Positions = None,
     games: int | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -137,12 +141,13 @@ def evaluate(
     """Play exactly `games` (by default about 10,000), with `opponent` in all the other seats.
 
     An agent is anything that `card_agents.load` takes, and `options` are those of the game.
+    With `positions`, games start from each of those in turn, and not from deals.
     The folder `replays` gets the first few games. The result does not depend on `workers` or `ray`.
     """
-    rules = Ruleset(game, options)
-    deals = deals_for(games, rules.players, DEFAULT_GAMES)
+    rules, starts = read_starts(game, options, positions)
+    deals = deals_for(games, rules.players, DEFAULT_GAMES, starts)
     entries = Entry.of_agent(agent, rules), Entry.of_agent(opponent, rules)
-    match = Match(rules, checked_seed(seed), deals, entries)
+    match = Match(rules, checked_seed(seed), deals, entries, starts)
     [counts] = play_matches([match], Venue(workers, ray, progress), replays)
     return Evaluation._of(match, counts)
 

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
+from card_envs.rendering.phrases import counted
 from card_experiments.common.printing import plain_table, say, span
+from card_experiments.common.statistics import Moments, mean_interval
 from card_experiments.evaluation.comparison import Comparison
 from card_experiments.evaluation.match import Evaluation, SeatCounts
-from card_experiments.evaluation.report_cards import ReportCard
+from card_experiments.evaluation.report_cards import WATCHED_DEALS, ReportCard
 
 COUNTS = ("wins", "draws", "losses", "truncated")
 
@@ -21,7 +23,10 @@ def counts_of(games: Evaluation | SeatCounts) -> list[str]:
 def print_evaluation(result: Evaluation, console: Console) -> None:
     names = f"{result.agent['name']} against {result.opponent['name']}"
     say(console, f"{result.rules}: {names}")
-    say(console, f"{result.games:,} games on {result.deals:,} deals, seed {result.seed}")
+    starts = (
+        counted(result.positions, "position") if result.positions else f"{result.deals:,} deals"
+    )
+    say(console, f"{result.games:,} games on {starts}, seed {result.seed}")
     seats: list[tuple[str, Evaluation | SeatCounts]] = [
         *((str(number), seat) for number, seat in enumerate(result.seats)),
         ("all", result),
@@ -55,10 +60,20 @@ def print_report_card(card: ReportCard, console: Console) -> None:
         interval = f"95% interval {span(card.low, card.high, 'z,.0f')}; random is 0"
         say(console, f"Rating {card.rating:z,.0f} ({interval})", "bold")
     say(console, f"Time a move: {_duration(card.seconds_per_move)}")
-    if card.blunder_rate is not None:
-        share = f"{card.endgame_blunders:,} of {card.endgame_decisions:,} solved decisions"
-        say(console, f"Endgame blunders: {card.blunder_rate:.1%} ({share})")
-    console.print(Text(f"Never used: {_grouped(card.unused_moves) or 'none'}"))
+    solved, blunders = card.endgame_decisions, card.endgame_blunders or 0
+    if solved:
+        rate, low, high = mean_interval(Moments(solved, blunders, blunders), (0, 1))
+        share = (
+            f"{blunders:,} of {solved:,} solved decisions; 95% interval {span(low, high, '.1%')}"
+        )
+        say(console, f"Endgame blunders: {rate:.1%} ({share})")
+    elif solved == 0:
+        say(console, "Endgame blunders: cannot tell, as no decision was solved. Play more games.")
+    unused = _grouped(card.unused_moves) or "none"
+    if not card.unused_moves_known:
+        enough = WATCHED_DEALS * len(card.rungs[0].seats)
+        unused = f"cannot tell from so few games; --games {enough} would"
+    console.print(Text(f"Never used: {unused}"))
 
 
 def _duration(seconds: float) -> str:

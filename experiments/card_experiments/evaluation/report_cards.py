@@ -11,7 +11,6 @@ from card_agents.loading import load_for
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.files import PathLike
 from card_envs.ruleset import Rules, Ruleset
-from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.jobs import Counts, block_sizes, deals_for
 from card_experiments.arena.schedule import Venue
@@ -21,9 +20,9 @@ from card_experiments.evaluation.habits import Habits, count_blunders, watch
 from card_experiments.evaluation.match import Evaluation, Match, play_matches
 from card_experiments.evaluation.suite import Rung, suite_for
 
-# The shares of the deals that are played again, in this process, for a closer look.
-WATCHED_SHARE, ENDGAME_SHARE = 1 / 100, 1 / 50
-_MOST_DEALS_SAMPLED_FROM = 5000
+# The deals that are played again, in this process, for a closer look.
+WATCHED_DEALS = 50  # against each rung; fewer say nothing of what is never used
+ENDGAME_SHARE, MOST_ENDGAME_DEALS = 1 / 50, 100
 ENDGAME_OPPONENT = "greedy"
 # For one question. The few endgames that need more would take nearly all of a report's time.
 ENDGAME_POSITIONS = 50_000
@@ -46,6 +45,7 @@ class ReportCard:
     endgame_decisions: int | None  # None where there is no solver
     endgame_blunders: int | None
     unused_moves: dict[str, int]  # how often each could have been made
+    unused_moves_known: bool  # False, with none listed, if too few deals were played to tell
 
     @property
     def blunder_rate(self) -> float | None:
@@ -95,7 +95,8 @@ def report_card(
     rating: Sequence[float | None] = (None, None, None)
     if rules == Ruleset(game, fixed.rules):
         rating = _anchored_rating(fixed.quick_rungs, quick[0], counts[: len(quick)])
-    habits = _habits(quick)
+    can_tell = quick[0].deals >= WATCHED_DEALS
+    habits = _habits(quick, WATCHED_DEALS if can_tell else 1)
     decisions, blunders = _endgame_record(quick[0]) or (None, None)
     played = [(result.opponent, result.games) for result in results]
     standard = [(rung.agent, rung.games) for rung in rungs]
@@ -112,7 +113,8 @@ def report_card(
         seconds_per_move=habits.seconds_per_move,
         endgame_decisions=decisions,
         endgame_blunders=blunders,
-        unused_moves=habits.unused_moves(),
+        unused_moves=habits.unused_moves() if can_tell else {},
+        unused_moves_known=can_tell,
     )
 
 
@@ -128,18 +130,13 @@ def _anchored_rating(rungs: Sequence[Rung], match: Match, counts: Sequence[Count
     )
 
 
-def _habits(matches: Sequence[Match]) -> Habits:
+def _habits(matches: Sequence[Match], deals: int) -> Habits:
     first = matches[0]
     opponents = [match.entries[1].members[0] for match in matches]
-    return watch(_sample(first, WATCHED_SHARE), first.entries[0].members[0], opponents)
+    return watch(first.numbered(range(deals)), first.entries[0].members[0], opponents)
 
 
 def _endgame_record(match: Match) -> tuple[int, int] | None:
     agent, opponent = match.entries[0].members[0], load_for(ENDGAME_OPPONENT, match.rules)
-    return count_blunders(_sample(match, ENDGAME_SHARE), agent, opponent, ENDGAME_POSITIONS)
-
-
-def _sample(match: Match, share: float) -> Deals:
-    """A match's first deals."""
-    deals = min(match.deals, _MOST_DEALS_SAMPLED_FROM)
-    return match.numbered(range(math.ceil(share * deals)))
+    deals = match.numbered(range(min(math.ceil(ENDGAME_SHARE * match.deals), MOST_ENDGAME_DEALS)))
+    return count_blunders(deals, agent, opponent, ENDGAME_POSITIONS)

@@ -268,7 +268,7 @@ def test_a_bad_reset_names_its_cause_and_changes_nothing(kind):
     env.reset(seed=0)
     for arguments, problem in [
         ({"options": {"postion": {}}}, "did you mean 'position'"),
-        ({"options": {"position": Table("supply").position()}}, "of Supply, .* plays Survive!"),
+        ({"options": {"position": Table("supply").position()}}, "of Supply, not of Survive!"),
         ({"options": {"position": Table("survive", players=3).position()}}, "players=3"),
         ({"options": {"position": finished}, "seed": 1}, "finished"),
         ({"options": "position"}, "must be a dict"),

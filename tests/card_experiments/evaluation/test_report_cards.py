@@ -72,7 +72,13 @@ def test_the_command_prints_the_card(small_suite, cli):
     shown = cli("eval", "supply", "last").out
     assert f"Rating {card['rating']:,.0f}" in shown
     assert "Time a move" in shown
-    assert "Never used: buy" in shown
+    assert "Never used: buy" in cli("eval", "supply", "last", "--games", 100).out
+
+
+def test_a_small_card_does_not_claim_that_a_move_is_never_used(small_suite, cli):
+    card = report_card("supply", "last", games=98)
+    assert (card.unused_moves, card.unused_moves_known) == ({}, False)
+    assert "cannot tell from so few games; --games 100" in cli("eval", "supply", "last").out
 
 
 def unused_moves(game, agent):

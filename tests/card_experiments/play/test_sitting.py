@@ -49,7 +49,7 @@ def test_undo_takes_back_my_move_and_the_replies_and_deals_the_same_cards_again(
 def test_the_opponents_opening_cannot_be_undone(game):
     _, sitting = started(game, seat=1)
     sitting.reply()
-    with pytest.raises(CardEnvsError, sitting="no move to undo"):
+    with pytest.raises(CardEnvsError, match="no move to undo"):
         sitting.undo()
 
 
@@ -73,14 +73,14 @@ def test_any_move_of_a_finished_game_can_be_taken_over():
     replay = Replay(tables[0], moves, ["greedy"] * 3)
     sitting = resumed(replay, at=7)
     assert (sitting.seat, sitting.table.position()) == (tables[7].to_move, tables[7].position())
-    with pytest.raises(CardEnvsError, sitting=r"is over .* --at"):
+    with pytest.raises(CardEnvsError, match=r"is over .* --at"):
         resumed(replay)
 
 
 @pytest.mark.parametrize("name", ["named_in_file:policy", "runs/agent", "greedy:setting=1"])
 def test_a_file_cannot_have_a_module_or_path_loaded(name):
     replay = Replay(Table("survive"), [], ["human", name])
-    with pytest.raises(CardEnvsError, sitting="--opponent AGENT"):
+    with pytest.raises(CardEnvsError, match="--opponent AGENT"):
         resumed(replay)
     assert resumed(replay, opponent="random").opponent_name == "random"
 

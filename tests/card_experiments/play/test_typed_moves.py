@@ -37,5 +37,5 @@ def test_a_move_is_found_by_number_name_or_abbreviation(typed, meant):
     ],
 )
 def test_nothing_is_guessed(typed, message):
-    with pytest.raises(IllegalMoveError, sitting=message):
+    with pytest.raises(IllegalMoveError, match=message):
         find_move(typed, LEGAL)

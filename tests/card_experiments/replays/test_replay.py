@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from card_envs import CardEnvsError, Table
-from card_experiments.common.saved_game import MAX_BYTES
+from card_experiments.common.replay_format import MAX_BYTES
 from card_experiments.replays import Replay
 from tests.scenes import VARIANTS, random_game
 

@@ -1,0 +1,93 @@
+"""A user's own agent: it reads a table, and names a move."""
+
+import copy
+import traceback
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from card_agents.agent import Agent
+from card_envs import CardEnvsError, IllegalMoveError, Table
+from card_envs.engine.notation import clean_move
+from card_envs.engine.state import Array
+from card_envs.engine.streams import derived_seed
+from card_envs.errors import number, quoted
+from card_envs.seam import GameArray, table_at
+
+
+class Player(ABC):
+    """The class, an instance or "module:Class" goes wherever an agent does.
+
+    Each seat of each game gets its own shallow copy: what `__init__` loads is shared, and what
+    `start` sets is not.
+    """
+
+    seconds_per_move = 5e-5  # a rough figure, by which games are planned
+
+    def start(self, seat: int, seed: int) -> None:  # noqa: B027 (it is optional)
+        """A game begins, in which this copy holds `seat`. Draw random numbers from `seed`."""
+
+    @abstractmethod
+    def choose(self, table: Table) -> str:
+        """A move's name. It is asked at every decision of its seat, forced ones too.
+
+        The table is the player's to keep and play on. All that the seat cannot see has been dealt
+        again.
+        """
+
+
+class PlayerAgent(Agent):
+    is_custom = remembers = True
+
+    def __init__(self, name: str, game: str, player: Player) -> None:
+        super().__init__(name, game)
+        self._player = player
+        self.seconds_per_move = number(
+            f"seconds_per_move of {name!r}", player.seconds_per_move, 1e-9, 1e6
+        )
+
+    def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        seats = games.to_move(rows)
+        # Hashed, since a stream could be run backwards to the seed of the true deal.
+        hashed = [derived_seed(seed, "player") for seed in seeds.tolist()]
+        fair = games.take(rows)
+        fair.redeal(fair.rows, seats, np.array(hashed))
+        actions = []
+        for place, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True)):
+            if (past := games.history(row)) is not None:
+                fair.pasts[place] = past
+            copies, table = self._notes(games, row), table_at(fair, place)
+            try:
+                if seat not in copies:
+                    player = copy.copy(self._player)
+                    player.start(seat, derived_seed(hashed[place], "start") % 2**32)
+                    copies[seat] = player
+                move = copies[seat].choose(table)
+            except (Exception, SystemExit) as error:
+                deed = f"failed with {type(error).__name__}: {error}{_line_of(error)}"
+                raise CardEnvsError(self._report(deed, games, row)) from error
+            actions.append(self._action(move, games, row))
+        return np.array(actions, np.int64)
+
+    def _action(self, move: object, games: GameArray, row: int) -> int:
+        legal = games.legal_moves(row)
+        if not isinstance(move, str):
+            deed = f"gave {quoted(move)}, which is not a move's name"
+        elif (action := legal.get(move if move in legal else clean_move(move[:100]))) is None:
+            deed = f"chose {quoted(move)}, which is not legal"
+        else:
+            return action
+        raise IllegalMoveError(self._report(deed, games, row))
+
+    def _report(self, deed: str, games: GameArray, row: int) -> str:
+        return (
+            f"agent {self.name!r} {deed}. It held seat {games.states['to_move'][row]} of "
+            f"{games.whereabouts(row)}. Legal moves: {', '.join(games.legal_moves(row))}"
+        )
+
+
+def _line_of(error: BaseException) -> str:
+    """The last line of the player's own file that ran. The command line shows no traceback."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    return f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
