@@ -3,7 +3,7 @@
 # Usage: interop/run.sh [CHECK...]      With no check named, runs them all.
 set -euo pipefail
 
-CHECKS=(torchrl tianshou rllib lowest install-3.11 install-3.12 install-3.13)
+CHECKS=(torchrl tianshou rllib minari lowest install-3.11 install-3.12 install-3.13)
 TORCH=torch==2.13.0
 
 cd "$(dirname "$0")/.."
@@ -20,33 +20,40 @@ find_python() {
     return 1
 }
 
-# Makes or refreshes the environment of check $1, with torch, this checkout and the other arguments.
+# Makes or refreshes the environment of check $1, with the other arguments installed.
 prepare() {
     local python
     python=$(find_python 3.11)
     bin=$checkout/.venv-interop/$1/bin
     [ -x "$bin/pip" ] || "$python" -m venv "$bin/.."
-    "$bin/pip" install --quiet "$TORCH"
-    "$bin/pip" install --quiet "$TORCH" "${@:2}"
+    "$bin/pip" install --quiet "${@:2}"
+}
+
+# The same, with torch first, so that no other package chooses its version.
+prepare_with_torch() {
+    prepare "$1" "$TORCH"
+    prepare "$1" "$TORCH" "${@:2}"
 }
 
 # Trains in library $1, which pip knows as $2.
 train() {
-    prepare "$1" "$2" --editable .
+    prepare_with_torch "$1" "$2" --editable .
     "$bin/python" "interop/train_$1.py"
 }
 
-# The interfaces' tests, with every dependency but torch at the low end of its range.
+minari() {
+    prepare minari 'minari[create,hdf5]>=0.5,<0.6' --editable .
+    "$bin/python" interop/collect_minari.py
+}
+
+# The whole suite, or the tests in $TESTS, with every dependency but torch at its lowest version.
 lowest() {
     local python
     python=$(find_python 3.11)
     "$python" interop/lowest.py | grep -v '^torch==' >"$scratch/lowest.txt"
-    prepare lowest --constraint "$scratch/lowest.txt" --editable '.[train,analysis,web]' pytest
-    (
-        export CARD_ENVS_CACHE=$bin/../kernels # two versions of numba would evict each other's
-        "$bin/python" -m pytest -q tests/card_envs/adapters tests/card_agents/test_*_env.py
-        "$bin/card-envs" eval survive greedy random --games 20
-    )
+    prepare_with_torch lowest --constraint "$scratch/lowest.txt" --editable '.[dev]'
+    # A cache of its own: two versions of numba would evict each other's.
+    CARD_ENVS_CACHE=$bin/../kernels PATH=$bin:$PATH "$bin/python" -m pytest -q ${TESTS:-}
 }
 
 # On Python $1, outside the checkout: a wheel of the working tree, then the last commit by git URL.
@@ -84,7 +91,7 @@ for check in "$@"; do
     torchrl) train torchrl 'torchrl>=0.15,<0.16' ;;
     tianshou) train tianshou 'tianshou>=2.1,<3' ;;
     rllib) train rllib 'ray[rllib]>=2.61,<3' ;;
-    lowest) lowest ;;
+    minari | lowest) $check ;;
     install-*) install "${check#install-}" ;;
     esac
 done

@@ -15,6 +15,7 @@ def nash_mixture(scores: Array) -> Array:
     _, distinct, kinds, copies = np.unique(
         scores, return_index=True, return_inverse=True, return_counts=True, axis=0
     )
+    kinds = kinds.ravel()  # numpy 2.0.0 returns a column
     leads = (scores - scores.T)[np.ix_(distinct, distinct)]
     # Scaled, so that the narrowest lead is still far above the solver's tolerance.
     leads, zeros = 1e4 * leads, np.zeros(len(leads))
