@@ -4,6 +4,7 @@ import warnings
 
 from card_envs.engine.state import Array
 from card_envs.errors import one_of, whole_number
+from card_envs.rendering.consoles import show
 from card_envs.rendering.viewpoint import Observer
 from card_envs.ruleset import Ruleset
 from card_envs.table import Table
@@ -27,7 +28,7 @@ class Renderer:
         if self.mode is None:
             warnings.warn("render() needs an environment made with a render_mode", stacklevel=3)
         elif self.mode == "human":
-            print(table.render("ansi", seat))
+            show(table.render("ansi", seat))
         else:
             return table.render(self.mode, seat)
         return None

@@ -2,30 +2,48 @@
 
 import importlib
 import importlib.metadata
+import importlib.util
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from card_envs import CardEnvsError
 from card_envs.engine.jit import on_first_compilation
+from card_envs.rendering.consoles import STAND_INS
 from card_experiments.cli.common import err
 from card_experiments.cli.scale import with_ray_address
 
 COMMANDS = (
-    "train",
-    "eval",
-    "tournament",
-    "exploit",
-    "balance",
-    "record",
-    "play",
-    "replay",
-    "bench",
-)
+    "train", "eval", "tournament", "exploit", "balance", "record",
+    "play", "replay", "advise", "review", "check", "bench",
+)  # fmt: skip
 BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class _PlainHelp:
+    """Typer labels a flag `<bool>`, though it takes no value, and a repeatable one `<list>`."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+            elif parameter.multiple and parameter.metavar is None:
+                parameter.metavar = parameter.name.upper()
+        return parameters
+
+
+class _Command(_PlainHelp, TyperCommand):
+    pass
+
+
+class _Group(_PlainHelp, TyperGroup):
+    pass
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,15 +62,21 @@ def _root(
 
 def build_app(arguments: Sequence[str]) -> typer.Typer:
     """The command line. Only the subcommand asked for is imported, so that it starts quickly."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+    )
     app.callback()(_root)
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        app.command(name)(importlib.import_module(f"card_experiments.cli.{name}").command)
+        if importlib.util.find_spec(module := f"card_experiments.cli.{name}"):
+            app.command(name, cls=_Command)(importlib.import_module(module).command)
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=STAND_INS)
     # An agent given as module:attribute may live in the working directory.
     sys.path.append(str(Path.cwd()))
     try:

@@ -28,6 +28,9 @@ PositionsOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace what is already at the output's path.")
+]
 AGENT_HELP = "A name, a checkpoint's path, or module:attribute."
 
 # Markup is off, so that users' names and paths stay text.
