@@ -170,9 +170,7 @@ class GameArray:
         self, encoding: Encoding, rows: Array, seats: Array, observations: Array, masks: Array
     ) -> None:
         if encoding.by_index:
-            features.observe_moves(
-                self.states, rows, seats, observations, masks, encoding.head.size
-            )
+            features.observe(encoding, self.states, rows, seats, observations, masks)
         else:
             loops.observe_cards(self.states, rows, seats, observations, masks)
 

@@ -70,13 +70,14 @@ def supply_position(
     if plays_left is None:
         plays_used = sum(rank(card) != supply_rules.QUEEN for card in played)
         is_playing = phase not in ("spend", "over")
-        plays_left = max(3 - jacks[to_move] - plays_used, 0) if is_playing else 0
+        plays_left = max(rules["plays"] - jacks[to_move] - plays_used, 0) if is_playing else 0
     if money is None:
         money = supply_rules.strength(filter(supply_rules.is_money, played), rules)
     if attack is None:
         has_landed = phase == "over" or (phase == "spend" and not barriers[1 - to_move])
         diamonds = [card for card in played if suit(card) == "D"]
         attack = 0 if has_landed else supply_rules.strength(diamonds, rules)
+    starting_healths = rules["health"], rules["health"] + rules["bonus_health"]
     position = {
         "game": "supply",
         "rules": rules,
@@ -85,7 +86,7 @@ def supply_position(
         "phase": phase,
         "players": [
             {
-                "health": healths[seat] if healths else rules["health"],
+                "health": healths[seat] if healths else starting_healths[seat],
                 "hand": list(hands[seat]),
                 "known": list(known[seat] if decks[seat] else hands[seat]),
                 "deck": list(decks[seat]),

@@ -2,6 +2,7 @@
 
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, hook
+from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, Floats, State, States
 
 
@@ -15,6 +16,12 @@ def summarise(game: State, seat: int, row: Floats) -> None:
 def describe_move(game: State, action: int, row: Floats) -> None:
     """Write one legal move's row."""
     raise NotImplementedError
+
+
+def observe(
+    encoding: Encoding, states: States, rows: Array, seats: Array, observed: Floats, masks: Floats
+) -> None:
+    observe_moves(states, rows, seats, observed, masks, encoding.head.size)
 
 
 @entry_point

@@ -1,7 +1,7 @@
 """An observation's named fields, declared once for the encoder, bounds, decoder and docs."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,12 @@ class Layout:
     def copy(self) -> "Layout":
         """A layout that starts with the same fields, so that their slots serve for both."""
         return copy.deepcopy(self)
+
+    def capped(self, name: str, high: int) -> "Layout":
+        """The same fields, for rules under which one of them stays lower than declared."""
+        layout = copy.copy(self)
+        layout.fields = [replace(f, high=high) if f.name == name else f for f in self.fields]
+        return layout
 
     def cards(self, name: str, meaning: str, size: int) -> Slot:
         return self._append(Field(name, meaning, "cards", self.size, size))

@@ -98,6 +98,9 @@ def test_an_observation_decodes_into_all_that_the_seat_may_know(game, situation)
 def test_the_extremes_of_supply_are_observed_whole():
     check_observations(extremes.most_legal_moves())
     check_observations(extremes.seven_played_cards())
+    check_observations(extremes.widest_row())
+    check_observations(extremes.fullest_hand())
+    check_observations(extremes.richest_turn())
     check_observations(extremes.most_money(**extremes.ALL_20))
     check_observations(extremes.most_attack(**extremes.ALL_20))
     check_observations(

@@ -15,6 +15,11 @@ DEFAULTS = {
     "merge_barriers": False,
     "scrap_barriers": False,
     "max_turns": 200,
+    "hand_size": 5,
+    "row_size": 5,
+    "plays": 3,
+    "bonus_health": 0,
+    "bonus_money": 0,
 }
 JOKER, ACE, JACK, QUEEN, KING = 0, 1, 11, 12, 13
 VALUE_OPTIONS = {ACE: "ace_value", JACK: "jack_value", QUEEN: "queen_value", KING: "king_value"}
@@ -169,7 +174,7 @@ def draw(player, shuffles):
 
 
 def fill_row(position):
-    while len(position["row"]) < 5 and position["supply"]:
+    while len(position["row"]) < position["rules"]["row_size"] and position["supply"]:
         position["row"].append(position["supply"].pop(0))
 
 
@@ -199,13 +204,15 @@ def end_turn(position, shuffles):
     elif hearts:
         player["barriers"].append(hearts)
     player["discard"] += [card for card in position["played"] if card not in hearts]
-    for _ in range(5 - len(player["hand"])):
+    for _ in range(rules["hand_size"] - len(player["hand"])):
         draw(player, shuffles)
     position.update(played=[], money=0, attack=0, row_scrapped=False, turn=position["turn"] + 1)
     if position["turn"] == rules["max_turns"]:
         position.update(phase="over", to_move=None)
     else:
-        position.update(to_move=1 - position["to_move"], plays_left=max(3 - opponent["jacks"], 0))
+        position["to_move"] = 1 - position["to_move"]
+        position["plays_left"] = max(rules["plays"] - opponent["jacks"], 0)
+        position["money"] = rules["bonus_money"] if position["turn"] == 1 else 0
         go_to_discard(position)
 
 

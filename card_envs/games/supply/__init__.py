@@ -4,7 +4,7 @@ from typing import Any
 
 from card_envs.games.supply import columns, narration, picture, view
 from card_envs.games.supply.encoding import cards_encoding
-from card_envs.games.supply.features import moves_encoding
+from card_envs.games.supply.features import moves_encodings
 from card_envs.games.supply.options import OPTIONS, PRESETS
 from card_envs.games.supply.positions import read_position, write_position
 from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
@@ -26,7 +26,7 @@ SUPPLY = Game(
     options=OPTIONS,
     presets=PRESETS,
     players=lambda options: 2,
-    encodings=lambda options: (cards_encoding(options), moves_encoding(options)),
+    encodings=lambda options: (cards_encoding(options), *moves_encodings(options)),
     move_names=MOVE_NAMES,
     pass_action=END_ACTION,
     write_position=write_position,

@@ -14,8 +14,8 @@ from card_envs.engine.layout import Encoding, Layout, put, put_choice
 from card_envs.engine.options import Options
 from card_envs.engine.state import Floats
 from card_envs.games.supply.cards import barrier_strength
-from card_envs.games.supply.options import MAX_TURNS
-from card_envs.games.supply.rules import HAND_SIZE, PLAYS, unseen_cards
+from card_envs.games.supply.options import MAX_HAND_SIZE, MAX_PLAYS, MAX_TURNS
+from card_envs.games.supply.rules import unseen_cards
 from card_envs.games.supply.state import ACTIONS, END, OTHER, PHASES, STATE, SupplyState
 
 CARDS = DECK_WITH_JOKERS
@@ -28,7 +28,7 @@ SCRAP = TABLE.cards("scrap", "Out of the game. The cards in no field are the sup
 PHASE = TABLE.choice("phase", f"{', '.join(PHASES)}.", len(PHASES))
 SEAT = TABLE.number("seat", "The observer's seat.")
 TURN = TABLE.number("turn", "Finished turns.", 200, high=MAX_TURNS)
-PLAYS_LEFT = TABLE.number("plays_left", "Cards still to play.", PLAYS)
+PLAYS_LEFT = TABLE.number("plays_left", "Cards still to play.", 3, high=MAX_PLAYS)
 MONEY = TABLE.number("money", "The money pool.", 20, high=200)
 ATTACK = TABLE.number("attack", "The attack pool.", 20, high=200)
 ROW_SCRAPPED = TABLE.number("row_scrapped", "1 if the row was scrapped in this turn.")
@@ -45,7 +45,7 @@ STRENGTHS = PLAYER.number(
     "strengths", "For each heart, the strength of the barrier it names.", 20, high=134, size=RANKS
 )
 HEALTH = PLAYER.number("health", "Health.", 30, low=-200, high=3000)
-HELD = PLAYER.number("hand_size", "Cards in hand.", HAND_SIZE)
+HELD = PLAYER.number("hand_size", "Cards in hand.", 5, high=MAX_HAND_SIZE)
 DECK_SIZE = PLAYER.number("deck_size", "Cards in the deck.", 20, high=CARDS)
 JACKS = PLAYER.number("jacks", "Discards owed.", 4)
 MOVING = PLAYER.number("to_move", "1 if the player is to move.")
@@ -56,7 +56,9 @@ put_barrier_fields = bit_spreader(2 * RANKS)
 
 
 def cards_encoding(options: Options) -> Encoding:
-    return Encoding("cards", 1, TABLE, PLAYER, "players", 2, ACTIONS)
+    table = TABLE.capped("plays_left", options["plays"])
+    player = PLAYER.capped("hand_size", options["hand_size"])
+    return Encoding("cards", 1, table, player, "players", 2, ACTIONS)
 
 
 @implements(hooks.observe, STATE)

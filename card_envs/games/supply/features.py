@@ -23,10 +23,9 @@ from card_envs.games.supply.heuristics import (
     turn_after,
     walls,
 )
-from card_envs.games.supply.rules import HAND_SIZE, affordable, breakable, unseen_cards
+from card_envs.games.supply.rules import affordable, breakable, unseen_cards
 from card_envs.games.supply.state import BUY, OTHER, OVER, PLAY, SKIP, STATE, SupplyState
 
-MAX_LEGAL_MOVES = 20  # five buys, thirteen breaks, `scrap row` and `end`
 KINDS, ABILITIES = (MONEY, ATTACK, DEFENCE), (ACES, JACKS, QUEENS, KINGS)
 BY_KIND = "money, attack and defence"
 
@@ -74,8 +73,9 @@ DAMAGE = MOVE.number("damage", "What it could deal past all barriers.", 10, low=
 LETHAL = MOVE.number("lethal", "1 if that would win.")
 
 
-def moves_encoding(options: Options) -> Encoding:
-    return Encoding("moves", 1, SUMMARY, MOVE, "moves", MAX_LEGAL_MOVES, MAX_LEGAL_MOVES)
+def moves_encodings(options: Options) -> tuple[Encoding, ...]:
+    most = options["row_size"] + 15  # the buys, thirteen breaks, `scrap row` and `end`
+    return (Encoding("moves", 1, SUMMARY, MOVE, "moves", most, most),)
 
 
 @implements(features.summarise, STATE)
@@ -129,7 +129,7 @@ def summarise_player(game: SupplyState, player: int, side: int, row: Floats) -> 
         kind, at = KINDS[index], 3 * side + index
         worth = value(game, owned & kind)
         put(row, TOTALS, worth, at)
-        put(row, PER_HAND, worth * HAND_SIZE / max(count(owned), HAND_SIZE), at)
+        put(row, PER_HAND, worth * game.hand_size / max(count(owned), game.hand_size), at)
         expected = value(game, possible & kind) * drawn / max(count(possible), 1)
         put(row, COMING, value(game, certain & kind) + expected, at)
 

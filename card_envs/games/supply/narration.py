@@ -20,10 +20,12 @@ def rules_text(rules: Options) -> dict[str, str]:
     hearts = "join your barrier" if rules["merge_barriers"] else "become a new barrier"
     broken = "leave the game" if rules["scrap_barriers"] else "go to their owner's discard pile"
     jokers = " Jokers are special too, and do nothing." if rules["jokers"] else ""
+    bonuses = [f"{n} more {kind}" for kind in ("health", "money") if (n := rules[f"bonus_{kind}"])]
+    handicap = f" The second player starts with {listed(bonuses)}." if bonuses else ""
     return {
         "Goal": (
             f"Bring the opponent's health from {rules['health']} to zero. If nobody has done so "
-            f"after {counted(rules['max_turns'], 'turn')}, the game is drawn."
+            f"after {counted(rules['max_turns'], 'turn')}, the game is drawn.{handicap}"
         ),
         "Cards": (
             "Spades and clubs are money, diamonds attack and hearts defence. A number card is "
@@ -37,9 +39,10 @@ def rules_text(rules: Options) -> dict[str, str]:
             f"King, worth {rules['king_value']}: gain {rules['king_heal']} health.{jokers}"
         ),
         "Your turn": (
-            "Play three cards, which fill your money and attack pools. Then spend, in any order: "
-            "buy cards from the row into your discard pile, and break barriers. Once a turn you "
-            "may scrap the row for a new one, if it shows three money cards or three special cards."
+            f"Play {counted(rules['plays'], 'card')} to fill your money and attack pools. Then "
+            "spend, in any order: buy cards from the row into your discard pile, and break "
+            "barriers. Once a turn you may scrap the row for a new one, if it shows three money "
+            "cards or three special cards."
         ),
         "Attack": (
             f"Breaking a barrier costs its whole strength in attack, and its cards {broken}. As "
@@ -47,8 +50,8 @@ def rules_text(rules: Options) -> dict[str, str]:
         ),
         "Ending your turn": (
             f"The hearts you played {hearts}. Your other played cards are discarded, unspent pools "
-            "are lost, and you draw up to five cards. Your discard pile is shuffled into a new "
-            "deck when you need one."
+            f"are lost, and you draw up to {rules['hand_size']} cards. Your discard pile is "
+            "shuffled into a new deck when you need one."
         ),
         "Credit": "Supply is by Ross Kelso and Gavin Lamb (2020).",
     }

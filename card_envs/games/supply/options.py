@@ -2,7 +2,7 @@
 
 from card_envs.engine.options import Option
 
-MAX_TURNS = 10_000
+MAX_TURNS, MAX_HAND_SIZE, MAX_PLAYS = 10_000, 7, 5
 
 OPTIONS = (
     Option("jack_picks", False, "A Jack picks the opponent's discard, and costs them no play."),
@@ -17,6 +17,11 @@ OPTIONS = (
     Option("merge_barriers", False, "A turn's hearts join the barrier that stands."),
     Option("scrap_barriers", False, "A broken barrier's cards leave the game."),
     Option("max_turns", 200, "The game is truncated after this many turns.", 1, MAX_TURNS),
+    Option("hand_size", 5, "A turn ends by drawing up to this many cards.", 3, MAX_HAND_SIZE),
+    Option("row_size", 5, "Cards in the row.", 3, 7),
+    Option("plays", 3, "Cards to play in a turn, before Jacks and Queens.", 1, MAX_PLAYS),
+    Option("bonus_health", 0, "Seat 1 starts with this much more health.", 0, 100),
+    Option("bonus_money", 0, "Seat 1's money pool starts at this on its first turn.", 0, 20),
 )
 
 PRESETS = {"tweaks": {"jack_picks": True, "jack_value": 10, "queen_value": 10}}

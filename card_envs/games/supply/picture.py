@@ -1,7 +1,6 @@
 """A Supply table as a scene, and the clicks that make each move."""
 
 from card_envs.engine.options import Options
-from card_envs.games.supply.rules import ROW_SIZE
 from card_envs.games.supply.view import barrier_name, phases, price, strength
 from card_envs.rendering import widgets
 from card_envs.rendering.colours import ALARM, BLACK, CHALK, FADED, GOLD, GREEN, PANEL
@@ -110,13 +109,13 @@ def _phase_steps(table: Scene, area: Area, viewpoint: Viewpoint) -> None:
 
 def _row(table: Scene, area: Area, viewpoint: Viewpoint) -> None:
     """The cards for sale. A price is gold when the money pool covers it."""
-    view = viewpoint.view
+    view, size = viewpoint.view, viewpoint.view["rules"]["row_size"]
     inside = panel(table, area, "The row", "scrapped this turn" if view["row_scrapped"] else "")
-    supply, *cells, scrap = inside.columns(1, *[1] * ROW_SIZE, 1, gap=4)
+    supply, *cells, scrap = inside.columns(1, *[1] * size, 1, gap=4)
     pile(table, supply.inset(4, 0, 0), view["supply"], "Supply")
     place = pile(table, scrap.inset(4, 0, 0), view["scrap"], "Scrap")
     table.targets.append(Target(SCRAP, "scrap heap", place))
-    for cell, card in zip(cells, [*view["row"], *[None] * ROW_SIZE], strict=False):
+    for cell, card in zip(cells, [*view["row"], *[None] * size], strict=False):
         place = widgets.card_place(cell.inset(0, 0, 24))
         if card is None:
             widgets.hollow(table, place)

@@ -16,7 +16,7 @@ from card_envs.engine.reading import (
 from card_envs.engine.state import GAME_OVER, Record
 from card_envs.errors import one_of, quoted, whole_number
 from card_envs.games.supply.cards import ATTACK, MONEY, barrier_cards, cards_in_play, value
-from card_envs.games.supply.rules import HAND_SIZE, PLAYS, ROW_SIZE, raise_barrier
+from card_envs.games.supply.rules import raise_barrier
 from card_envs.games.supply.state import DISCARD, OVER, PHASES, PICK, PLAY, SCRAP, SPEND
 
 PLAYER_KEYS = ("health", "hand", "known", "deck", "discard", "barriers", "jacks")
@@ -66,7 +66,7 @@ def read_position(game: Record, position: Position) -> None:
         game[key] = census.card_set(key, given[key])
     game.supply_size = census.pile("supply", given["supply"], game.supply)
     census.check_complete()
-    require(count(game.row) <= ROW_SIZE, f"row has more than {ROW_SIZE} cards")
+    require(count(game.row) <= game.row_size, f"row has more than {game.row_size} cards")
 
     game.turn = whole_number("turn", given["turn"], 0, int(game.max_turns))
     _read_counters(game, given)
@@ -90,10 +90,11 @@ def read_position(game: Record, position: Position) -> None:
 def _read_counters(game: Record, given: Position) -> None:
     """The counters of the turn, which the cards played so far bound."""
     played = int(game.played)
-    plays = PLAYS - count(played & ~QUEENS)
-    require(plays >= 0, f"played has more than {PLAYS} cards that are not Queens")
-    limits = {"plays_left": plays, "money": value(game, played & MONEY)}
-    for key, limit in {**limits, "attack": value(game, played & ATTACK)}.items():
+    plays = int(game.plays) - count(played & ~QUEENS)
+    require(plays >= 0, f"played has more than {game.plays} cards that are not Queens")
+    money = value(game, played & MONEY) + (int(game.bonus_money) if game.turn == 1 else 0)
+    limits = {"plays_left": plays, "money": money, "attack": value(game, played & ATTACK)}
+    for key, limit in limits.items():
         game[key] = whole_number(f"{key}, with the cards in played,", given[key], 0, limit)
 
 
@@ -103,7 +104,7 @@ def _read_player(game: Record, seat: int, player: object, census: CardCensus) ->
     game.life[seat] = whole_number(f"{who}.health", given["health"], -MAX_HEALTH, MAX_HEALTH)
     game.jacks[seat] = whole_number(f"{who}.jacks", given["jacks"], 0, MAX_JACKS)
     game.hands[seat] = hand = census.card_set(f"{who}.hand", given["hand"])
-    require(count(hand) <= HAND_SIZE, f"{who}.hand has more than {HAND_SIZE} cards")
+    require(count(hand) <= game.hand_size, f"{who}.hand has more than {game.hand_size} cards")
     game.discards[seat] = census.card_set(f"{who}.discard", given["discard"])
     deck_size = census.pile(f"{who}.deck", given["deck"], game.deck_order[seat])
     game.deck_cards[seat] = as_set(game.deck_order[seat][:deck_size])

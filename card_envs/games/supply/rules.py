@@ -49,7 +49,6 @@ from card_envs.games.supply.state import (
     SupplyState,
 )
 
-HAND_SIZE, ROW_SIZE, PLAYS = 5, 5, 3
 TOO_MANY_OF_A_KIND = 3
 
 
@@ -61,7 +60,7 @@ def ids_per_verb(game: SupplyState) -> int:
 @implements(hooks.set_up, STATE)
 def set_up(game: SupplyState) -> None:
     for seat in range(2):
-        game.life[seat] = game.health
+        game.life[seat] = game.health + seat * game.bonus_health
         game.hands[seat] = game.known[seat] = STARTING_HANDS[seat]
         game.discards[seat] = game.deck_cards[seat] = game.jacks[seat] = 0
         game.barrier_names[seat] = 0
@@ -79,7 +78,7 @@ def set_up(game: SupplyState) -> None:
 
 @kernel
 def refill_row(game: SupplyState) -> None:
-    while count(game.row) < ROW_SIZE and game.supply_size:
+    while count(game.row) < game.row_size and game.supply_size:
         game.supply_size -= 1
         game.row |= only(game.supply[game.supply_size])
 
@@ -109,7 +108,8 @@ def take_from_hand(game: SupplyState, seat: int, card: int) -> int:
 @kernel
 def start_turn(game: SupplyState, seat: int) -> None:
     game.to_move = seat
-    game.plays_left = max(PLAYS - game.jacks[seat], 0)
+    game.plays_left = max(game.plays - game.jacks[seat], 0)
+    game.money = game.bonus_money if game.turn == 1 else 0
     go_on(game)
 
 
@@ -214,7 +214,7 @@ def end_turn(game: SupplyState) -> None:
     game.discards[seat] |= game.played & ~DEFENCE
     game.played = game.money = game.attack = 0
     game.row_scrapped = False
-    for _ in range(HAND_SIZE - count(game.hands[seat])):
+    for _ in range(game.hand_size - count(game.hands[seat])):
         draw(game, seat)
     game.turn += 1
     if game.turn >= game.max_turns:

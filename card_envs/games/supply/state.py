@@ -64,6 +64,11 @@ class SupplyState(State, Protocol):
     merge_barriers: Flag
     scrap_barriers: Flag
     max_turns: Int16
+    hand_size: Int8
+    row_size: Int8
+    plays: Int8
+    bonus_health: Int8
+    bonus_money: Int8
 
 
 STATE = state_dtype(SupplyState)

@@ -4,7 +4,7 @@ from typing import Any
 
 from card_envs.games.survive import columns, narration, picture, view
 from card_envs.games.survive.encoding import cards_encoding
-from card_envs.games.survive.features import moves_encoding
+from card_envs.games.survive.features import moves_encodings
 from card_envs.games.survive.options import OPTIONS, PRESETS, check_options
 from card_envs.games.survive.positions import read_position, write_position
 from card_envs.games.survive.state import END_ACTION, MOVE_NAMES, STATE
@@ -26,7 +26,7 @@ SURVIVE = Game(
     presets=PRESETS,
     check_options=check_options,
     players=lambda options: options["players"],
-    encodings=lambda options: (cards_encoding(options), moves_encoding(options)),
+    encodings=lambda options: (cards_encoding(options), *moves_encodings(options)),
     move_names=MOVE_NAMES,
     pass_action=END_ACTION,
     write_position=write_position,

@@ -82,10 +82,10 @@ SUIT_HELD = MOVE.number("suit_held", "Cards of that suit left in hand.", 2, high
 LOWER_UNSEEN = MOVE.number("lower_unseen", "Unseen cards that the card would support.", 3, high=6)
 
 
-def moves_encoding(options: Options) -> Encoding:
+def moves_encodings(options: Options) -> tuple[Encoding, ...]:
     # Each card of a full hand can be kept, discarded, or played to any place.
     rows = (options["hand_size"] + 1) * (2 + options["common_places"])
-    return Encoding("moves", 1, SUMMARY, MOVE, "moves", rows, rows)
+    return (Encoding("moves", 1, SUMMARY, MOVE, "moves", rows, rows),)
 
 
 @kernel

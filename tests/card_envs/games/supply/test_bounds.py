@@ -39,6 +39,44 @@ def most_attack(**options):
     return played_out(["QD", "KD", "JD", "AD"] if options else ["QD", "KD", "10D", "9D"], **options)
 
 
+def widest_row():
+    return supply_position(
+        phase="spend",
+        played=["10S", "10D"],
+        barriers=[[], [[heart] for heart in HEARTS]],
+        row=["5S", "6S", "7C", "8D", "9D", "3D", "4D"],
+        supply=["2D"],
+        row_size=7,
+    )
+
+
+def fullest_hand():
+    return supply_position(hands=[HEARTS[:7], HEARTS[7:]], hand_size=7, plays=5)
+
+
+def richest_turn():
+    """Nine cards played, with seat 1's bonus on top."""
+    hand, deck = ["QS", "QC", "QD", "QH", "KS", "KC", "JS"], ["JC", "10S"]
+    table = supply_position(
+        hands=[[], hand],
+        decks=[[], deck],
+        barriers=[[["2H"]], []],
+        to_move=1,
+        money=20,
+        **{"hand_size": 7, "plays": 5, "bonus_money": 20, **ALL_20},
+    )
+    play_all(table, *(f"play {card}" for card in [*hand, *deck]))
+    return table
+
+
+def test_the_bounds_under_house_rules():
+    assert len(widest_row().legal_moves()) == widest_row().action_mask(0, "moves").sum() == 22
+    position = richest_turn().position()
+    assert (len(position["played"]), position["money"]) == (9, 150)
+    table = played_out(["QD", "KD", "JD", "10D", "9D", "AD"], hand_size=7, plays=5, **ALL_20)
+    assert table.position()["attack"] == 99
+
+
 def test_twenty_legal_moves():
     assert len(set(most_legal_moves().legal_moves())) == 20
 
@@ -94,8 +132,11 @@ def test_three_kings_every_turn(options, health):
         seven_played_cards,
         lambda: most_money(**ALL_20),
         lambda: most_attack(**ALL_20),
+        widest_row,
+        fullest_hand,
+        richest_turn,
     ],
-    ids=["moves", "played", "money", "attack"],
+    ids=["moves", "played", "money", "attack", "row", "hand", "bonus"],
 )
 def test_extreme_positions_open_again(table):
     position = table().position()

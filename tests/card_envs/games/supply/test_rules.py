@@ -418,3 +418,13 @@ def test_the_preset_tweaks_and_an_option_beside_it():
     assert Table("supply", seed=0, preset="tweaks").position()["rules"] == tweaks
     table = Table("supply", seed=0, jack_value=4, preset="tweaks")
     assert table.position()["rules"] == {**tweaks, "jack_value": 4}
+
+
+def test_the_second_seat_gets_its_bonuses_once():
+    table = Table("supply", seed=0, bonus_health=7, bonus_money=4, plays=1, row_size=3, hand_size=3)
+    position = table.position()
+    assert [player["health"] for player in position["players"]] == [30, 37]
+    assert (position["money"], position["plays_left"], len(position["row"])) == (0, 1, 3)
+    assert play_all(table, "play 2S", "end")["money"] == 4
+    assert play_all(table, "play 2C")["money"] == 6
+    assert play_all(table, "end", "play 2S", "end")["money"] == 0
