@@ -8,10 +8,11 @@ passes: a flipped bit that spoils the label has left all the contents as they we
 
 import hashlib
 import io
+import os
+from pathlib import Path
 from typing import BinaryIO
 
 from card_envs.errors import CardEnvsError
-from card_envs.files import PathLike, reading, writing
 
 _LABEL = b"card-envs-sha256:"
 _ZEROS = b"0" * 64
@@ -26,22 +27,22 @@ def sealed(data: bytes) -> bytes:
     return file.getvalue()
 
 
-def seal_file(path: PathLike) -> None:
-    """Fill in the `BLANK` of a scratch file, before it takes its place."""
-    with writing(path) as scratch, scratch.open("rb+") as file:
+def seal_file(scratch: Path) -> None:
+    """Fill in the `BLANK` of a file, before it takes its place."""
+    with scratch.open("rb+") as file:
         _seal(file)
+        file.flush()
+        os.fsync(file.fileno())  # now, so that files that belong together are renamed together
 
 
 def verify(data: bytes) -> None:
     """Refuse damaged contents. The caller names the file."""
-    if not _is_whole(io.BytesIO(data)):
-        raise CardEnvsError("it is damaged or cut short: its checksum does not match")
+    _verify(io.BytesIO(data))
 
 
-def verify_file(path: PathLike) -> None:
-    with reading(path) as source, source.open("rb") as file:
-        if not _is_whole(file):
-            raise CardEnvsError(f"{path} is damaged or cut short: its checksum does not match")
+def verify_file(path: Path) -> None:
+    with path.open("rb") as file:
+        _verify(file)
 
 
 def _seal(file: BinaryIO) -> None:
@@ -52,14 +53,14 @@ def _seal(file: BinaryIO) -> None:
     file.write(digest)
 
 
-def _is_whole(file: BinaryIO) -> bool:
-    place = _find_digest(file)
-    if place is None:
-        return True
+def _verify(file: BinaryIO) -> None:
+    if (place := _find_digest(file)) is None:
+        return
     file.seek(place)
     stored = file.read(len(_ZEROS))
     # Zeros are what pyarrow carries over into a file that a user has edited and saved again.
-    return stored == _ZEROS or stored == _digest(file, place)
+    if stored != _ZEROS and stored != _digest(file, place):
+        raise CardEnvsError("it is damaged or cut short: its checksum does not match")
 
 
 def _find_digest(file: BinaryIO) -> int | None:

@@ -27,5 +27,5 @@ def test_a_large_file_is_sealed_wherever_its_blank_lies(tmp_path, before):
     assert path.read_bytes() == checksums.sealed(data) != data
     checksums.verify_file(path)
     path.write_bytes(path.read_bytes()[:-1])
-    with pytest.raises(CardEnvsError, match="large is damaged or cut short"):
+    with pytest.raises(CardEnvsError, match="damaged or cut short"):
         checksums.verify_file(path)

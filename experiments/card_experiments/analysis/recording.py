@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +13,8 @@ from card_envs.engine.reading import read_list
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import whole_number
-from card_envs.files import PathLike
+from card_envs.files import PathLike, user_path
+from card_envs.outputs import claim_folder
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at
 from card_envs.starts import Positions, read_starts
@@ -49,8 +49,8 @@ class Recording:
 
     @classmethod
     def load(cls, folder: PathLike) -> "Recording":
-        storage = _storage()
-        about = storage.read_description(Path(folder))
+        storage, path = _storage(), user_path(folder)
+        about = storage.read_description(path)
         try:
             positions = about.get("positions")
             listed = None if positions is None else read_list("positions", positions)
@@ -59,9 +59,7 @@ class Recording:
             size = whole_number("games", about["games"], 1, MAX_GAMES)
         except (KeyError, TypeError, CardEnvsError) as error:
             raise CardEnvsError(f"the description in {folder} is damaged: {error}") from None
-        return cls(
-            rules, starts, agents, size, functools.partial(storage.read, Path(folder).resolve())
-        )
+        return cls(rules, starts, agents, size, functools.partial(storage.read, path.resolve()))
 
     @functools.cached_property
     def games(self) -> pd.DataFrame:
@@ -167,9 +165,6 @@ def record(
 
     if out is None:
         return Recording(rules, starts, names, games, _in_memory(batches()))
-    storage, folder = _storage(), Path(out)
-    if not overwrite and any(storage.path_of(folder, name).exists() for name in storage.TABLES):
-        raise CardEnvsError(f"{out} already holds a recording: name another folder, or overwrite")
     description = {
         "game": rules.game.name,
         "rules": dict(rules),
@@ -180,8 +175,10 @@ def record(
     if starts is not None:
         chosen = GameArray(rules, starts)
         description["positions"] = [table_at(chosen, row).position() for row in range(len(chosen))]
-    storage.write(folder, description, batches())
-    return Recording.load(folder)
+    storage = _storage()
+    with claim_folder(out, "recording", storage.FILES, overwrite=overwrite) as folder:
+        storage.write(folder, description, batches())
+        return Recording.load(folder)
 
 
 def _lineup(rules: Ruleset, agents: Any) -> tuple[Entry, ...]:

@@ -11,13 +11,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from card_envs import CardEnvsError
+from card_envs import CardEnvsError, checksums
 from card_envs.errors import quoted
 from card_envs.files import replacing
 
-VERSION = 1
+VERSION = 2  # which added the checksum, and to the description its columns and any positions
 TABLES = ("games", "moves")
-_KEY = b"card_envs"
+FILES = tuple(f"{table}.parquet" for table in TABLES)
+_KEY, _CHECKSUM_KEY = b"card_envs", b"card_envs_checksum"
+# Version 1 does not list its columns. These are the ones that its recordings of any game have.
+_COLUMNS_OF_VERSION_1 = {
+    "games": ["game", "seed", "moves", "turns", "winner", "truncated", "reward_0", "share_0"],
+    "moves": [
+        "game", "step", "turn", "seat", "stage", "phase", "move", "verb", "card", "rank", "suit",
+        "action", "choices", "reward", "share",
+    ],
+}  # fmt: skip
 
 
 def path_of(folder: Path, table: str) -> Path:
@@ -28,27 +37,16 @@ def write(
     folder: Path, description: dict[str, Any], batches: Iterable[tuple[pd.DataFrame, ...]]
 ) -> None:
     """Stream batches of both tables. The files take their places only once both are whole."""
-    metadata = {_KEY: json.dumps({"version": VERSION, **description})}
     with ExitStack() as stack:
-        paths = [stack.enter_context(replacing(path_of(folder, table))) for table in TABLES]
-        files = [stack.enter_context(path.open("wb")) for path in paths]
-        in_arrow = ([_in_arrow(rows) for rows in batch] for batch in batches)
-        first = next(in_arrow)
-        writers = [
-            stack.enter_context(_writer(file, table.schema.with_metadata(metadata)))
-            for file, table in zip(files, first, strict=True)
-        ]
-        # One batch is compressed while the next is played.
-        background = stack.enter_context(ThreadPoolExecutor(1))
-        writing = background.submit(_append, writers, first)
-        for tables in in_arrow:
-            writing.result()
-            writing = background.submit(_append, writers, tables)
-        writing.result()
+        scratches = [stack.enter_context(replacing(folder / name)) for name in FILES]
+        _stream(scratches, description, ([_in_arrow(rows) for rows in both] for both in batches))
+        for scratch in scratches:
+            checksums.seal_file(scratch)
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    games, moves = (_description(path_of(folder, table)) for table in TABLES)
+    """What the recording is of, once both its files have proved whole."""
+    games, moves = (_description(folder, table) for table in TABLES)
     if games != moves:
         raise CardEnvsError(f"the two tables in {folder} belong to different recordings")
     return games
@@ -69,6 +67,28 @@ def count_rows(folder: Path, table: str) -> int:
         return int(pq.read_metadata(path_of(folder, table)).num_rows)
 
 
+def _stream(
+    paths: list[Path], description: dict[str, Any], batches: Iterator[list[pa.Table]]
+) -> None:
+    first = next(batches)
+    columns = {name: table.column_names for name, table in zip(TABLES, first, strict=True)}
+    about = json.dumps({"version": VERSION, **description, "columns": columns})
+    metadata = {_CHECKSUM_KEY: checksums.BLANK, _KEY: about}
+    with ExitStack() as stack:
+        files = [stack.enter_context(path.open("wb")) for path in paths]
+        writers = [
+            stack.enter_context(_writer(file, table.schema.with_metadata(metadata)))
+            for file, table in zip(files, first, strict=True)
+        ]
+        # One batch is compressed while the next is played.
+        background = stack.enter_context(ThreadPoolExecutor(1))
+        writing = background.submit(_append, writers, first)
+        for tables in batches:
+            writing.result()
+            writing = background.submit(_append, writers, tables)
+        writing.result()
+
+
 def _in_arrow(rows: pd.DataFrame) -> pa.Table:
     return pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
 
@@ -86,16 +106,22 @@ def _writer(file: Any, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
-def _description(path: Path) -> dict[str, Any]:
+def _description(folder: Path, table: str) -> dict[str, Any]:
+    path = path_of(folder, table)
     with _reading(path):
-        description = json.loads((pq.read_schema(path).metadata or {}).get(_KEY, "null"))
-    if not isinstance(description, dict):
-        raise CardEnvsError(f"{path} was not written by card-envs record")
-    if description.get("version") != VERSION:
-        raise CardEnvsError(
-            f"{path} has version {quoted(description.get('version'))}, and this release of "
-            f"card-envs reads version {VERSION}"
-        )
+        checksums.verify_file(path)
+        schema = pq.read_schema(path)
+        description = json.loads((schema.metadata or {}).get(_KEY, "null"))
+        if not isinstance(description, dict):
+            raise CardEnvsError("it was not written by card-envs record")
+        if description.get("version") not in range(1, VERSION + 1):
+            raise CardEnvsError(
+                f"it has version {quoted(description.get('version'))}, and this release of "
+                f"card-envs reads versions 1 to {VERSION}"
+            )
+        written = description.get("columns", _COLUMNS_OF_VERSION_1)[table]
+        if lost := [name for name in written if name not in schema.names]:
+            raise CardEnvsError(f"it lacks the column {quoted(lost[0])}")
     return description
 
 
@@ -105,5 +131,8 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise CardEnvsError(f"{path.parent} holds no recording: it lacks {path.name}") from None
-    except (OSError, ValueError, pa.ArrowException) as error:
-        raise CardEnvsError(f"cannot read {path}, which may be cut short: {error}") from error
+    except CardEnvsError as error:
+        raise CardEnvsError(f"cannot read {path}: {error}") from None
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        problem = quoted(str(error), 200)
+        raise CardEnvsError(f"cannot read {path}, damaged or cut short: {problem}") from error

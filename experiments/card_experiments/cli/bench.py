@@ -1,5 +1,6 @@
 """`card-envs bench`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import typer
 
 from card_envs import CardEnvsError
 from card_envs.errors import number, one_of, whole_number
+from card_envs.files import user_path
+from card_envs.outputs import claim_file
 from card_experiments.benchmarks.parts import PARTS, run_benchmark
 from card_experiments.benchmarks.tables import draw_chart, tables
 from card_experiments.cli.common import JsonOption, err, out, print_json
@@ -37,11 +40,12 @@ def command(
             raise CardEnvsError("--chart needs the part 'batch', and a name that ends in .png")
     seconds = number("--seconds", seconds, 0.001, 600)
     rounds = whole_number("--rounds", rounds, 1, 100)
-    result = run_benchmark(parts, seconds, rounds, peers, err.print)
-    if json:
-        print_json(result)
-    else:
-        for table in tables(result):
-            out.print(table)
-    if chart:
-        draw_chart(result, chart)
+    with claim_file(chart, replaces=".png") if chart else nullcontext():
+        result = run_benchmark(parts, seconds, rounds, peers and user_path(peers), err.print)
+        if json:
+            print_json(result)
+        else:
+            for table in tables(result):
+                out.print(table)
+        if chart:
+            draw_chart(result, chart)

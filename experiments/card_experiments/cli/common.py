@@ -10,9 +10,12 @@ from rich.console import Console
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
+from card_envs.files import user_path
 from card_envs.registry import GAMES
 from card_envs.ruleset import Ruleset
 from card_envs.starts import Positions, read_starts
+from card_experiments.common.printing import say
+from card_experiments.common.shell import command_line
 
 GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES))]
 RuleOption = Annotated[
@@ -25,6 +28,9 @@ PresetOption = Annotated[
 PositionsOption = Annotated[
     Path | None,
     typer.Option("--positions", metavar="FILE", help="Start from these positions, a JSON list."),
+]
+ReplaysOption = Annotated[
+    Path | None, typer.Option("--replays", metavar="DIR", help="Save the first few games here.")
 ]
 SeedOption = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -55,6 +61,13 @@ def read_rules(
     game: str, rule: Sequence[str] | None, preset: str | None, positions: Positions = None
 ) -> Ruleset:
     return read_starts(game, {"preset": preset, **read_assignments("--rule", rule)}, positions)[0]
+
+
+def point_to_replays(folder: Path | None) -> None:
+    if folder is not None:
+        newest = max(user_path(folder).glob("deal*.json"), key=lambda path: path.stat().st_mtime)
+        watch = command_line("card-envs", "replay", newest)
+        say(err, f"Replays are in {folder}, named by who won. To watch one: {watch}")
 
 
 def print_json(result: dict[str, Any]) -> None:

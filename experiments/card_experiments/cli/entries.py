@@ -3,10 +3,10 @@
 import glob
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
+from card_envs.files import user_path
 from card_experiments.evaluation.tournaments.field import unused_name
 
 # After a colon or a slash, an equals sign is the agent's own: "ismcts:simulations=100".
@@ -17,7 +17,7 @@ def expand(text: str) -> list[str]:
     """One agent, or those whose paths match a pattern such as runs/ppo-*."""
     if "*" not in text or _is_path(text):
         return [text]
-    found = sorted(glob.glob(str(Path(text).expanduser())))  # noqa: PTH207, for absolute patterns
+    found = sorted(glob.glob(str(user_path(text))))  # noqa: PTH207, for absolute patterns
     if not found:
         raise CardEnvsError(f"no checkpoint matches {quoted(text, 200)}")
     return found
@@ -39,6 +39,6 @@ def read_entries(arguments: Sequence[str]) -> dict[str, list[str]]:
 
 def _is_path(text: str) -> bool:
     try:
-        return Path(text).exists()
+        return user_path(text).exists()
     except OSError:
         return False

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -47,9 +46,7 @@ def command(
     other: Annotated[
         str | None, typer.Option("--compare", metavar="OTHER", help=_COMPARE_HELP)
     ] = None,
-    replays: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save the first few games here.")
-    ] = None,
+    replays: common.ReplaysOption = None,
     positions: common.PositionsOption = None,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
@@ -90,3 +87,4 @@ def command(
         printing.print_evaluation(result, common.out)
     else:
         printing.print_report_card(result, common.out)
+    common.point_to_replays(replays)

@@ -7,10 +7,12 @@ from typing import Annotated
 
 import typer
 
+from card_envs.files import user_path
 from card_experiments.cli.common import (
     AGENT_HELP,
     GameArgument,
     JsonOption,
+    OverwriteOption,
     PositionsOption,
     PresetOption,
     RuleOption,
@@ -37,9 +39,7 @@ def command(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for games.parquet and moves.parquet.")
     ] = Path("recording"),
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a recording that is there.")
-    ] = False,
+    overwrite: OverwriteOption = False,
     positions: PositionsOption = None,
     rule: RuleOption = None,
     preset: PresetOption = None,
@@ -60,7 +60,7 @@ def command(
         )  # fmt: skip
     from card_experiments.analysis.storage import count_rows
 
-    moves = count_rows(out, "moves")
+    moves = count_rows(user_path(out), "moves")
     if json:
         counts = {"agents": list(recording.agents), "games": games, "moves": moves}
         print_json({**provenance(rules, seed), **counts, "out": str(out)})

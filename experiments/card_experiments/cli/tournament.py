@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from card_envs.files import user_path
 from card_experiments.cli import common
 from card_experiments.cli.entries import read_entries
 from card_experiments.cli.scale import RayOption, WorkersOption
@@ -35,9 +36,8 @@ def command(
         typer.Option(metavar="DIR", help="Save progress here, then JSON, CSV and a heat map."),
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from what --out holds.")] = False,
-    replays: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save the first few games here.")
-    ] = None,
+    overwrite: common.OverwriteOption = False,
+    replays: common.ReplaysOption = None,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
     seed: common.SeedOption = 0,
@@ -53,15 +53,16 @@ def command(
     ):
         result = tournament(
             game, read_entries(agents), games=games, seed=seed, out=out, resume=resume,
-            workers=workers, ray=ray, progress=True, replays=replays, **rules,
+            overwrite=overwrite, workers=workers, ray=ray, progress=True, replays=replays, **rules,
         )  # fmt: skip
     if json:
         common.print_json(result.to_json())
     else:
         print_tournament(result, common.out)
     if out is not None:
-        lack = "" if (out / HEAT_MAP).exists() else " A heat map needs the analysis extra."
+        lack = "" if user_path(out / HEAT_MAP).exists() else " A heat map needs the analysis extra."
         say(common.err, f"Results are in {out}.{lack}")
+    common.point_to_replays(replays)
     for name, problem in result.failures.items():
         say(common.err, f"{name} is left out: {problem}", "red")
     if result.failures:

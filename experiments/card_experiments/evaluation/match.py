@@ -15,7 +15,7 @@ from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry, Member
 from card_experiments.arena.jobs import Counts, Job, count_outcomes, deals_for, sum_by_block
 from card_experiments.arena.outcomes import half_points
-from card_experiments.arena.samples import make_folder, save_replays
+from card_experiments.arena.samples import check_replays_folder, save_replays
 from card_experiments.arena.schedule import Schedule, Venue
 from card_experiments.arena.tallies import add_up
 from card_experiments.common.provenance import provenance
@@ -156,7 +156,7 @@ def play_matches(
     jobs: Sequence[Job[Counts]], venue: Venue, replays: PathLike | None
 ) -> list[Counts]:
     if replays is not None:
-        make_folder(replays)
+        check_replays_folder(replays)
     counts = add_up(Schedule(jobs, venue))
     if replays is not None:
         save_replays(jobs, replays)

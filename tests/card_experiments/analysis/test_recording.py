@@ -1,10 +1,11 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from card_envs import CardEnvsError
+from card_envs import CardEnvsError, Table
 from card_experiments.analysis import Recording, record
 from card_experiments.arena import schedule, transcripts
 from tests.reference import supply as supply_rules
@@ -126,8 +127,9 @@ def test_editing_a_table_in_place_does_not_lose_the_games():
     assert recording.table(1).position() == before
 
 
-def test_a_recording_of_version_1_still_reads_and_keeps_its_columns(game):
-    old = Recording.load(SAMPLES / f"{game}-recording-v1")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_recording_still_reads_and_keeps_its_columns(game, version):
+    old = Recording.load(SAMPLES / f"{game}-recording-v{version}")
     new = record(game, old.agents, games=len(old.games), **old.rules)
     for name in ("games", "moves"):
         stored = getattr(old, name)
@@ -196,9 +198,13 @@ def cut_short(path):
     path.write_bytes(path.read_bytes()[:-20])
 
 
+def without_a_column(path):
+    pq.write_table(pq.read_table(path).drop_columns("points"), path)
+
+
 def from_the_future(path):
     table = pq.read_table(path)
-    pq.write_table(table.replace_schema_metadata({"card_envs": '{"version": 2}'}), path)
+    pq.write_table(table.replace_schema_metadata({"card_envs": '{"version": 3}'}), path)
 
 
 def from_another_recording(path):
@@ -211,7 +217,8 @@ def from_another_recording(path):
     [
         (Path.unlink, "lacks moves.parquet"),
         (cut_short, "cut short"),
-        (from_the_future, "has version 2"),
+        (without_a_column, "moves.parquet: it lacks the column 'points'"),
+        (from_the_future, "has version 3"),
         (from_another_recording, "different recordings"),
         (pd.DataFrame({"game": [0]}).to_parquet, "not written by card-envs"),
     ],
@@ -221,3 +228,31 @@ def test_damaged_files_are_named(tmp_path, damage, message):
     damage(tmp_path / "moves.parquet")
     with pytest.raises(CardEnvsError, match=message):
         Recording.load(tmp_path)
+
+
+def test_a_missing_column_is_named_in_a_recording_of_version_1(tmp_path):
+    path = shutil.copytree(SAMPLES / "survive-recording-v1", tmp_path / "old") / "games.parquet"
+    pq.write_table(pq.read_table(path).drop_columns("seed"), path)
+    with pytest.raises(CardEnvsError, match=r"games\.parquet: it lacks the column 'seed'"):
+        Recording.load(path.parent)
+
+
+def test_a_table_that_pyarrow_has_saved_again_still_opens(tmp_path):
+    moves = record("survive", "random", games=2, out=tmp_path).moves
+    pq.write_table(pq.read_table(tmp_path / "moves.parquet"), tmp_path / "moves.parquet")
+    pd.testing.assert_frame_equal(Recording.load(tmp_path).moves, moves)
+
+
+def test_a_second_recording_into_a_folder_is_refused_while_the_first_runs(tmp_path):
+    def policy(observations, masks):
+        with pytest.raises(CardEnvsError, match="in use by another command"):
+            record("survive", "random", games=1, out=tmp_path, overwrite=True)
+        return masks.argmax(axis=1)
+
+    assert record("survive", [policy, "random"], games=1, out=tmp_path).agents[0] == "policy"
+
+
+def test_a_stored_recording_from_positions_still_replays():
+    old = Recording.load(SAMPLES / "positions-recording-v2")
+    assert old.table(1, 0).position() != Table("survive", seed=int(old.games["seed"][1])).position()
+    assert old.table(1).returns()[0] == old.games["reward_0"][1]

@@ -6,6 +6,8 @@ so however a run ends, no deal is lost from the one or counted twice in the othe
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,32 +15,42 @@ import numpy as np
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
-from card_envs.files import PathLike, read_json, write_file
+from card_envs.files import PathLike, read_json, write_file, writing
+from card_envs.outputs import claim_folder
 from card_experiments.arena.jobs import Counts, Job
-from card_experiments.arena.samples import make_folder
 from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.evaluation.tournaments.outputs import FILES
 from card_experiments.evaluation.tournaments.pairing import seatings
 
+_SETTINGS = "progress/settings.json"
+_OWN_FILES = *FILES, "progress/*.json"
+
+
+@contextmanager
+def claim_journal(
+    out: PathLike, any_job: Job[Counts], *, resume: bool, overwrite: bool
+) -> Iterator["Journal"]:
+    """Hold a tournament's folder until its results are written."""
+    with writing(out) as folder:
+        goes_on = resume and (folder / _SETTINGS).exists()
+    remedy = "go on with --resume, or replace it with --overwrite"
+    with claim_folder(out, "tournament", _OWN_FILES, overwrite=goes_on or overwrite, remedy=remedy):
+        yield Journal(folder, any_job, goes_on=goes_on)
+
 
 class Journal:
-    def __init__(self, out: PathLike, any_job: Job[Counts], *, resume: bool) -> None:
-        make_folder(out)
-        self._folder = Path(out) / "progress"
+    def __init__(self, out: Path, any_job: Job[Counts], *, goes_on: bool) -> None:
+        self._folder = (out / _SETTINGS).parent
         games = any_job.deals * seatings(any_job.rules)
         self._settings = {**provenance(any_job.rules, any_job.seed), "games": games}
-        path = self._folder / "settings.json"
-        if resume and path.exists():
-            self._check_same(read_json(path))
-        elif path.exists():
-            raise CardEnvsError(
-                f"{out} already holds a tournament: go on with --resume, or name another folder"
-            )
-        elif taken := [name for name in FILES if (Path(out) / name).exists()]:
-            raise CardEnvsError(f"{out} already holds {taken[0]}: name another folder")
-        else:
-            write_file(path, json.dumps(self._settings))
+        if goes_on:
+            self._check_same(read_json(out / _SETTINGS))
+            return
+        with writing(out):
+            for earlier in [path for pattern in _OWN_FILES for path in out.glob(pattern)]:
+                earlier.unlink()
+        write_file(out / _SETTINGS, json.dumps(self._settings))
 
     def _check_same(self, saved: Any) -> None:
         for name, value in self._settings.items():

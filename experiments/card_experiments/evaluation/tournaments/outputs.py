@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from card_envs.files import PathLike, replacing, write_file
+from card_envs.files import PathLike, replacing, user_path, write_file
 from card_envs.rendering.phrases import printable
 from card_experiments.common.provenance import provenance
 from card_experiments.evaluation.tournaments.result import Tournament
@@ -25,7 +25,7 @@ FILES = JSON, RATINGS, PAIRS, CROSS_TABLE, HEAT_MAP = (
 
 def write_outputs(result: Tournament, out: PathLike) -> None:
     """Everything but the heat map needs only the plain install."""
-    folder = Path(out)
+    folder = user_path(out)
     write_file(folder / JSON, json.dumps(result.to_json(), indent=2, allow_nan=False))
     origin = {**provenance(result.rules, result.seed), "rules": json.dumps(dict(result.rules))}
     members = [json.dumps(result.agents[name]) for name in result.ratings.index]

@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from contextlib import nullcontext
 from typing import Any
 
 from card_envs import CardEnvsError
@@ -9,11 +10,11 @@ from card_envs.engine.streams import checked_seed
 from card_envs.files import PathLike
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.jobs import deals_for
-from card_experiments.arena.samples import make_folder, save_replays
+from card_experiments.arena.samples import check_replays_folder, save_replays
 from card_experiments.arena.schedule import Schedule, Venue
 from card_experiments.arena.tallies import add_up
 from card_experiments.evaluation.tournaments.field import Agents, read_field
-from card_experiments.evaluation.tournaments.journal import Journal
+from card_experiments.evaluation.tournaments.journal import claim_journal
 from card_experiments.evaluation.tournaments.outputs import write_outputs
 from card_experiments.evaluation.tournaments.pairing import Pairing, seatings
 from card_experiments.evaluation.tournaments.result import Tournament
@@ -33,6 +34,7 @@ def tournament(
     seed: int = 0,
     out: PathLike | None = None,
     resume: bool = False,
+    overwrite: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
@@ -43,7 +45,8 @@ def tournament(
 
     `agents` is a list, or a dict by name. A list in an agent's place is one entry: the training
     seeds of a method. The folder `out` gets each finished chunk and then the results, and
-    `resume` goes on from what it holds. The result does not depend on `workers` or `ray`.
+    `resume` goes on from what it holds, or `overwrite` replaces that. The result does not depend
+    on `workers` or `ray`.
     """
     rules, seed = Ruleset(game, options), checked_seed(seed)
     deals = deals_for(games, seatings(rules), DEFAULT_GAMES)
@@ -51,24 +54,27 @@ def tournament(
     venue = Venue(workers, ray, progress)
     if resume and out is None:
         raise CardEnvsError("to resume, name the tournament's folder with --out")
+    if resume and overwrite:
+        raise CardEnvsError("give --resume or --overwrite, not both")
     if replays is not None:
-        make_folder(replays)
+        check_replays_folder(replays)
     pairings = [Pairing(rules, seed, deals, pair) for pair in itertools.combinations(entries, 2)]
 
-    journal = None if out is None else Journal(out, pairings[0], resume=resume)
-    schedule = Schedule(pairings, venue, outlast_failures=True)
-    counts = add_up(schedule, journal)
-    played = [
-        pair for pair in zip(pairings, counts, strict=True) if not schedule.is_dropped(pair[0])
-    ]
-    if not played:
-        raise CardEnvsError("; ".join(schedule.failures.values()))
-    for name, problem in schedule.failures.items():
-        warnings.warn(f"{name} is left out: {problem}", AgentFailedWarning, stacklevel=2)
-
-    result = Tournament._of(entries, played, schedule.failures)
-    if out is not None:
-        write_outputs(result, out)
+    with (
+        nullcontext()
+        if out is None
+        else claim_journal(out, pairings[0], resume=resume, overwrite=overwrite)
+    ) as journal:
+        schedule = Schedule(pairings, venue, outlast_failures=True)
+        counted = zip(pairings, add_up(schedule, journal), strict=True)
+        played = [pair for pair in counted if not schedule.is_dropped(pair[0])]
+        if not played:
+            raise CardEnvsError("; ".join(schedule.failures.values()))
+        for name, problem in schedule.failures.items():
+            warnings.warn(f"{name} is left out: {problem}", AgentFailedWarning, stacklevel=2)
+        result = Tournament._of(entries, played, schedule.failures)
+        if out is not None:
+            write_outputs(result, out)
     if replays is not None:
         save_replays([pairing for pairing, _ in played], replays)
     return result

@@ -90,6 +90,17 @@ def test_the_command_saves_replays_of_every_pair(cli, tmp_path):
     assert len({Replay.load(path).agents for path in tmp_path.iterdir()}) == 6
 
 
+@pytest.mark.parametrize("command", ["eval", "tournament"])
+def test_replays_are_named_by_their_results_and_the_command_says_where(cli, tmp_path, command):
+    finished = cli(command, "survive", "greedy", "first", "--games", 8, "--replays", tmp_path)
+    assert f"Replays are in {tmp_path}" in finished.err
+    for path in tmp_path.iterdir():
+        replay = Replay.load(path)
+        words = [{1: "won", 0: "drew", -1: "lost"}[r] for r in replay.table().returns()]
+        assert f"{replay.agents[0]}_{words[0]}-{replay.agents[1]}_{words[1]}" in path.name
+    assert any(tmp_path.glob("*greedy_won*"))
+
+
 def test_entries_are_named_repeated_or_matched(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("run-2", "run-1", "lr=0.1"):

@@ -111,8 +111,17 @@ def test_another_version_refuses_to_resume(tmp_path, monkeypatch):
 
 def test_a_file_of_the_users_is_not_overwritten(tmp_path):
     (tmp_path / "ratings.csv").write_text("mine")
-    with pytest.raises(CardEnvsError, match=r"already holds ratings\.csv"):
-        tournament("survive", ["first", "last"], games=2, out=tmp_path)
+    with pytest.raises(CardEnvsError, match=r"already holds a tournament \(ratings\.csv"):
+        tournament("survive", ["first", "last"], games=2, out=tmp_path, resume=True)
+
+
+def test_overwriting_replaces_a_tournament_and_nothing_else(tmp_path):
+    tournament("survive", ["first", "last", "random"], games=2, out=tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    result = tournament("survive", ["first", "last"], games=4, out=tmp_path, overwrite=True)
+    assert json.loads((tmp_path / "tournament.json").read_text()) == result.to_json()
+    assert len(list((tmp_path / "progress").iterdir())) == 2
+    assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
