@@ -19,8 +19,8 @@ from card_envs.ruleset import Ruleset
 from card_envs.table import Table
 
 __all__ = [
-    "ONLY_ROW", "Chooser", "GameArray", "games_of", "looks_of", "play_on", "seat_streams",
-    "table_at", "viewpoint_of",
+    "ONLY_ROW", "Chooser", "GameArray", "games_of", "looks_of", "play_on", "play_out",
+    "seat_streams", "table_at", "viewpoint_of",
 ]  # fmt: skip
 
 
@@ -86,3 +86,16 @@ def play_on(
                 games.play(own, chooser.decide(games, own, seeds[start:end]))
             start = end
         rows = grouped[:start]
+
+
+def play_out(games: GameArray, lineup: Sequence[Chooser], seeds: Array) -> Array:
+    """Finish the games in place, with an agent for each seat, and give the returns by seat.
+
+    The agents must have been checked against the rules. Their random streams come from each
+    game's entry in `seeds`, so a game does not depend on which others are played with it.
+    """
+    distinct = list(dict.fromkeys(lineup))
+    seating = np.tile([distinct.index(agent) for agent in lineup], (len(games), 1))
+    streams = seat_streams(games.rules, seeds)
+    play_on(games, games.rows, distinct, seating, streams, skip_forced=True)
+    return games.returns(games.rows)

@@ -2,6 +2,7 @@
 
 import uuid
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
-from card_envs.seam import ONLY_ROW, GameArray, games_of
+from card_envs.seam import ONLY_ROW, GameArray, games_of, play_out
 
 
 class Agent(ABC):
@@ -57,6 +58,17 @@ class Agent(ABC):
         self.check(games.rules)
         actions = self.decide(games, games.rows, self._next_seeds(games.rows))
         return games.in_encoding(games.rules.encoding(batch.encoding), games.rows, actions)
+
+    def play_out(self, tables: Iterable[Table]) -> Array:
+        """The returns, by table and seat, if this agent finishes a copy of each in every seat."""
+        given = list(tables) if isinstance(tables, Iterable) else []
+        parts = [games_of(table) for table in given if isinstance(table, Table)]
+        if not parts or len(parts) < len(given) or len({part.rules for part in parts}) > 1:
+            raise CardEnvsError("play_out takes a list of tables that have the same rules")
+        self.check(parts[0].rules)
+        games = GameArray.joined(parts)
+        games = games.take(games.rows, logged=self.remembers)
+        return play_out(games, [self] * games.rules.players, self._next_seeds(games.rows))
 
     def probabilities(self, table: Table) -> dict[str, float]:
         """How much weight this agent puts on each legal move. They sum to 1."""

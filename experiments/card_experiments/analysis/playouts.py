@@ -8,8 +8,7 @@ from card_envs.engine import loops
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds
-from card_envs.seam import GameArray
-from card_experiments.arena.deals import play_out
+from card_envs.seam import GameArray, play_out
 from card_experiments.arena.outcomes import win_shares
 
 DEFAULT_AGENT = "expert"

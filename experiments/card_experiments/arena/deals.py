@@ -9,7 +9,7 @@ import numpy as np
 from card_envs.engine.state import Array, States
 from card_envs.engine.streams import branch_seeds, derived_seed, row_seeds
 from card_envs.ruleset import Ruleset
-from card_envs.seam import Chooser, GameArray, play_on, seat_streams
+from card_envs.seam import Chooser, GameArray, play_out
 from card_experiments.arena.outcomes import WIN, half_points
 
 T = TypeVar("T")
@@ -19,19 +19,6 @@ def lineups(rules: Ruleset, agent: T, opponent: T) -> list[list[T]]:
     """The agent in each seat in turn, with the opponent in all the others."""
     seats = range(rules.players)
     return [[agent if other == seat else opponent for other in seats] for seat in seats]
-
-
-def play_out(games: GameArray, lineup: Sequence[Chooser], seeds: Array) -> Array:
-    """Finish the games in place, with an agent for each seat, and give the returns by seat.
-
-    The agents must have been checked against the rules. Their random streams come from each
-    game's entry in `seeds`, so a game does not depend on which others are played with it.
-    """
-    distinct = list(dict.fromkeys(lineup))
-    seating = np.tile([distinct.index(agent) for agent in lineup], (len(games), 1))
-    streams = seat_streams(games.rules, seeds)
-    play_on(games, games.rows, distinct, seating, streams, skip_forced=True)
-    return games.returns(games.rows)
 
 
 class Rotation(NamedTuple):
