@@ -1,0 +1,83 @@
+"""From a view as people type it to a position: its lists are read, and its hidden cards dealt."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from card_envs.engine.notation import CARD_NAMES, card_names
+from card_envs.engine.reading import CardCensus, require
+from card_envs.engine.streams import derived_seed
+from card_envs.errors import CardEnvsError, quoted, typed_whole_number
+
+Cards = list[str | None]  # None is a hidden card
+_LONGEST_TEXT = 1000
+
+
+def typed_cards(what: str, typed: object) -> list[object]:
+    """The words of "7h 10s", or the items of a list, with None for each hidden card.
+
+    A number stands for that many hidden cards, and "?" for one.
+    """
+    items = typed if isinstance(typed, list | tuple) else [] if typed is None else [typed]
+    require(len(items) <= len(CARD_NAMES), f"{what} has more cards than a deck")
+    cards: list[object] = []
+    for item in items:
+        require(len(str(item)) <= _LONGEST_TEXT, f"{what} has more cards than a deck")
+        for word in re.findall(r"[^\s,;]+", item) if isinstance(item, str) else [item]:
+            if word is None or word == "?":
+                cards.append(None)
+            elif isinstance(word, int | float) or (isinstance(word, str) and word.isdecimal()):
+                size = f"the number of cards in {what}"
+                cards += [None] * typed_whole_number(size, word, 0, len(CARD_NAMES))
+            elif isinstance(word, str):
+                cards.append(word)
+            else:
+                raise CardEnvsError(f'{what} must be like "7h 10s" or 2, not {quoted(typed)}')
+    return cards
+
+
+class Dealer:
+    """Reads the places of one view, and then deals to them the cards that none of them names."""
+
+    def __init__(self, deck: int, seed: int) -> None:
+        self._census, self._seed = CardCensus(deck), seed
+        self._unnamed = set(card_names(deck))
+
+    def read(self, what: str, typed: object) -> Cards:
+        words = typed_cards(what, typed)
+        return [None if word is None else self._claim(what, word) for word in words]
+
+    def take(self, cards: int, most: int | None) -> list[str]:
+        """Some of a set of cards that are still to be dealt, for the caller to place."""
+        taken = self.shuffled(self._unnamed.intersection(card_names(cards)))[:most]
+        self._unnamed -= set(taken)
+        return taken
+
+    def shuffled(self, cards: Iterable[str], purpose: str = "") -> list[str]:
+        return sorted(cards, key=lambda card: derived_seed(self._seed, "view", purpose, card))
+
+    def deal(self, places: Mapping[str, Cards], rest: Cards | None) -> None:
+        """Fill every hidden card of the places. What is left goes to `rest`, if there is one."""
+        fill(places, self.shuffled(self._unnamed), rest, "are named nowhere")
+
+    def _claim(self, what: str, word: object) -> str:
+        [name] = card_names(self._census.card_set(what, [word]))
+        self._unnamed.discard(name)
+        return name
+
+
+def fill(places: Mapping[str, Cards], cards: list[str], rest: Cards | None, source: str) -> None:
+    """Put `cards`, which `source` describes, in the place of the hidden ones."""
+    gaps = {what: place.count(None) for what, place in places.items() if None in place}
+    room = sum(gaps.values())
+    if room > len(cards) or (room < len(cards) and rest is None):
+        where = ", ".join(f"{size} in {what}" for what, size in gaps.items())
+        names = f" ({' '.join(sorted(cards, key=CARD_NAMES.index))})" * (0 < len(cards) <= 16)
+        raise CardEnvsError(
+            f"the counts do not add up: {len(cards)} cards {source}{names}, and the view hides "
+            f"{room}" + f" ({where})" * bool(where)
+        )
+    dealt = iter(cards)
+    for place in places.values():
+        place[:] = [card or next(dealt) for card in place]
+    if rest is not None:
+        rest += dealt
