@@ -1,11 +1,14 @@
 """The environments behind the Gymnasium ids, whose opponent is any agent."""
 
+import enum
 import os
 from typing import Any
 
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from card_agents.opponents import Opponent
+from card_envs import Table
 from card_envs.adapters.arguments import read_opponents
 from card_envs.adapters.gymnasium.base import GymnasiumBase
 from card_envs.adapters.gymnasium.env import LearnerEnv
@@ -35,7 +38,24 @@ class _AgainstAgents(GymnasiumBase):
             given = read_opponents(spec.kwargs.get("opponent", ""))
             if not all(isinstance(agent, str | os.PathLike) for agent in given):
                 spec.kwargs["opponent"] = list(self._games.opponents)
+            spec.kwargs.update({name: _plain(value) for name, value in spec.kwargs.items()})
         self._spec = spec
+
+
+def _plain(argument: Any) -> Any:
+    """The same argument in JSON's types, where it has such a form, for `spec.to_json()`."""
+    match argument:
+        case os.PathLike():
+            return os.fspath(argument)
+        case np.generic():
+            return argument.item()
+        case enum.Enum():
+            return argument.value
+        case Table():
+            return argument.position()
+        case list() | tuple():
+            return [_plain(item) for item in argument]
+    return argument
 
 
 class CardEnv(LearnerEnv, _AgainstAgents):

@@ -1,5 +1,7 @@
 """Users' own policies, and live Stable-Baselines3 models, as agents."""
 
+import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -20,10 +22,15 @@ class PolicyAgent(Agent):
     """A user's function of a batch: it sees only observations, and its actions are checked."""
 
     is_custom = True
+    _arguments: tuple[str, ...] = ("observations", "masks")
 
     def __init__(self, name: str, game: str, policy: Policy, encoding: str) -> None:
         super().__init__(name, game)
         self._policy, self._encoding_name = policy, encoding
+        if _is_predict_method(policy):
+            raise CardEnvsError(f"give the model itself as the agent, and not its method {name!r}")
+        if not _accepts(policy, *self._arguments):
+            raise CardEnvsError(f"agent {name!r} must take ({', '.join(self._arguments)})")
         stated = getattr(policy, "seconds_per_move", self.seconds_per_move)
         self.seconds_per_move = number(f"seconds_per_move of {name!r}", stated, 1e-9, 1e6)
 
@@ -53,6 +60,7 @@ class RecurrentAgent(PolicyAgent):
     """A policy with an `initial_state`. Each seat of each game has a state of its own."""
 
     remembers = True
+    _arguments = "observations", "masks", "states"
 
     def __init__(self, name: str, game: str, policy: Any, encoding: str) -> None:
         super().__init__(name, game, policy, encoding)
@@ -76,7 +84,8 @@ class RecurrentAgent(PolicyAgent):
 
 
 def is_sb3_model(candidate: object) -> bool:
-    return all(hasattr(candidate, name) for name in ("predict", "observation_space", "policy"))
+    """A model, or its `policy`."""
+    return hasattr(candidate, "predict") and hasattr(candidate, "observation_space")
 
 
 class ModelAgent(PolicyAgent):
@@ -85,9 +94,41 @@ class ModelAgent(PolicyAgent):
     def __init__(self, name: str, game: str, model: Any) -> None:
         super().__init__(name, game, self._predict, "")
         self._model = model
+        if not _accepts(model.predict, None, action_masks=None):
+            raise CardEnvsError(f"agent {name!r} takes no masks: use sb3_contrib's MaskablePPO")
+        if self._normaliser() is None:
+            self._check_learned_from_raw_observations()
+
+    def check(self, rules: Ruleset) -> None:
+        super().check(rules)
+        actions, offered = self._model.action_space.n, self._encoding(rules).actions
+        if actions != offered:
+            raise CardEnvsError(f"agent {self.name!r} has {actions} actions; {rules} has {offered}")
 
     def _predict(self, observations: Array, masks: Array) -> Any:
+        if (normaliser := self._normaliser()) is not None:
+            observations = normaliser.normalize_obs(observations)
         return self._model.predict(observations, action_masks=masks, deterministic=True)[0]
+
+    def _normaliser(self) -> Any:
+        return getattr(self._model, "get_vec_normalize_env", lambda: None)()
+
+    def _check_learned_from_raw_observations(self) -> None:
+        """A model's .zip lacks the statistics of `VecNormalize`, but shows that it was there."""
+        model, space = self._model, self._model.observation_space
+        had_normaliser = getattr(model, "_last_original_obs", None) is not None
+        last_seen = getattr(model, "_last_obs", None)
+        if had_normaliser and last_seen is not None and last_seen[0] not in space:
+            raise CardEnvsError(
+                f"agent {self.name!r} learned from normalised observations, and has lost their "
+                "statistics: load it with MaskablePPO.load(path, env=VecNormalize.load(...))"
+            )
+        if (had_normaliser and last_seen is None) or np.isinf(getattr(space, "high", 0)).any():
+            warnings.warn(
+                f"agent {self.name!r} may have learned from normalised observations, and will be "
+                "shown raw ones. If so, give a function that normalises them and calls predict",
+                stacklevel=2,
+            )
 
     def _encoding(self, rules: Ruleset) -> Encoding:
         shapes = {(encoding.size,): encoding for encoding in rules.encodings.values()}
@@ -98,3 +139,18 @@ class ModelAgent(PolicyAgent):
                 f"agent {self.name!r} takes observations of shape {shape}; {rules} has {offered}"
             )
         return shapes[shape]
+
+
+def _is_predict_method(policy: Policy) -> bool:
+    """Its second argument is a recurrent state, so it would never see the masks."""
+    return is_sb3_model(getattr(policy, "__self__", None)) and policy.__name__ == "predict"
+
+
+def _accepts(function: Policy, *arguments: object, **named: object) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*arguments, **named)
+    except TypeError:
+        return False
+    except ValueError:  # compiled code need not tell
+        return True
+    return True

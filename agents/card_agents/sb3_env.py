@@ -12,8 +12,10 @@ from card_envs import Table
 from card_envs.adapters.arguments import read_opponents, read_start
 from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
+from card_envs.adapters.render_modes import RENDER_METADATA, Renderer
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, row_seeds
+from card_envs.rendering.viewpoint import Observer
 from card_envs.starts import Positions, read_starts
 
 _ADVICE = (
@@ -46,6 +48,8 @@ class CardVecEnv(VecEnv):
         limit_is_ending: bool = False,
         threads: int = 1,
         positions: Positions = None,
+        render_mode: str | None = "rgb_array",
+        render_seat: Observer = None,
         **options: Any,
     ) -> None:
         rules, starts = read_starts(game, options, positions)
@@ -66,9 +70,12 @@ class CardVecEnv(VecEnv):
         self._masks = np.empty(0, np.bool_)
         self._actions: Any = None
         self._created = time.time()
-        self.render_mode = None
+        self._renderer = Renderer(rules, render_mode, render_seat)
+        self.render_mode = self._renderer.mode
         super().__init__(num_envs, *games.spaces())
-        self.seed(seed)
+        self.metadata["render_fps"] = RENDER_METADATA["render_fps"]  # type: ignore[assignment]
+        if seed is not None:
+            self.seed(seed)
 
     def set_opponent(self, opponent: Any, weights: Any = None) -> None:
         """Whom the next games are against. From a list each game draws one, by any `weights`."""
@@ -89,13 +96,12 @@ class CardVecEnv(VecEnv):
         games, options = self._games, self._options
         self._reset_options()
         starts = [read_start(games.rules, given or None) for given in options]
-        games.restart(games.rows)
+        games.reset(games.rows)
         for row, start in enumerate(starts):
             if start is not None:
                 games.restart(games.rows[row : row + 1], start)
         self._lengths[:] = 0
-        observations, self._masks = games.observe(games.rows)
-        return observations
+        return self._show()
 
     def action_masks(self) -> Array:
         """The legal actions in each game, as bools. No row is empty."""
@@ -121,8 +127,18 @@ class CardVecEnv(VecEnv):
             self._report_endings(finished, infos)
             self._lengths[finished] = 0
             games.restart(finished)
-        observations, self._masks = games.observe(games.rows)
-        return observations, rewards, dones, infos
+        return self._show(), rewards, dones, infos
+
+    def get_images(self) -> list[Any]:
+        """Each game as its learner sees it, in the form that `render_mode` names."""
+        seats = enumerate(self._games.seats.tolist())
+        return [self._renderer.render(self.table(row), seat) for row, seat in seats]
+
+    def _show(self) -> Array:
+        if self.render_mode == "human":
+            self.get_images()
+        observations, self._masks = self._games.observe(self._games.rows)
+        return observations
 
     def _report_endings(self, rows: Array, infos: list[dict[str, Any]]) -> None:
         games, seconds = self._games, time.time() - self._created
@@ -143,6 +159,9 @@ class CardVecEnv(VecEnv):
         if method_name == "set_opponent" and indices is None:
             self.set_opponent(*args, **kwargs)
             return [None] * self.num_envs
+        if method_name == "render":
+            frames = self.get_images()
+            return [frames[row] for row in self._get_indices(indices)]
         if method_name != "action_masks":
             raise AttributeError(f"the games of a CardVecEnv have no method {method_name!r}")
         masks = self.action_masks()

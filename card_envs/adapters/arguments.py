@@ -8,11 +8,12 @@ from typing import Any
 
 from card_envs.engine.reading import require
 from card_envs.engine.state import States
-from card_envs.errors import CardEnvsError, quoted, unknown
+from card_envs.errors import CardEnvsError, quoted, unknown, whole_number
 from card_envs.ruleset import Ruleset
 from card_envs.starts import read_starts
 
-_CHECKERS_PROBE = "options"  # PettingZoo's API tests reset with this key, and allow no complaint
+# Reset options meant for others: a probe by PettingZoo's API tests, and Minari's own switch.
+_PASSED_OVER = "options", "minari_autoseed"
 
 
 def read_action(action: Any) -> int:
@@ -31,6 +32,11 @@ def read_dense_reward(weight: Any) -> float:
     return float(weight)
 
 
+def read_limit(what: str, limit: Any) -> float:
+    """A limit on a game's length. Both libraries write None or -1 for none."""
+    return math.inf if limit in (None, -1) else whole_number(what, limit, 1, 2**63 - 1)
+
+
 def read_opponents(opponent: Any) -> list[Any]:
     listed = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
     require(len(listed) > 0, "the list of opponents is empty")
@@ -44,7 +50,7 @@ def read_start(rules: Ruleset, options: Any, also_valid: Sequence[str] = ()) -> 
     require(isinstance(options, Mapping), f"options must be a dict, not {quoted(options)}")
     valid = ["position", *also_valid]
     for name in options:
-        if name not in (*valid, _CHECKERS_PROBE):
+        if name not in (*valid, *_PASSED_OVER):
             raise unknown("reset option", name, valid)
     if options.get("position") is None:
         return None

@@ -36,6 +36,8 @@ def assert_same(ours, theirs):
         ("survive", {"ranks": 5, "players": 3, "opponent": ["random", "greedy"]}),
         ("survive", {"ranks": 4, "encoding": "moves", "dense_reward": 0.5, "seat": 1}),
         ("supply", {**SHORT["supply"], "dense_reward": 1, "opponent": ["greedy", by_the_view]}),
+        ("survive", {"ranks": 4, "dense_reward": 0.5, "max_episode_steps": 3}),
+        ("survive", {"ranks": 4, "max_episode_steps": 10}),  # some games end on the last step
         ("supply", {"max_turns": 1, "encoding": "moves"}),  # seat 1 never moves
     ],
 )
@@ -68,6 +70,7 @@ def test_lists_of_seeds_and_positions_match_sync_vector_env():
     position = Table("supply", seed=1).position()
     for arguments in (
         {"seed": [9, 7, 5, 3, 1]},
+        {"seed": 2**63 - 2},
         {"seed": [None, 2, None, None, 4]},
         {"seed": 3, "options": {"position": position}},
         {"options": {"position": scenes.before_the_winning_blow(1)}},
@@ -116,7 +119,7 @@ def test_a_refused_step_or_reset_changes_no_game(game):
         (lambda: envs.step(actions[1:]), "shape"),
         (lambda: envs.step(actions * 1.0), "whole numbers"),
         (lambda: envs.reset(seed=[1, 2]), "one seed or 5"),
-        (lambda: envs.reset(seed=2**63 - 2), "seed must be"),
+        (lambda: envs.reset(seed=-2), "seed must be"),
         (lambda: envs.reset(seed=1, options={"reset_mask": [True]}), "5 bools"),
     ]:
         with pytest.raises(CardEnvsError, match=problem):

@@ -53,6 +53,17 @@ class GymnasiumBase:
         )
         self._masks = np.empty(0, np.bool_)
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assign one, and it decides every game until a `reset` gives a seed."""
+        return super().np_random  # type: ignore[misc, no-any-return]
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random: np.random.Generator | None = generator
+        self._np_random_seed: int | None = -1  # Gymnasium's word for unknown
+        self._games.generator = generator
+
     def set_opponent(self, opponent: Any, weights: Any = None) -> None:
         """Whom the next games are against. From a list each game draws one, by any `weights`."""
         rules, encoding = self._games.rules, self._games.encoding.key

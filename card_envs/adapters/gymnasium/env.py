@@ -30,10 +30,9 @@ class LearnerEnv(GymnasiumBase, gymnasium.Env[Array, Any]):
         games = self._games
         start = read_start(games.rules, options)
         if seed is not None:
-            seed = checked_seed(seed)
-            super().reset(seed=seed)
-            games.seed(games.rows, np.array([seed]))
-        games.restart(games.rows, start)
+            games.seed(games.rows, np.array([checked_seed(seed)]))
+            super().reset(seed=int(seed))
+        games.reset(games.rows, start)
         self._has_ended = False
         return self._show()
 

@@ -90,7 +90,8 @@ class LearnerGames:
         self.forfeited = np.zeros(size, np.bool_)
         self._paid = np.zeros(size)
         self._is_ready = False
-        self.seed(self.rows, row_seeds(checked_seed(None), self.rows))
+        self._is_seeded = np.zeros(size, np.bool_)
+        self.generator: np.random.Generator | None = None  # if set, it gives every game its seed
 
     def spaces(self) -> tuple[Box, Discrete[Any]]:
         """The observation and action spaces of one game."""
@@ -110,8 +111,22 @@ class LearnerGames:
 
     def seed(self, rows: Array, seeds: Array) -> None:
         """Make each row's next game the one that `Table` deals from its seed."""
-        self._next_seeds[rows] = seeds
-        self._next_seats[rows] = seeds % self.rules.players
+        self._follow(rows, seeds)
+        self._is_seeded[rows] = True
+        if len(rows):
+            self.generator = None
+
+    def reset(self, rows: Array, start: States | None = None) -> None:
+        """As `restart`, but a row that was never seeded begins a new series.
+
+        So copies deal different cards, as when a library sends an environment to its workers.
+        """
+        if len(unseeded := rows[~self._is_seeded[rows]]):
+            seeds = row_seeds(checked_seed(None), unseeded)
+            if self._games.seeds is None:  # in later games, the seat goes on rotating
+                self._follow(unseeded, seeds)
+            self._next_seeds[unseeded] = seeds
+        self.restart(rows, start)
 
     def restart(self, rows: Array, start: States | None = None) -> None:
         """Begin each row's next game in the next seat, and play up to the learner's first move.
@@ -120,6 +135,8 @@ class LearnerGames:
         """
         if len(rows) < len(self.rows):
             self.require_ready()
+        if self.generator is not None:
+            self._follow(rows, np.frombuffer(self.generator.bytes(8 * len(rows)), "<i8") & MAX_SEED)
         seeds = self._next_seeds[rows]
         self._games.begin(rows, seeds, start)
         if start is not None:
@@ -196,6 +213,10 @@ class LearnerGames:
     def require_ready(self) -> None:
         if not self._is_ready:
             raise CardEnvsError("call reset() first: no game has begun, or an opponent has failed")
+
+    def _follow(self, rows: Array, seeds: Array) -> None:
+        self._next_seeds[rows] = seeds
+        self._next_seats[rows] = seeds % self.rules.players
 
     def _judge(self, rows: Array, actions: Array) -> None:
         """Deal with the actions that are no moves."""

@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from card_envs.adapters.arguments import read_start
+from card_envs.adapters.arguments import read_limit, read_start
 from card_envs.adapters.gymnasium.base import GymnasiumBase
 from card_envs.adapters.render_modes import RENDER_METADATA
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
-from card_envs.engine.streams import MAX_SEED, checked_seed
-from card_envs.errors import CardEnvsError, unknown, whole_number
+from card_envs.engine.streams import checked_seed
+from card_envs.errors import CardEnvsError, unknown
 from card_envs.game_array import as_actions
 from card_envs.table import Table
 
@@ -29,6 +29,7 @@ class LearnerVectorEnv(GymnasiumBase, VectorEnv[Array, Any, Array]):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **arguments: Any,
     ) -> None:
         try:
@@ -43,6 +44,8 @@ class LearnerVectorEnv(GymnasiumBase, VectorEnv[Array, Any, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._has_ended = np.zeros(self.num_envs, np.bool_)
+        self._step_limit = read_limit("max_episode_steps", max_episode_steps)
+        self._steps = np.zeros(self.num_envs, np.int64)
 
     def reset(
         self,
@@ -58,8 +61,8 @@ class LearnerVectorEnv(GymnasiumBase, VectorEnv[Array, Any, Array]):
         games.seed(games.rows[is_seeded], seeds[is_seeded])
         if isinstance(seed, int):
             super().reset(seed=seed)
-        games.restart(games.rows[chosen], start)
-        self._has_ended[chosen] = False
+        games.reset(games.rows[chosen], start)
+        self._has_ended[chosen], self._steps[chosen] = False, 0
         observations = self._show()
         return observations, self._infos_of(games.rows[chosen], self._masks[chosen])
 
@@ -71,7 +74,11 @@ class LearnerVectorEnv(GymnasiumBase, VectorEnv[Array, Any, Array]):
         rewards, over = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
         over[moved] = games.is_over(moved)
         rewards[moved] = games.collect_rewards(moved, over[moved])
-        truncated = over & games.is_truncated(rows)
+        terminated = over & ~games.is_truncated(rows)
+        self._steps[moved] += 1
+        truncated = over & ~terminated | (self._steps >= self._step_limit)
+        over |= truncated
+        self._steps[over] = 0
         endings = {}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             self._has_ended = over
@@ -80,7 +87,7 @@ class LearnerVectorEnv(GymnasiumBase, VectorEnv[Array, Any, Array]):
             games.restart(rows[over])
         observations = self._show()
         infos = self._infos_of(rows, self._masks) | endings
-        return observations, rewards, over & ~truncated, truncated, infos
+        return observations, rewards, terminated, truncated, infos
 
     def action_masks(self) -> Array:
         """The legal actions in each game, as bools. No row is empty."""
@@ -157,7 +164,9 @@ class LearnerVectorEnv(GymnasiumBase, VectorEnv[Array, Any, Array]):
         """Which rows are given a seed, and the seeds."""
         rows = self._games.rows
         if not isinstance(seed, list | tuple | np.ndarray):
-            first = 0 if seed is None else whole_number("seed", seed, 0, MAX_SEED - int(rows[-1]))
-            return np.full(self.num_envs, seed is not None), first + rows
+            if seed is None:
+                return np.zeros(self.num_envs, np.bool_), rows
+            checked_seed(seed)
+            seed = range(int(seed), int(seed) + self.num_envs)
         require(len(seed) == len(rows), f"give one seed or {len(rows)}, not {len(seed)}")
         return np.array([s is not None for s in seed]), np.array([checked_seed(s) for s in seed])

@@ -66,7 +66,8 @@ class CardAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             self._object_to(action)
             self._forfeit([self._to_move])
         else:
-            self._to_move = to_move
+            self._moves_left -= 1
+            self._to_move = to_move = to_move if self._moves_left else GAME_OVER
             self._moves.append(action)
         if to_move < 0 or self._dense_reward:
             self._pay()
@@ -84,6 +85,9 @@ class CardAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = self.rewards.copy()
         self.terminations, self.truncations, self.infos = self._standing()
         self._skip_agent_selection = None
+
+    def _moves_a_cycle(self) -> int:
+        return self._rules.players
 
     def _pay(self) -> None:
         self._cumulative_rewards[self.agent_selection] = 0.0

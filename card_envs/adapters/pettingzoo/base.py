@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
-from card_envs.adapters.arguments import read_dense_reward, read_start
+from card_envs.adapters.arguments import read_dense_reward, read_limit, read_start
 from card_envs.adapters.forfeits import Referee, forfeit_returns
 from card_envs.adapters.pettingzoo.direct_calls import DirectCalls
 from card_envs.adapters.render_modes import RENDER_METADATA, Frame, Renderer
@@ -37,11 +37,13 @@ class PettingZooBase:
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
         render_seat: Observer = None,
+        max_cycles: int | None = None,
         **options: Any,
     ) -> None:
         self._rules = rules = Ruleset(game, options)
         self._encoding = rules.encoding(encoding)
         self._dense_reward = read_dense_reward(dense_reward)
+        self._cycle_limit = read_limit("max_cycles", max_cycles)
         self._referee = Referee(on_illegal, "Choose among the 1s of observation['action_mask']")
         self._renderer = Renderer(rules, render_mode, render_seat)
         self.render_mode = self._renderer.mode
@@ -62,7 +64,7 @@ class PettingZooBase:
         self._calls = DirectCalls(rules)
         self._states = rules.blank_states(1)
         self._games = GameArray(rules, self._states)
-        self._next_seed = np.array([checked_seed(None)])
+        self._next_seed, self._is_seeded = np.zeros(1, np.int64), False
         self._start(None, None)
 
     def observation_space(self, agent: str) -> Dict:
@@ -103,8 +105,9 @@ class PettingZooBase:
 
     def _start(self, seed: int | None, options: Any) -> None:
         start = read_start(self._rules, options)
-        if seed is not None:
-            self._next_seed[0] = checked_seed(seed)
+        # Until it has a seed, each deal is fresh, so that copies sent to workers differ.
+        if seed is not None or not self._is_seeded:
+            self._next_seed[0], self._is_seeded = checked_seed(seed), seed is not None
         self._games.begin(ONLY_ROW, self._next_seed, start)
         # Moves are only noted as they come, and named if somebody asks for the table.
         self._first, self._moves = copy_states(self._states), list[int]()
@@ -113,7 +116,11 @@ class PettingZooBase:
         self.agents = self.possible_agents.copy()
         self._to_move = int(self._states["to_move"][0])
         self._offenders: Collection[int] = ()
+        self._moves_left = self._cycle_limit * self._moves_a_cycle()
         self._paid = [0.0] * len(self.agents)
+
+    def _moves_a_cycle(self) -> int:
+        return 1
 
     def _observe(self, seat: int) -> dict[str, Array]:
         mask = np.empty(self._actions, _INT8)
@@ -154,10 +161,14 @@ class PettingZooBase:
         loops.write_leads(self._states, np.zeros(players, np.int64), np.arange(players), leads)
         return list((self._dense_reward * leads).tolist())
 
+    def _is_cut_short(self) -> bool:
+        """Whether the game's own limit has ended it, or `max_cycles` has."""
+        return bool(self._states["truncated"][0] or self._states["to_move"][0] != GAME_OVER)
+
     def _standing(self) -> tuple[dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]:
         """Each agent's termination, truncation and info."""
         over = self._to_move == GAME_OVER
-        truncated = over and bool(self._states["truncated"][0])
+        truncated = over and not self._offenders and self._is_cut_short()
         infos = {
             agent: {"forfeit": seat in self._offenders} if self._offenders else {}
             for agent, seat in self._seat_of.items()

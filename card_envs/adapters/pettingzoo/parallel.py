@@ -48,7 +48,8 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         if offenders:
             self._forfeit(offenders)
         else:
-            self._to_move = to_move
+            self._moves_left -= 1
+            self._to_move = to_move if self._moves_left else GAME_OVER
             self._moves.append(move)
         if self._to_move == GAME_OVER:
             self.agents = []

@@ -17,6 +17,7 @@ from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_envs.files import PathLike, read_json, write_file, writing
 from card_envs.outputs import claim_folder
+from card_envs.ruleset import Ruleset
 from card_experiments.arena.jobs import Counts, Job
 from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
@@ -55,11 +56,14 @@ class Journal:
     def _check_same(self, saved: Any) -> None:
         for name, value in self._settings.items():
             before = saved.get(name) if isinstance(saved, dict) else None
+            if name == "rules" and isinstance(before, dict):  # options may have been added since
+                before = dict(Ruleset(self._settings["game"], before))
             if before != value:
                 raise CardEnvsError(
                     f"cannot resume {self._folder.parent}: it was begun with {name} "
                     f"{quoted(before, 400)}, not {quoted(value, 400)}"
                 )
+        self._settings = saved
 
     def load(self, job: Job[Counts]) -> Tally | None:
         path = self._path(job)
