@@ -29,6 +29,7 @@ class Game:
     pass_action: int  # the id of `end`, for interfaces that must offer a move in a finished game
     write_position: Callable[[Record], Position]
     read_position: Callable[[Record, Position], None]
+    deal_view: Callable[[Position, int], Position]  # a position that fits a typed view, by a seed
     looks: Looks
     columns: ColumnSource
     check_options: Callable[[Options], None] = lambda options: None

@@ -14,6 +14,7 @@ from card_envs.engine.state import GAME_OVER, Array, Record, record
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import CardEnvsError, IllegalMoveError, one_of, quoted, whole_number
 from card_envs.game_array import ONLY_ROW, GameArray
+from card_envs.registry import find_game
 from card_envs.rendering.modes import render
 from card_envs.rendering.phrases import listed
 from card_envs.rendering.viewpoint import Observer, Viewpoint
@@ -55,6 +56,19 @@ class Table:
         game = GameArray(rules, states)
         game.pasts[0] = History()
         return cls._at(game, 0)
+
+    @classmethod
+    def from_view(cls, view: Mapping[str, Any], seed: int | None = 0) -> Self:
+        """A game of which `view(seat)` gives this view. `seed` deals the hidden cards.
+
+        A list may be typed as "7h 10s", a number stands for that many hidden cards, and what
+        follows from the rest may be left out.
+        """
+        require(isinstance(view, Mapping), f"a view must be an object, not {quoted(view)}")
+        names = [name for key, name in view.items() if str(key).strip().lower() == "game"]
+        require(names, "the view lacks 'game'")
+        seed = checked_seed(seed)
+        return cls.from_position(find_game(names[0]).deal_view(dict(view), seed), seed)
 
     @classmethod
     def _at(cls, games: GameArray, row: int) -> Self:

@@ -1,6 +1,7 @@
 """The parts that any card table has: the felt, panels, piles and spreads of cards."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 from card_envs.rendering import faces
@@ -37,10 +38,12 @@ def write(
     align: Align = "start",
     bold: bool = False,
 ) -> None:
-    """One line across the middle of an area, shortened if it would not fit."""
+    """One line across the middle of an area. If it is cut short, a seat's number is kept."""
     room = max(4, int(area.width / (size * _LETTER_WIDTH)))
     x = {"start": area.x, "middle": area.centre[0], "end": area.right}[align]
-    shown = text if len(text) <= room else text[: room - 2].rstrip() + "..."
+    tail = found[0] if (found := re.search(r"( \d)?( to move| won)?$", text)) else ""
+    head = text[: max(1, room - 2 - len(tail))].rstrip()
+    shown = text if len(text) <= room else f"{head}...{tail}"
     scene.add(Text(x, area.centre[1], shown, size, fill, align, bold))
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from card_envs.games.supply import columns, narration, picture, view
+from card_envs.games.supply.dealing import deal_view
 from card_envs.games.supply.encoding import cards_encoding
 from card_envs.games.supply.features import moves_encodings
 from card_envs.games.supply.options import OPTIONS, PRESETS
@@ -31,6 +32,7 @@ SUPPLY = Game(
     pass_action=END_ACTION,
     write_position=write_position,
     read_position=read_position,
+    deal_view=deal_view,
     looks=Looks(view.view, picture.scene, picture.clicks, _text, narration),
     columns=columns,
     last_shuffle=last_shuffle,

@@ -40,9 +40,9 @@ def rules_text(rules: Options) -> dict[str, str]:
         ),
         "Your turn": (
             f"Play {counted(rules['plays'], 'card')} to fill your money and attack pools. Then "
-            "spend, in any order: buy cards from the row into your discard pile, and break "
-            "barriers. Once a turn you may scrap the row for a new one, if it shows three money "
-            "cards or three special cards."
+            f"spend, in any order: buy cards from the row of {rules['row_size']} into your discard "
+            "pile, and break barriers. Once a turn you may scrap the row for a new one, if it "
+            "shows three money cards or three special cards."
         ),
         "Attack": (
             f"Breaking a barrier costs its whole strength in attack, and its cards {broken}. As "
@@ -53,11 +53,15 @@ def rules_text(rules: Options) -> dict[str, str]:
             f"are lost, and you draw up to {rules['hand_size']} cards. Your discard pile is "
             "shuffled into a new deck when you need one."
         ),
+        "Reading the table": (
+            "A gold price is one that the money pool covers. A shield bears its barrier's "
+            "strength. A card is face up in the opponent's hand when you can name it for certain."
+        ),
         "Credit": "Supply is by Ross Kelso and Gavin Lamb (2020).",
     }
 
 
-def prompt(view: Position) -> str:
+def prompt(view: Position, moves: Sequence[str]) -> str:
     match view["phase"]:
         case "discard":
             owed = view["players"][view["to_move"]]["jacks"]
@@ -68,7 +72,25 @@ def prompt(view: Position) -> str:
             return "Your Ace lets you scrap a card from your hand, or skip."
         case "pick":
             return "Pick a card from the opponent's hand for them to discard."
-    return f"Spend {view['money']} money and {view['attack']} attack, then end your turn."
+    verbs = {move.split()[0] for move in moves}
+    offers = {
+        "buy": f"buy with your {view['money']} money",
+        "break": f"break a barrier with your {view['attack']} attack",
+        "scrap": "scrap the row",
+    }
+    if open_to := [words for verb, words in offers.items() if verb in verbs]:
+        return f"You may {', '.join(open_to)}, or end your turn."
+    return "There is nothing that you can buy or break: end your turn."
+
+
+def ending(view: Position, names: Sequence[str]) -> str:
+    """Why a finished game ended, and the scores."""
+    healths = [player["health"] for player in view["players"]]
+    beaten = [name for name, health in zip(names, healths, strict=True) if health <= 0]
+    limit = counted(view["rules"]["max_turns"], "turn")
+    reason = f"{beaten[0]} ran out of health" if beaten else f"Nobody had won after {limit}"
+    scores = (f"{name} {health:,}" for name, health in zip(names, healths, strict=True))
+    return f"{reason}. Health: {', '.join(scores)}."
 
 
 def piles(view: Position, names: Sequence[str]) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from card_envs.games.survive import columns, narration, picture, view
+from card_envs.games.survive.dealing import deal_view
 from card_envs.games.survive.encoding import cards_encoding
 from card_envs.games.survive.features import moves_encodings
 from card_envs.games.survive.options import OPTIONS, PRESETS, check_options
@@ -31,6 +32,7 @@ SURVIVE = Game(
     pass_action=END_ACTION,
     write_position=write_position,
     read_position=read_position,
+    deal_view=deal_view,
     looks=Looks(view.view, picture.scene, picture.clicks, _text, narration),
     columns=columns,
 )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from card_envs.engine.notation import RANK_NAMES
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
+from card_envs.games.survive.view import points
 from card_envs.rendering.phrases import counted, listed
 
 _SPECIAL_RULES = {
@@ -15,6 +16,11 @@ _SPECIAL_RULES = {
     ),
     "one_per_suit": "The common pool may not show two cards of one suit.",
     "cover_same_suit": "A common card may only be covered by a card of its own suit.",
+}
+_FIRST_MOVES = {
+    "keep": "keep a card",
+    "common": "put a card in the common pool",
+    "discard": "discard a card",
 }
 
 
@@ -46,15 +52,28 @@ def rules_text(rules: Options) -> dict[str, str]:
     }
     if special := [words for option, words in _SPECIAL_RULES.items() if rules[option]]:
         sections["Special rules"] = " ".join(special)
+    sections["Reading the table"] = (
+        "A green dot marks a card in your hand that is supported, so that you could keep it. The "
+        "chart lights every supported rank. A greyed card in a pool is lost unless it is supported "
+        "when the turn ends."
+    )
     return sections | {"Credit": "Survive! was published by summergrand.com."}
 
 
-def prompt(view: Position) -> str:
+def prompt(view: Position, moves: Sequence[str]) -> str:
     if view["pair_for"]:
         return f"Complete the pair: keep a supported card lower than {view['pair_for']}."
     if view["cards_played"]:
-        return "Play another card, or end your turn."
-    return "Keep a card, put one in the common pool, or discard one."
+        return "Play another card, or end your turn." if len(moves) > 1 else "End your turn."
+    verbs = {move.split()[0] for move in moves}
+    *others, last = (words for verb, words in _FIRST_MOVES.items() if verb in verbs)
+    return ", or ".join([", ".join(others), last] if others else [last]).capitalize() + "."
+
+
+def ending(view: Position, names: Sequence[str]) -> str:
+    """Why a finished game ended, and the scores."""
+    scores = (f"{name} {points(pool)}" for name, pool in zip(names, view["pools"], strict=True))
+    return f"The cards ran out. Points: {', '.join(scores)}."
 
 
 def piles(view: Position, names: Sequence[str]) -> dict[str, list[str]]:

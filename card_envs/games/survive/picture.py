@@ -4,7 +4,7 @@ from card_envs.engine.notation import RANK_NAMES, SUIT_NAMES
 from card_envs.engine.options import Options
 from card_envs.games.survive.view import points, supported
 from card_envs.rendering import widgets
-from card_envs.rendering.colours import ALARM, BLACK, FADED, GREEN, PANEL, PAPER, VEIL
+from card_envs.rendering.colours import ALARM, BLACK, CHALK, FADED, GOLD, GREEN, PANEL, PAPER, VEIL
 from card_envs.rendering.phrases import counted, spoken
 from card_envs.rendering.scene import Area, Box, Scene, Target, Text, centred, disc
 from card_envs.rendering.symbols import pip
@@ -31,8 +31,7 @@ def clicks(rules: Options, move: str) -> tuple[str, ...]:
 def scene(viewpoint: Viewpoint, narrow: bool) -> Scene:
     rivals = viewpoint.far_seats()
     if narrow:
-        across = 2 if len(rivals) == 4 else min(3, len(rivals))
-        far_height = {1: 104, 2: 136, 3: 136}.get(len(rivals), 236)
+        across, far_height = 1, 104 if len(rivals) == 1 else 50 * len(rivals)
         table, inside = widgets.empty_table(viewpoint, NARROW, 496 + far_height)
         far, middle, chart, pool, hand = inside.rows(far_height, 116, 72, 104, 136, gap=6)
     else:
@@ -62,13 +61,22 @@ def _score(viewpoint: Viewpoint, seat: int) -> str:
 
 def _rival(table: Scene, area: Area, viewpoint: Viewpoint, seat: int) -> None:
     active = viewpoint.view["to_move"] == seat
-    inside = panel(table, area, viewpoint.names[seat], _score(viewpoint, seat), active)
-    if inside.width > 2.4 * inside.height:
+    name, score, cards = (
+        viewpoint.names[seat],
+        _score(viewpoint, seat),
+        viewpoint.view["hands"][seat],
+    )
+    if area.height < 60:  # a phone gives each of several rivals one line
+        table.add(Box(area, PANEL, 8, GOLD if active else None, 2))
+        label, hand, pool = area.inset(8, 4, 4).columns(*((4, 5, 7) if any(cards) else (4, 2, 10)))
+        name_line, score_line = label.rows(1, 1, gap=0)
+        widgets.write(table, name_line, name, 13, GOLD if active else CHALK, bold=True)
+        widgets.write(table, score_line, score, 13)
+    elif (inside := panel(table, area, name, score, active)).width > 2.4 * inside.height:
         hand, pool = inside.columns(1, 1, gap=24)
         hand, pool = captioned(table, hand, "Hand"), captioned(table, pool, "Own pool")
     else:
         hand, pool = inside.rows(2, 3, gap=5)
-    cards = viewpoint.view["hands"][seat]
     spread(table, hand, cards, fan=not any(cards))
     _pool(table, pool, viewpoint, seat)
 

@@ -77,7 +77,9 @@ class Sitting:
         viewpoint = self.viewpoint()
         if not self.is_my_turn:
             return f"{viewpoint.status}."
-        return with_symbols(looks_of(self.table).narration.prompt(viewpoint.view))
+        return with_symbols(
+            looks_of(self.table).narration.prompt(viewpoint.view, self.table.legal_moves())
+        )
 
     def piles(self) -> dict[str, list[str]]:
         return looks_of(self.table).narration.piles(self.table.view(self.seat), self.names)

@@ -48,7 +48,7 @@ def test_each_legal_move_has_its_own_label(game, options):
     for table in random_game(game, **options)[0][:-1]:
         view, moves = table.view(table.to_move), table.legal_moves()
         assert len({looks_of(table).narration.label(view, move) for move in moves}) == len(moves)
-        assert looks_of(table).narration.prompt(view)
+        assert looks_of(table).narration.prompt(view, moves)
 
 
 @pytest.mark.parametrize("game", ["survive", "supply"])
@@ -58,5 +58,37 @@ def test_the_rules_text_follows_every_option(game):
         return looks_of(table).narration.rules_text(table.rules)
 
     for option in find_game(game).options:
-        other = not option.default if option.is_switch else option.default - 1
+        other = not option.default if option.is_switch else abs(option.default - 1)
         assert text(**{option.name: 3 if option.name == "players" else other}) != text()
+
+
+def prompt(table):
+    return looks_of(table).narration.prompt(table.view(table.to_move), table.legal_moves())
+
+
+def test_a_prompt_offers_only_what_can_be_done():
+    hands = [["2S", "3H"], ["4C"]]
+    assert prompt(survive_position(hands=hands)) == (
+        "Put a card in the common pool, or discard a card."
+    )
+    assert prompt(survive_position(hands=hands, common=["9H"])).startswith("Keep a card, put")
+    spending = {"row": ["5D"], "phase": "spend"}
+    assert prompt(supply_position(played=["2H"], **spending)) == (
+        "There is nothing that you can buy or break: end your turn."
+    )
+    assert prompt(supply_position(played=["9S"], **spending)) == (
+        "You may buy with your 9 money, or end your turn."
+    )
+
+
+def test_an_ending_gives_the_reason_and_the_scores():
+    def ending(table, move):
+        table.play(move)
+        return looks_of(table).narration.ending(table.view(0), NAMES[:2])
+
+    last_card = survive_position(common=["9H"], hands=[["5H"], []], pools=[[], ["3H"]])
+    assert ending(last_card, "keep 5H") == "The cards ran out. Points: Ann 5, Bo 3."
+    last_blow = supply_position(hands=[["9D"], ["2C"]], healths=[12, 4])
+    assert ending(last_blow, "play 9D") == "Bo ran out of health. Health: Ann 12, Bo -5."
+    stalled = supply_position(phase="spend", max_turns=1)
+    assert ending(stalled, "end") == "Nobody had won after 1 turn. Health: Ann 30, Bo 30."
