@@ -9,6 +9,7 @@ import errno
 import glob
 import itertools
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -122,7 +123,6 @@ def _first_free(
 
 @contextmanager
 def _locked(lock_file: Path, output: Path, wait: bool = False) -> Iterator[None]:
-    """Making the lock file also proves that its folder can be written."""
     missing = list(itertools.takewhile(lambda folder: not folder.exists(), lock_file.parents))
     if not lock_file.parents[len(missing)].is_dir():
         raise NotADirectoryError(errno.ENOTDIR, f"{lock_file.parents[len(missing)]} is a file")
@@ -130,6 +130,8 @@ def _locked(lock_file: Path, output: Path, wait: bool = False) -> Iterator[None]
         for folder in reversed(missing):
             folder.mkdir(exist_ok=True)
             undo.callback(_if_possible, folder.rmdir)  # if the work wrote nothing
+        # filelock takes some refusals, such as those of /proc, for another holder.
+        tempfile.TemporaryFile(dir=lock_file.parent).close()
         try:
             undo.enter_context(FileLock(lock_file, timeout=-1 if wait else 0, thread_local=False))
         except Timeout:

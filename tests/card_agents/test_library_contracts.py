@@ -130,11 +130,13 @@ def test_max_cycles_truncates_a_turn_based_game_after_a_move_for_each_seat():
 
 
 def test_max_cycles_truncates_a_parallel_game_whose_rewards_then_sum_to_nothing():
-    env = MAKERS["parallel"](max_cycles=20, dense_reward=1)
-    seen, paid = env.reset(seed=0)[0], []
+    env = MAKERS["parallel"](max_cycles=20, dense_reward=1, encoding="moves")
+    env.reset(seed=0)
+    greedy, paid = card_agents.load("greedy", "survive"), []
     while env.agents:
-        actions = {agent: seen[agent]["action_mask"].nonzero()[0][-1] for agent in env.agents}
-        seen, rewards, terminations, truncations, _ = env.step(actions)
+        table = env.table()
+        action = table.legal_moves().index(greedy.choose(table))
+        _, rewards, terminations, truncations, _ = env.step({env.agents[table.to_move]: action})
         paid.append(rewards["player_0"])
     assert all(truncations.values()) and not any(terminations.values())
     assert len(paid) == 20 and any(paid) and sum(paid) == pytest.approx(0)

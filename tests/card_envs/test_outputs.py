@@ -44,6 +44,7 @@ def test_a_path_that_cannot_be_written_is_refused(claim):
     refused(claim("x" * 300), "too long")
     refused(claim("new/" + "x" * 300), "too long")
     refused(claim("file/below"), "file is a file")
+    refused(claim("/proc/new"), "cannot write")
     refused(claim("a\0b"), "not a path")
 
 
