@@ -7,8 +7,13 @@ from card_envs.rendering.phrases import SUIT_SYMBOLS
 
 STAND_INS = "card_envs.stand_ins"  # an `errors` mode of any codec
 
-_PLAIN = {symbol: letter for letter, symbol in SUIT_SYMBOLS.items()}
-_PLAIN |= {"░": "#", "▶": ">", "…": "...", "×": "x", "−": "-", "–": "-", "±": "+-", "→": "->"}
+_PLAIN = {
+    **{symbol: letter for letter, symbol in SUIT_SYMBOLS.items()},
+    **dict.fromkeys("╭╮╰╯┌┐└┘├┤┬┴┼", "+"),
+    **dict.fromkeys("─━−–", "-"),
+    **dict.fromkeys("░█", "#"),
+    **{"│": "|", "▶": ">", "…": "...", "×": "x", "±": "+-", "→": "->"},
+}
 
 
 def _stand_ins(error: UnicodeError) -> tuple[str, int]:
