@@ -1,14 +1,31 @@
 """What the agents know of one game, beyond its rules."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from card_envs.engine.state import Array, States
 from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
 
 Styles = Sequence[Any]  # a bot's: one for the whole game, or one for each stage
+Moves = Sequence[tuple[int, str]]  # a game's so far, each with its seat
+# From a seat's redeals: each of the rivals' latest turns as it stood in them, and its moves.
+Recall = Callable[
+    [GameArray, Moves, int, np.random.Generator], Iterator[tuple[GameArray, list[str]]]
+]
+
+
+class Effort(NamedTuple):
+    """How hard a network's search works for one move."""
+
+    simulations: int
+    turns: int  # of its own, after which the network's value judges a simulation
+    weighed: int = 0  # redeals weighed by the rivals' play, for each that is used
+    solves: bool = True
 
 
 class Solving(NamedTuple):
@@ -27,6 +44,6 @@ class Kit:
     experts: Sequence[Styles] = ()  # each version of `expert`
     rollout_bot: str = "random"  # plays out the games of `ismcts`
     weights: Path | None = None  # the folder of `ppo`'s networks
-    champion_simulations: int = 0
-    champion_turns: int = 0
+    champions: Sequence[Effort] = ()  # each version's, and so how many `ppo` has
+    recall: Recall | None = None
     solving: Solving | None = None

@@ -36,10 +36,14 @@ def makers(game: str) -> dict[str, list[Maker]]:
         **{name: [functools.partial(Bot, styles=[style])] for name, style in kit.styles.items()},
         "expert": [functools.partial(Bot, styles=styles) for styles in kit.experts],
         "ismcts": [SearchAgent],
+        "ppo": [],
+        "champion": [],
     }
-    if kit.weights:
-        found["ppo"] = [_with_weights(NetworkAgent, kit.weights, 1)]
-        found["champion"] = [_with_weights(Champion, kit.weights, 1)]
+    for version, effort in enumerate(kit.champions, 1):
+        assert kit.weights
+        champion = functools.partial(Champion, effort=effort)
+        found["ppo"].append(_with_weights(NetworkAgent, kit.weights, version))
+        found["champion"].append(_with_weights(champion, kit.weights, version))
     return {name: versions for name, versions in found.items() if versions}
 
 

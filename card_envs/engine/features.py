@@ -1,4 +1,7 @@
-"""The "moves" encoding: a summary of the position, then a row of features for each legal move."""
+"""The "moves" encoding: a summary of the position, then a row of features for each legal move.
+
+Version 2 of each part starts with all the fields of version 1, and adds its own after them.
+"""
 
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, hook
@@ -18,10 +21,22 @@ def describe_move(game: State, action: int, row: Floats) -> None:
     raise NotImplementedError
 
 
+@hook
+def extend_summary(game: State, seat: int, row: Floats) -> None:
+    """Write what version 2 adds to the summary."""
+
+
+@hook
+def extend_move(game: State, action: int, row: Floats) -> None:
+    """Write what version 2 adds to a move's row."""
+
+
 def observe(
     encoding: Encoding, states: States, rows: Array, seats: Array, observed: Floats, masks: Floats
 ) -> None:
     observe_moves(states, rows, seats, observed, masks, encoding.head.size)
+    if encoding.version > 1:
+        extend_observations(states, rows, seats, observed, encoding.head.size, encoding.block.size)
 
 
 @entry_point
@@ -41,3 +56,16 @@ def observe_moves(
         observation[head + moves * width :] = 0
         masks[index, :moves] = 1
         masks[index, moves:] = 0
+
+
+@entry_point
+def extend_observations(
+    states: States, rows: Array, seats: Array, observations: Floats, head: int, width: int
+) -> None:
+    for index in range(len(rows)):
+        game, observation = states[rows[index]], observations[index]
+        extend_summary(game, seats[index], observation)
+        action = hooks.NO_ACTION
+        for move in range(hooks.count_legal(game) if seats[index] == game.to_move else 0):
+            action = hooks.next_legal(game, action)
+            extend_move(game, action, observation[head + move * width :])

@@ -1,7 +1,8 @@
 """Search for the weights of `expert`, and write them beside the game's styles.
 
-    python experiments/recipes/tune_expert.py GAME [--generations N]
+    python experiments/recipes/tune_expert.py GAME [--preset NAME] [--generations N]
 
+Without a preset it writes version 1, and with the game's preset the styles that version 2 adds.
 The search is the cross-entropy method. Each generation meets fresh deals, from seeds that no
 published figure uses, against `greedy` and against the generation's own mean.
 """
@@ -41,8 +42,9 @@ STARTS = {
 }  # fmt: skip
 
 
-def tune(game: str, generations: int = 40) -> None:
-    rules, script = Ruleset(game), importlib.import_module(f"card_agents.games.{game}.script")
+def tune(game: str, preset: str | None = None, generations: int = 40) -> None:
+    rules = Ruleset(game, {"preset": preset})
+    script = importlib.import_module(f"card_agents.games.{game}.script")
     names = list(STARTS[game])
     start, reach = np.array(list(STARTS[game].values()), float).T
     mean = np.tile(start, (len(script.STAGES), 1))
@@ -71,7 +73,8 @@ def tune(game: str, generations: int = 40) -> None:
         print(f"generation {generation}: {scores[:, 0].mean():.3f} against greedy", flush=True)
 
     tuned = dict(zip(script.STAGES, as_styles(mean), strict=True))
-    Path(script.__file__).with_name("expert-v1.json").write_text(json.dumps(tuned, indent=1) + "\n")
+    path = Path(script.__file__).with_name(f"expert-v{2 if preset else 1}.json")
+    path.write_text(json.dumps(tuned, indent=1) + "\n")
 
 
 if __name__ == "__main__":

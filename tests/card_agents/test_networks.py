@@ -11,10 +11,11 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import card_agents
-from card_agents.networks.checkpoint import Checkpoint, parse_tensors, write_tensors
+from card_agents.networks.checkpoint import Checkpoint, pack_tensors, parse_tensors
 from card_agents.networks.policy import MoveScoringPolicy
 from card_agents.sb3_env import CardVecEnv
 from card_envs import Batch, CardEnvsError, Table
+from card_envs.ruleset import Ruleset
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -35,7 +36,7 @@ def test_the_compiled_network_computes_what_torch_does(game, tmp_path):
         untrained(game, **options).policy,
         Batch(game, 16, seed=0, encoding="moves", **options),
     )
-    Checkpoint(batch.rules, policy.frozen(), {}).save(tmp_path / "agent.safetensors")
+    Checkpoint(Ruleset.of(batch.rules), policy.frozen(), {}).save(tmp_path / "agent.safetensors")
     agent, step = card_agents.load(tmp_path, game), batch.reset()
     for _ in range(8):
         observations = torch.as_tensor(step.observation)
@@ -59,11 +60,11 @@ def test_a_temperature_draws_moves_by_their_probabilities():
 def test_a_frozen_copy_does_not_change_with_the_model():
     policy = untrained("supply").policy
     frozen = policy.frozen()
-    before = frozen.tensors["score.weight"].copy(), frozen.network()[0].copy()
+    before = frozen.tensors["score.weight"].copy(), frozen.network(Ruleset("supply"))[0].copy()
     with torch.no_grad():
         policy.layers["score"].weight += 1
     assert np.array_equal(frozen.tensors["score.weight"], before[0])
-    assert np.array_equal(frozen.network()[0], before[1])
+    assert np.array_equal(frozen.network(Ruleset("supply"))[0], before[1])
 
 
 def test_predicting_without_masks_fails_with_the_fix():
@@ -119,7 +120,7 @@ def edited(about=None, **changes):
     def write(path, data):
         tensors, metadata = parse_tensors(data)
         replaced = {name.replace("_", "."): tensor for name, tensor in changes.items()}
-        write_tensors(path, tensors | replaced, metadata | (about or {}))
+        path.write_bytes(pack_tensors(tensors | replaced, metadata | (about or {})))
 
     return write
 
@@ -132,7 +133,7 @@ def edited(about=None, **changes):
         (lambda path, data: path.write_bytes(b"PK\3\4" + data), "would run code"),
         (lambda path, data: path.write_bytes(bytes(2**26 + 1)), "too large"),
         (lambda path, data: safetensors.numpy.save_file({"w": np.ones(2)}, path), "did not write"),
-        (edited({"version": 2}), "format version 2"),
+        (edited({"version": 3}), "format version 3"),
         (edited({"encoding": "cards"}), "'cards' version 1.*'moves' version 1"),
         (edited({"encoding_version": 9}), "version 9.*version 1"),
         (edited({"game": "chess"}), "unknown game 'chess'"),

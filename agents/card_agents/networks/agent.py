@@ -9,17 +9,18 @@ import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.networks.checkpoint import Checkpoint, read_checkpoint
-from card_agents.networks.network import SCORES, assess, network_moves
+from card_agents.networks.network import pick_moves
+from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_envs.seam import GameArray
+from card_envs.seam import ONLY_ROW, GameArray
 
 
 @functools.cache
 def shipped(folder: Path, version: int) -> tuple[Checkpoint, ...]:
     """One version of a game's networks, the one for its default rules first."""
     found = map(read_checkpoint, sorted(folder.glob(f"v{version}-*.safetensors")))
-    return tuple(sorted(found, key=lambda checkpoint: len(checkpoint.rules.changed())))
+    return tuple(sorted(found, key=lambda c: len(c.rules.changed()) + len(c.drawn)))
 
 
 class NetworkAgent(Agent):
@@ -34,36 +35,38 @@ class NetworkAgent(Agent):
         self, name: str, game: str, checkpoints: tuple[Checkpoint, ...], temperature: float = 0.0
     ) -> None:
         super().__init__(name, game)
-        self._checkpoints = checkpoints
-        self._temperature = temperature
+        self.checkpoints = checkpoints
+        self.temperature = float(temperature)
 
     def identity(self) -> dict[str, Any]:
-        hashes = ",".join(c.sha256 for c in self._checkpoints if c.sha256)
+        hashes = ",".join(c.sha256 for c in self.checkpoints if c.sha256)
         return {**super().identity(), "sha256": hashes}
 
-    def _nearest(self, rules: Ruleset) -> Checkpoint:
-        if len(self._checkpoints) == 1:
-            return self._checkpoints[0]
-        return min(self._checkpoints, key=lambda c: len(c.rules.items() - rules.items()))
+    def checkpoint_for(self, rules: Ruleset) -> Checkpoint:
+        if len(self.checkpoints) == 1:
+            return self.checkpoints[0]
+        return min(self.checkpoints, key=lambda checkpoint: checkpoint.distance(rules))
 
     def check(self, rules: Ruleset) -> None:
         super().check(rules)
-        trained = self._nearest(rules).rules
-        if trained != rules:
-            message = f"agent {self.name!r} was trained for {trained}, and is playing {rules}"
-            warnings.warn(message, stacklevel=1)
+        nearest = self.checkpoint_for(rules)
+        if nearest.distance(rules) or not nearest.weights.fits(rules):
+            trained = f"agent {self.name!r} was trained for {nearest.scope}"
+            if not nearest.weights.fits(rules):
+                raise CardEnvsError(f"{trained}, and cannot read the observations of {rules}")
+            warnings.warn(f"{trained}, and is playing {rules}", stacklevel=1)
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        network = self._nearest(games.rules).weights.network()
-        network_moves(games.states, rows, seeds, network, self._temperature, actions)
+        scores, _ = self.checkpoint_for(games.rules).weights.assess(games, rows, forced=False)
+        pick_moves(games.states, rows, seeds, scores, self.temperature, actions)
         return actions
 
     def _weigh(self, game: GameArray) -> Array:
         """The network's softmax, at temperature 1 if the agent makes the likeliest move."""
-        network = self._nearest(game.rules).weights.network()
-        scores = network[2][SCORES, 0, : assess(game.states, network)[1]].astype(float)
-        return np.asarray(np.exp((scores - scores.max()) / (self._temperature or 1)))
+        [padded], _ = self.checkpoint_for(game.rules).weights.assess(game, ONLY_ROW)
+        scores = padded[padded > -np.inf].astype(float)
+        return np.asarray(np.exp((scores - scores.max()) / (self.temperature or 1)))
 
     def _estimate(self, game: GameArray) -> float | None:
-        return assess(game.states, self._nearest(game.rules).weights.network())[0]
+        return float(self.checkpoint_for(game.rules).weights.assess(game, ONLY_ROW)[1][0])

@@ -2,23 +2,26 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import safetensors.numpy
 from safetensors import SafetensorError
 
 from card_agents.networks.network import Weights
-from card_envs import CardEnvsError
-from card_envs.errors import quoted
-from card_envs.files import PathLike, read_bytes, write_file
+from card_envs import CardEnvsError, checksums
+from card_envs.engine.reading import require
+from card_envs.errors import one_of, quoted
+from card_envs.files import PathLike, read_bytes, reading, write_file
 from card_envs.ruleset import Ruleset
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "agent.safetensors"
 MAX_BYTES = 64 * 2**20
 _METADATA_KEY = "card_envs"
+
+Ranges = dict[str, tuple[int, int]]  # options that were drawn afresh for each game: lowest, highest
 
 
 @dataclass(frozen=True)
@@ -26,63 +29,116 @@ class Checkpoint:
     rules: Ruleset
     weights: Weights
     training: dict[str, Any]
+    drawn: Ranges = field(default_factory=dict)
     sha256: str | None = None  # of the file that it was read from
 
+    @property
+    def scope(self) -> str:
+        """The rules that it was trained for, in words."""
+        ranges = ", ".join(f"{name}={low}..{high}" for name, (low, high) in self.drawn.items())
+        return f"{self.rules} with {ranges}" if ranges else str(self.rules)
+
+    def distance(self, rules: Ruleset) -> int:
+        """How many options have a value that it never met."""
+        met = {name: (value, value) for name, value in self.rules.items()} | self.drawn
+        return sum(not low <= rules[name] <= high for name, (low, high) in met.items())
+
     def save(self, path: PathLike) -> None:
-        encoding = self.rules.encoding("moves")
+        write_file(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        encoding = self.weights.encoding
         about = {
             "version": FORMAT_VERSION,
             "game": self.rules.game.name,
             "rules": dict(self.rules),
+            "draw": self.drawn,
             "encoding": encoding.name,
             "encoding_version": encoding.version,
             "training": self.training,
         }
-        write_tensors(path, self.weights.tensors, about)
+        return pack_tensors(self.weights.tensors, about)
 
 
-def write_tensors(path: PathLike, tensors: dict[str, Any], about: dict[str, Any]) -> None:
-    write_file(path, safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(about)}))
+def pack_tensors(tensors: dict[str, Any], about: dict[str, Any]) -> bytes:
+    metadata = {_METADATA_KEY: json.dumps({"checksum": checksums.BLANK, **about})}
+    return checksums.sealed(safetensors.numpy.save(tensors, metadata))
 
 
 def parse_tensors(data: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The tensors and the metadata that `write_tensors` wrote."""
+    """The tensors and the metadata that `pack_tensors` packed."""
     if data.startswith(b"PK"):
         raise CardEnvsError(
             "it is a zip file, and opening an SB3 model would run code from it. If you trust it, "
             "open it with MaskablePPO.load and pass the model"
         )
+    checksums.verify(data)
     try:
         tensors = safetensors.numpy.load(data)
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise CardEnvsError(f"it is cut short, or not a safetensors file ({error})") from None
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     try:
-        return tensors, dict(json.loads(header["__metadata__"][_METADATA_KEY]))
+        about = dict(json.loads(header["__metadata__"][_METADATA_KEY]))
     except (KeyError, TypeError, ValueError, RecursionError):
         raise CardEnvsError("it is a safetensors file, but card-envs did not write it") from None
+    about.pop("checksum", None)
+    return tensors, about
 
 
 def read_checkpoint(path: PathLike) -> Checkpoint:
     """The checkpoint in a file, or in a training folder."""
-    file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+    with reading(path) as given:
+        file = given / FILE_NAME if given.is_dir() else given
     data = read_bytes(file, MAX_BYTES)
     try:
         tensors, about = parse_tensors(data)
-        if about.get("version") != FORMAT_VERSION:
+        if about.get("version") not in (1, FORMAT_VERSION):
             raise CardEnvsError(
                 f"it has format version {quoted(about.get('version'))}, and this release of "
-                f"card-envs reads version {FORMAT_VERSION}"
+                f"card-envs reads versions 1 and {FORMAT_VERSION}"
             )
         rules = Ruleset(about.get("game", ""), about.get("rules"))
-        encoding = rules.encoding("moves")
         found = about.get("encoding"), about.get("encoding_version")
-        if found != (encoding.name, encoding.version):
+        offered = [encoding for encoding in rules.encodings.values() if encoding.by_index]
+        if not (matching := [e for e in offered if found == (e.name, e.version)]):
+            versions = " or ".join(str(encoding.version) for encoding in offered)
             raise CardEnvsError(
                 f"it reads the encoding {quoted(found[0])} version {quoted(found[1])}, and "
-                f"{rules.game.title} offers networks {encoding.name!r} version {encoding.version}"
+                f"{rules.game.title} offers networks 'moves' version {versions}"
             )
-        weights = Weights(tensors, encoding)
+        weights, drawn = Weights(tensors, matching[0]), read_ranges(about.get("draw", {}), rules)
     except CardEnvsError as error:
         raise CardEnvsError(f"cannot load the agent {file}: {error}") from None
-    return Checkpoint(rules, weights, about.get("training", {}), hashlib.sha256(data).hexdigest())
+    digest = hashlib.sha256(data).hexdigest()
+    return Checkpoint(rules, weights, about.get("training", {}), drawn, digest)
+
+
+def read_ranges(given: object, rules: Ruleset) -> Ranges:
+    """From "all", options' names, or a mapping of names to "A..B", [A, B] or "" for any value."""
+    options = {option.name: option for option in rules.game.options}
+    if isinstance(given, str):
+        given = [given]
+    if isinstance(given, list | tuple):
+        given = dict.fromkeys(map(str, given))
+    if not isinstance(given, Mapping):
+        raise CardEnvsError(f"draw must name options, or map them to ranges, not {quoted(given)}")
+    widest = {name: (option.low, option.high) for name, option in options.items()}
+    everything: Ranges = {}
+    ranges: Ranges = {}
+    for typed, limits in given.items():
+        name = one_of(f"{rules.game.title} option", typed, [*options, "all"])
+        require(name not in ranges, f"draw names {name!r} twice")
+        if name == "all":
+            require(limits in (None, ""), "draw takes no range for all")
+            everything = widest
+        elif limits in (None, ""):
+            ranges[name] = widest[name]
+        else:
+            ends = limits.split("..") if isinstance(limits, str) else limits
+            is_pair = isinstance(ends, list | tuple) and len(ends) == 2
+            require(is_pair, f"the range of {name} must be A..B, not {quoted(limits)}")
+            low, high = (int(options[name].read(end, rules.game.title)) for end in ends)
+            require(low <= high, f"the range of {name} must be from low to high")
+            ranges[name] = low, high
+    return everything | ranges

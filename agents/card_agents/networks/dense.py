@@ -39,7 +39,9 @@ def dense_block(rows: int, lanes: int, *, rectified: bool) -> Block:
             return builder.bitcast(at(argument, row, values[4]), vector.as_pointer())
 
         kind = ir.FunctionType(vector, [vector] * 3)
-        multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fma.v{lanes}f32")
+        # Fused where the processor can. `llvm.fma` would call a slow library where it cannot.
+        name = f"llvm.fmuladd.v{lanes}f32"
+        multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
         everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
         bias = builder.load(lanes_at(3, _WORD(0)), align=4)
         totals = [cgutils.alloca_once_value(builder, bias) for _ in range(rows)]

@@ -19,23 +19,25 @@ from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, Floats, State, States
 from card_envs.engine.streams import fraction
+from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
 
 LAYERS = ("summary1", "summary2", "value", "context", "move1", "move2", "score")
 SUMMARY1, SUMMARY2, VALUE, CONTEXT, MOVE1, MOVE2, SCORE = range(len(LAYERS))
-FEATURES, SCORES = len(LAYERS), len(LAYERS) + 1  # scratch space, after each layer's output
-MAX_WIDTH, MAX_MOVES = 1024, 48
+SUMMARY, FEATURES, SCORES = range(len(LAYERS), len(LAYERS) + 3)  # scratch, after each layer's own
+MAX_WIDTH = 1024
 _LINE = 16  # the floats in a cache line
 
 # A position is one row, with many outputs at a time. Its moves go several rows at a time.
 LANES, MOVE_LANES, MOVE_ROWS = 64, 32, 4
 _position_hidden, _position_plain = (dense_block(1, LANES, rectified=r) for r in (True, False))
-_moves_hidden, _moves_plain = (
-    dense_block(MOVE_ROWS, MOVE_LANES, rectified=r) for r in (True, False)
-)
+_moves_hidden = dense_block(MOVE_ROWS, MOVE_LANES, rectified=True)
+_moves_scored = dense_block(MOVE_ROWS, 1, rectified=False)
 
 Tensors = Mapping[str, Array]
-# Each layer's bias followed by a row for each input; its inputs and outputs; scratch space.
-Network = tuple[Floats, Array, Floats]
+# Each layer's bias followed by a row for each input; its inputs and outputs; scratch space; the
+# version of the encoding; the game's largest return.
+Network = tuple[Floats, Array, Floats, int, float]
 
 
 def layer_shapes(encoding: Encoding, width: int, move_width: int) -> dict[str, tuple[int, int]]:
@@ -50,6 +52,7 @@ class Weights:
 
     def __init__(self, tensors: Tensors, encoding: Encoding) -> None:
         _check(tensors, encoding)
+        self.encoding = encoding
         self.tensors = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
         shapes = [tensors[f"{layer}.weight"].shape[::-1] for layer in LAYERS]
         self._sizes: Array = np.array(shapes)
@@ -57,15 +60,36 @@ class Weights:
         # An odd number of cache lines to a row, or a column would crowd into a few of its sets.
         width = -(-most_outputs // LANES) * LANES + _LINE
         self._matrices = _on_cache_line((len(LAYERS), 1 + most_inputs, width))
-        self._scratch_shape = SCORES + 1, MAX_MOVES, -(-max(most_inputs, width) // _LINE) * _LINE
+        self._widest = max(most_inputs, width)
         self._matrices[:] = 0
         for matrix, layer, (inputs, outputs) in zip(self._matrices, LAYERS, shapes, strict=True):
             matrix[0, :outputs] = tensors[f"{layer}.bias"]
             matrix[1 : 1 + inputs, :outputs] = tensors[f"{layer}.weight"].T
 
-    def network(self) -> Network:
+    @property
+    def widths(self) -> dict[str, int]:
+        return {"width": int(self._sizes[SUMMARY1, 1]), "move_width": int(self._sizes[MOVE1, 1])}
+
+    def fits(self, rules: Ruleset) -> bool:
+        """A game's options may change the size of its features."""
+        offered = rules.encoding(self.encoding.key)
+        return (offered.head.size, offered.block.size) == (*self._sizes[[SUMMARY1, MOVE1], 0],)
+
+    def network(self, rules: Ruleset) -> Network:
         """What the kernels take. Its scratch space is new, so threads may share the weights."""
-        return self._matrices, self._sizes, _on_cache_line(self._scratch_shape)
+        moves = rules.encoding("moves").actions + MOVE_ROWS
+        shape = SCORES + 1, moves, -(-max(self._widest, moves) // _LINE) * _LINE
+        return self._matrices, self._sizes, _on_cache_line(shape), self.encoding.version, 1.0
+
+    def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
+        """The logits of each game's legal moves, padded with -inf, and the mover's value.
+
+        Without `forced`, a game with one move is not looked at, and its value is NaN.
+        """
+        scores = np.empty((len(rows), games.rules.encoding("moves").actions), np.float32)
+        values = np.empty(len(rows))
+        _assess(games.states, rows, self.network(games.rules), scores, values, forced)
+        return scores, values
 
 
 def _on_cache_line(shape: tuple[int, ...]) -> Floats:
@@ -94,7 +118,7 @@ def _check(tensors: Tensors, encoding: Encoding) -> None:
 @kernel
 def _position_layer(network: Network, layer: int, source: int) -> None:
     """Run a layer on the first row of the scratch space `source`, into the layer's own."""
-    matrices, sizes, scratch = network
+    matrices, sizes, scratch, _, _ = network
     arrays = scratch[layer], scratch[source], matrices[layer][1:], matrices[layer][0]
     for start in range(0, sizes[layer, 1], LANES):
         if layer <= SUMMARY2:
@@ -105,41 +129,44 @@ def _position_layer(network: Network, layer: int, source: int) -> None:
 
 @kernel
 def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: int) -> None:
-    matrices, sizes, scratch = network
-    for move in range(0, moves, MOVE_ROWS):
-        arrays = scratch[layer][move:], scratch[source][move:], matrices[layer][1:], bias
-        for start in range(0, sizes[layer, 1], MOVE_LANES):
+    matrices, sizes, scratch, _, _ = network
+    for start in range(0, sizes[layer, 1], MOVE_LANES):
+        for move in range(0, moves, MOVE_ROWS):
+            arrays = scratch[layer][move:], scratch[source][move:], matrices[layer][1:], bias
             if layer == SCORE:
-                _moves_plain(*arrays, start, sizes[layer, 0])
+                _moves_scored(*arrays, start, sizes[layer, 0])
             else:
                 _moves_hidden(*arrays, start, sizes[layer, 0])
 
 
 @kernel
-def _read_position(game: State, network: Network) -> None:
-    features.summarise(game, game.to_move, network[2][FEATURES, 0])
-    for layer, source in ((SUMMARY1, FEATURES), (SUMMARY2, SUMMARY1)):
+def read_position(game: State, network: Network) -> None:
+    """This comes before `position_value` and `score_moves`."""
+    features.summarise(game, game.to_move, network[2][SUMMARY, 0])
+    if network[3] > 1:
+        features.extend_summary(game, game.to_move, network[2][SUMMARY, 0])
+    for layer, source in ((SUMMARY1, SUMMARY), (SUMMARY2, SUMMARY1)):
         _position_layer(network, layer, source)
 
 
 @kernel
-def position_value(game: State, network: Network) -> float:
+def position_value(network: Network) -> float:
     """The return that the mover can expect."""
-    _read_position(game, network)
     _position_layer(network, VALUE, SUMMARY2)
-    return min(max(float(network[2][VALUE, 0, 0]), -1.0), 1.0)
+    return min(max(float(network[2][VALUE, 0, 0]), -network[4]), network[4])
 
 
 @kernel
 def score_moves(game: State, network: Network) -> int:
     """Leave the logit of each legal move in `scratch[SCORES, 0]`, and return how many."""
-    matrices, sizes, scratch = network
+    matrices, sizes, scratch, _, _ = network
     moves, action = hooks.count_legal(game), hooks.NO_ACTION
-    _read_position(game, network)
     _position_layer(network, CONTEXT, SUMMARY2)
     for move in range(moves):
         action = hooks.next_legal(game, action)
         features.describe_move(game, action, scratch[FEATURES, move])
+        if network[3] > 1:
+            features.extend_move(game, action, scratch[FEATURES, move])
     for unused in range(moves, moves + -moves % MOVE_ROWS):
         scratch[FEATURES, unused, : sizes[MOVE1, 0]] = 0
 
@@ -155,33 +182,48 @@ def score_moves(game: State, network: Network) -> int:
 
 
 @kernel
-def network_move(game: State, network: Network, temperature: float, stream: int) -> int:
-    """The likeliest move at temperature 0; otherwise one drawn from the softmax."""
-    if hooks.count_legal(game) == 1:
-        return hooks.nth_legal(game, 0)
-    scores, choice = network[2][SCORES, 0, : score_moves(game, network)], 0
+def likeliest(scores: Floats) -> int:
+    choice = 0
     for move in range(len(scores)):
         choice = move if scores[move] > scores[choice] else choice
-    if temperature > 0:
-        highest, total = scores[choice], 0.0
-        for move in range(len(scores)):
-            total += np.exp((scores[move] - highest) / temperature)
-            scores[move] = total
-        drawn, choice = fraction(stream) * total, 0
-        while choice < len(scores) - 1 and scores[choice] <= drawn:
-            choice += 1
-    return hooks.nth_legal(game, choice)
+    return choice
+
+
+@kernel
+def draw_move(scores: Floats, temperature: float, stream: int) -> int:
+    """A draw from the softmax. The scores become running totals of the odds beside the best."""
+    highest, total = scores[likeliest(scores)], 0.0
+    for move in range(len(scores)):
+        total += np.exp((scores[move] - highest) / temperature)
+        scores[move] = total
+    drawn, choice = fraction(stream) * total, 0
+    while choice < len(scores) - 1 and scores[choice] <= drawn:
+        choice += 1
+    return choice
 
 
 @entry_point
-def network_moves(
-    states: States, rows: Array, seeds: Array, network: Network, temperature: float, actions: Array
+def _assess(
+    states: States, rows: Array, network: Network, scores: Floats, values: Floats, forced: bool
 ) -> None:
     for index in range(len(rows)):
-        actions[index] = network_move(states[rows[index]], network, temperature, seeds[index])
+        game = states[rows[index]]
+        scores[index], values[index] = -np.inf, np.nan
+        scores[index, 0] = 0.0
+        if forced or hooks.count_legal(game) > 1:
+            read_position(game, network)
+            values[index] = position_value(network)
+            for move in range(score_moves(game, network)):
+                scores[index, move] = network[2][SCORES, 0, move]
 
 
 @entry_point
-def assess(states: States, network: Network) -> tuple[float, int]:
-    """A single game's value, and its number of moves, whose scores are left in scratch space."""
-    return position_value(states[0], network), score_moves(states[0], network)
+def pick_moves(
+    states: States, rows: Array, seeds: Array, scores: Floats, temperature: float, actions: Array
+) -> None:
+    """The likeliest move at temperature 0; otherwise one drawn from the softmax."""
+    for index in range(len(rows)):
+        game = states[rows[index]]
+        own = scores[index, : hooks.count_legal(game)]
+        choice = draw_move(own, temperature, seeds[index]) if temperature > 0 else likeliest(own)
+        actions[index] = hooks.nth_legal(game, choice)

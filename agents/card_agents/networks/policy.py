@@ -1,6 +1,6 @@
 """The move-scoring network as a MaskablePPO policy, for the "moves" encoding. Needs torch."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
 
 ILLEGAL = -1e8  # a logit that no softmax notices
+_VALUE_TENSORS = "value.weight", "value.bias"
 
 
 class Positions(NamedTuple):
@@ -26,7 +27,8 @@ class Positions(NamedTuple):
     summaries: Tensor  # (games, summary features)
     moves: Tensor  # (legal moves of all games, move features)
     owners: Tensor  # the game of each move
-    places: Tensor  # its index among (games * most moves)
+    places: Tensor  # its index among (games * most_moves)
+    most_moves: int
 
 
 def unpad(observations: Tensor, masks: Array, summary_size: int) -> Positions:
@@ -39,15 +41,43 @@ def unpad(observations: Tensor, masks: Array, summary_size: int) -> Positions:
     # Every run of `width` numbers as a row, so that one gather fetches all the legal moves.
     runs = observations.reshape(-1).unfold(0, width, 1)
     moves = runs.index_select(0, places * width + (owners + 1) * summary_size)
-    return Positions(observations[:games, :summary_size].clone(), moves, owners, places)
+    return Positions(observations[:games, :summary_size].clone(), moves, owners, places, most_moves)
+
+
+def joined(parts: Sequence[Positions]) -> Positions:
+    """Batches of equal size as one."""
+    if len(parts) == 1:
+        return parts[0]
+    games, most_moves = len(parts[0].summaries), parts[0].most_moves
+    return Positions(
+        torch.cat([part.summaries for part in parts]),
+        torch.cat([part.moves for part in parts]),
+        torch.cat([part.owners + n * games for n, part in enumerate(parts)]),
+        torch.cat([part.places + n * games * most_moves for n, part in enumerate(parts)]),
+        most_moves,
+    )
 
 
 class MoveScoringPolicy(MaskableActorCriticPolicy):
     """One small network scores every legal move; see `card_agents.networks.network`."""
 
-    def __init__(self, *args: Any, game: str, width: int, move_width: int, **kwargs: Any) -> None:
-        self._architecture = {"game": game, "width": width, "move_width": move_width}
-        self._encoding = Ruleset(game).encoding("moves")
+    def __init__(
+        self,
+        *args: Any,
+        game: str,
+        width: int,
+        move_width: int,
+        rules: Mapping[str, int] | None = None,
+        encoding: str = "moves",
+        value_unit: float = 1.0,
+        **kwargs: Any,
+    ) -> None:
+        """The value layer counts in `value_unit`, so that it learns points at any scale."""
+        self._architecture = {
+            "game": game, "width": width, "move_width": move_width, "rules": rules,
+            "encoding": encoding, "value_unit": value_unit,
+        }  # fmt: skip
+        self._encoding, self.value_unit = Ruleset(game, rules).encoding(encoding), value_unit
         self._shapes = layer_shapes(self._encoding, width, move_width)
         super().__init__(*args, **kwargs)
 
@@ -65,7 +95,19 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
     def frozen(self) -> Weights:
         """A copy of the network as it is now, which plays without torch."""
         tensors = {name: value.cpu().numpy() for name, value in self.layers.state_dict().items()}
+        tensors |= {name: tensors[name] * np.float32(self.value_unit) for name in _VALUE_TENSORS}
         return Weights(tensors, self._encoding)
+
+    def adopt(self, weights: Weights) -> None:
+        """Become a frozen network. Features that its encoding lacks start with no weight."""
+        for name, tensor in self.layers.state_dict().items():
+            given = torch.tensor(weights.tensors[name])
+            unit = self.value_unit if name in _VALUE_TENSORS else 1
+            tensor.zero_()[..., : given.shape[-1]] = given / unit
+
+    def _value(self, position: Tensor) -> Tensor:
+        values: Tensor = self.layers["value"](position) * self.value_unit
+        return values
 
     def _read(self, summaries: Tensor) -> Tensor:
         hidden = self.layers["summary1"](summaries).relu_()
@@ -73,6 +115,8 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
 
     def _assess(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
         """The log-probability of every action, and the value of every position."""
+        if masks is not None and (torch.jit.is_tracing() or torch.compiler.is_compiling()):
+            return self._assess_padded(observations, torch.as_tensor(masks))
         positions = (
             observations
             if isinstance(observations, Positions)
@@ -83,9 +127,18 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         hidden = context.index_select(0, positions.owners)
         hidden = hidden.addmm_(positions.moves, layers["move1"].weight.T).relu_()
         scores = layers["score"](layers["move2"](hidden).relu_()).squeeze(1)
-        logits = scores.new_full((len(position) * self._most_moves,), ILLEGAL)
+        logits = scores.new_full((len(position) * positions.most_moves,), ILLEGAL)
         logits = logits.index_copy(0, positions.places, scores).view(len(position), -1)
-        return logits.log_softmax(1), layers["value"](position)
+        return logits.log_softmax(1), self._value(position)
+
+    def _assess_padded(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """The same, in shapes that no mask changes, as an exported graph needs."""
+        layers, head = self.layers, self._encoding.head.size
+        position = self._read(observations[:, :head])
+        moves = observations[:, head:].reshape(-1, self._most_moves, self._encoding.block.size)
+        hidden = (layers["move1"](moves) + layers["context"](position)[:, None]).relu()
+        scores = layers["score"](layers["move2"](hidden).relu()).squeeze(2)
+        return scores.masked_fill(masks == 0, ILLEGAL).log_softmax(1), self._value(position)
 
     @property
     def _most_moves(self) -> int:
@@ -125,12 +178,11 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         return self.action_dist.proba_distribution(self._assess(obs, action_masks)[0])
 
     def predict_values(self, obs: Any) -> Tensor:
-        values: Tensor = self.layers["value"](self._read(obs[:, : self._encoding.head.size]))
-        return values
+        return self._value(self._read(obs[:, : self._encoding.head.size]))
 
 
 class UnpaddedBuffer(MaskableRolloutBuffer):
-    """Keeps only the legal moves' rows, and serves each step of all games as one minibatch.
+    """Keeps only the legal moves' rows, and makes minibatches of whole steps of all games.
 
     The games are independent, so a step is already a random sample, and nothing need be gathered.
     """
@@ -154,7 +206,11 @@ class UnpaddedBuffer(MaskableRolloutBuffer):
 
     def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:
         columns = self.actions, self.values, self.log_probs, self.advantages, self.returns
-        for step in torch.randperm(self.buffer_size).tolist():
-            tensors = [self.to_torch(column[step], copy=False) for column in columns]
-            fields: list[Any] = [self._positions[step], *tensors, None]
+        order = torch.randperm(self.buffer_size).numpy()
+        if self.buffer_size * self.n_envs == 1:
+            order = order.repeat(2)  # PPO divides by a minibatch's deviation, which needs two
+        steps_each = -(-max(batch_size or len(order) * self.n_envs, 2) // self.n_envs)
+        for steps in np.array_split(order, max(len(order) // steps_each, 1)):
+            tensors = [self.to_torch(np.concatenate(c[steps]), copy=False) for c in columns]
+            fields: list[Any] = [joined([self._positions[s] for s in steps]), *tensors, None]
             yield MaskableRolloutBufferSamples(*fields)

@@ -21,7 +21,10 @@ from card_envs.seam import GameArray
 
 @hook
 def stage(game: State) -> int:
-    """Which of a bot's styles applies, judged from the mover's view."""
+    """Which of a bot's styles applies, judged from the mover's view.
+
+    The stages of a game's preset follow the others. A bot with no styles for them starts over.
+    """
     return 0
 
 
@@ -43,7 +46,7 @@ def style_table(styles: Sequence[Any]) -> Array:
 
 @kernel
 def style_now(game: State, styles: Array) -> Any:
-    return styles[stage(game) if len(styles) > 1 else 0]
+    return styles[stage(game) % len(styles) if len(styles) > 1 else 0]
 
 
 @kernel

@@ -1,133 +1,168 @@
 """The network, improved by looking ahead, with the solver at the end.
 
-The network's likeliest moves are each tried on the same redeals. The network plays on for all
-seats for a few turns, and its value judges where that leads. The worse half of the moves is then
-dropped, and the rest are tried again.
+The network's likeliest moves are each tried on the same redeals. The network plays on for a few
+turns, and its value judges where that leads. The worse half of the moves is then dropped, and the
+rest are tried again.
 """
+
+import math
 
 import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.endgames import Solver
-from card_agents.games import kit_for
+from card_agents.kit import Effort
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
-from card_agents.networks.network import SCORES, Network, network_move, position_value, score_moves
+from card_agents.networks.network import (
+    SCORES,
+    Network,
+    likeliest,
+    position_value,
+    read_position,
+    score_moves,
+)
+from card_agents.search.beliefs import likely_redeals, redeals
 from card_envs.engine import hooks
-from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.state import Array, State, States
-from card_envs.engine.streams import scrambled
+from card_envs.engine.jit import entry_point
+from card_envs.engine.state import Array, States
+from card_envs.engine.streams import derived_seed, row_seeds
 from card_envs.seam import ONLY_ROW, GameArray
 
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
 LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
 TRUST = 0.01  # the return that a move must gain to make up for each unit of logit that it lacks
-DROPPED = -np.inf
 SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 1e-3, 6e-5
 
-Room = tuple[States, Array, Array]  # a game; each move's logit, and its summed returns
-
-
-@kernel
-def look_ahead(game: State, seat: int, network: Network, turns: int) -> float:
-    """A seat's value at its first real choice once the move has come back `turns` times."""
-    was_away = game.to_move != seat
-    while not hooks.is_over(game):
-        if game.to_move == seat:
-            turns -= was_away
-            if turns <= 0 and hooks.count_legal(game) > 1:
-                return position_value(game, network)
-        was_away = game.to_move != seat
-        hooks.play(game, network_move(game, network, 0.0, 0))
-    return hooks.reward(game, seat)
-
-
-@kernel
-def drop_worst(logits: Array, totals: Array, samples: int) -> None:
-    worst, lowest = 0, np.inf
-    for move in range(len(logits)):
-        merit = totals[move] / max(samples, 1) + TRUST * logits[move]
-        if logits[move] != DROPPED and merit < lowest:
-            worst, lowest = move, merit
-    logits[worst] = DROPPED
+# For each game: how often the move must still come back; whether it is away; its value, or NaN.
+Lines = tuple[Array, Array, Array]
 
 
 @entry_point
-def search(
-    states: States, row: int, seed: int, network: Network, room: Room, simulations: int, turns: int
-) -> int:
-    """The action that survives the halving."""
-    root, scratch = states[row], room[0]
-    moves = score_moves(root, network)
-    logits, totals, highest = room[1][:moves], room[2][:moves], -np.inf
-    for move in range(moves):
-        logits[move], totals[move] = network[2][SCORES, 0, move], 0.0
-        highest = max(highest, logits[move])
-    plausible = 0
-    for move in range(moves):
-        plausible += logits[move] >= highest + np.log(LEAST_ODDS)
-    left = min(plausible, MOST_CANDIDATES)
-    for _ in range(moves - left):
-        drop_worst(logits, totals, 0)
+def _play_ahead(
+    states: States, rows: Array, seat: int, own: Network, rivals: Network, asks: bool, lines: Lines
+) -> None:
+    """Play each game up to the seat's first real choice after its turns, and value it there.
 
-    rounds, samples = np.ceil(np.log2(left)), 0
-    while left > 1:
-        for _ in range(max(int(simulations / (rounds * left)), 1)):
-            samples += 1
-            for move in range(moves):
-                if logits[move] != DROPPED:
-                    scratch[0] = root
-                    hooks.redeal(scratch[0], root.to_move, scrambled(seed + samples))
-                    hooks.play(scratch[0], hooks.nth_legal(root, move))
-                    totals[move] += look_ahead(scratch[0], root.to_move, network, turns)
-        for _ in range(left // 2):
-            drop_worst(logits, totals, samples)
-        left -= left // 2
-    survivor = 0
-    while logits[survivor] == DROPPED:
-        survivor += 1
-    return hooks.nth_legal(root, survivor)
+    With `asks`, a game also stops, with no value, at each choice of a rival.
+    """
+    turns, was_away, values = lines
+    for row in rows:
+        game = states[row]
+        while not hooks.is_over(game):
+            is_away, choice = game.to_move != seat, 0
+            turns[row] -= was_away[row] and not is_away
+            was_away[row] = is_away
+            if hooks.count_legal(game) > 1:
+                if is_away and asks:
+                    break
+                network = rivals if is_away else own
+                read_position(game, network)
+                if turns[row] <= 0 and not is_away:
+                    values[row] = position_value(network)
+                    break
+                choice = likeliest(network[2][SCORES, 0, : score_moves(game, network)])
+            hooks.play(game, hooks.nth_legal(game, choice))
+        if hooks.is_over(game):
+            values[row] = hooks.reward(game, seat)
 
 
 class Champion(NetworkAgent):
+    """It expects the other seats to play as `rival` does, or without one as its network does."""
+
     def __init__(
-        self, name: str, game: str, checkpoints: tuple[Checkpoint, ...], simulations: int = 0
+        self,
+        name: str,
+        game: str,
+        checkpoints: tuple[Checkpoint, ...],
+        effort: Effort,
+        simulations: int | None = None,
+        rival: Agent | None = None,
     ) -> None:
         super().__init__(name, game, checkpoints)
-        kit = kit_for(self.game)
-        self._simulations, self._turns = simulations or kit.champion_simulations, kit.champion_turns
-        self.seconds_per_move = SECONDS_A_SEARCH + self._simulations * SECONDS_A_SIMULATION
+        self._effort = effort if simulations is None else effort._replace(simulations=simulations)
+        self._rival, self.remembers = rival, effort.weighed > 0
+        self.seconds_per_move = SECONDS_A_SEARCH + self._effort.simulations * SECONDS_A_SIMULATION
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
-        rules, budget = games.rules, (self._simulations, self._turns)
-        network, most = self._nearest(rules).weights.network(), rules.encoding("moves").actions
-        room = rules.blank_states(1), np.empty(most), np.empty(most)
-        actions = np.empty(len(rows), np.int64)
+        weights = self.checkpoint_for(games.rules).weights
+        scores, actions = (
+            weights.assess(games, rows, forced=False)[0],
+            np.empty(len(rows), np.int64),
+        )
         for index, (row, seed) in enumerate(zip(rows.tolist(), seeds.tolist(), strict=True)):
-            action = self._solved_move(GameArray(rules, games.states[row : row + 1]))
-            if action is None:
-                action = search(games.states, row, seed, network, room, *budget)
-            actions[index] = action
+            legal = np.array(list(games.legal_moves(row).values()))
+            logits = scores[index, : len(legal)].astype(float)
+            solved = self._solved_move(games, row, legal[np.argsort(-logits, kind="stable")])
+            actions[index] = (
+                self._search(games, row, seed, legal, logits) if solved is None else solved
+            )
         return actions
 
-    def _solved_move(self, game: GameArray) -> int | None:
+    def _solved_move(self, games: GameArray, row: int, favourites: Array) -> int | None:
         """Of the moves that keep the best result, the network's favourite: opponents may err."""
-        if (solver := _solver_at(game)) is None:
-            return None
-        legal = np.array(list(game.legal_moves(0).values()))
-        favourites = np.argsort(-super()._weigh(game), kind="stable")
-        return solver.first_best(game.states, 0, legal[favourites].tolist())
+        solver = _solver_at(games, row) if self._effort.solves and len(favourites) > 1 else None
+        return solver.first_best(games.states, row, favourites.tolist()) if solver else None
+
+    def _search(self, games: GameArray, row: int, seed: int, legal: Array, logits: Array) -> int:
+        """The action that survives the halving."""
+        plausible = int((logits >= logits.max() + np.log(LEAST_ODDS)).sum())
+        sizes = [min(plausible, MOST_CANDIDATES if self._effort.simulations else 1)]
+        while sizes[-1] > 1:
+            sizes.append(math.ceil(sizes[-1] / 2))
+        moves = _best(logits, sizes[0])
+        samples = [max(self._effort.simulations // ((len(sizes) - 1) * n), 1) for n in sizes[:-1]]
+        if samples:
+            worlds, totals = self._redeal(games, row, sum(samples), seed), np.zeros(len(legal))
+            trust, seen = TRUST * 1.0, 0
+            for count, survivors in zip(samples, sizes[1:], strict=True):
+                trials = worlds.take(np.arange(seen, seen + count).repeat(len(moves)))
+                returns = self._look_ahead(trials, np.tile(legal[moves], count), seed + seen)
+                totals[moves] = np.vstack([totals[moves], returns.reshape(count, -1)]).sum(axis=0)
+                seen += count
+                moves = moves[_best(totals[moves] / seen + trust * logits[moves], survivors)]
+        return int(legal[moves[0]])
+
+    def _redeal(self, games: GameArray, row: int, count: int, seed: int) -> GameArray:
+        if not self._effort.weighed:
+            return redeals(games, row, count, seed, int(games.states["to_move"][row]))
+        model = self._rival if isinstance(self._rival, NetworkAgent) else self
+        weights, among = model.checkpoint_for(games.rules).weights, self._effort.weighed * count
+        return likely_redeals(games, row, count, seed, weights, among)
+
+    def _look_ahead(self, trials: GameArray, actions: Array, seed: int) -> Array:
+        """The mover's value of each game after its action."""
+        rules, rows, seat = trials.rules, trials.rows, int(trials.states["to_move"][0])
+        rival, own = self._rival, self.checkpoint_for(rules).weights.network(rules)
+        asked, rivals = rival, own
+        if isinstance(rival, NetworkAgent) and not rival.temperature:
+            asked, rivals = None, rival.checkpoint_for(rules).weights.network(rules)
+        values = np.full(len(rows), np.nan)
+        lines = np.full(len(rows), self._effort.turns), np.zeros(len(rows), np.bool_), values
+        while len(rows):
+            trials.play(rows, actions)
+            _play_ahead(trials.states, rows, seat, own, rivals, asked is not None, lines)
+            if asked is None:
+                break
+            rows, seed = rows[np.isnan(values[rows])], derived_seed(seed, "rival")
+            actions = asked.decide(trials, rows, row_seeds(seed, rows)) if len(rows) else rows
+        return values
 
     _weigh = Agent._weigh
 
     def _estimate(self, game: GameArray) -> float | None:
-        solver = _solver_at(game)
+        solver = _solver_at(game, 0)
         exact = solver.result(game.states, 0) if solver else None
         return super()._estimate(game) if exact is None else float(exact)
 
 
-def _solver_at(game: GameArray) -> Solver | None:
+def _best(merits: Array, count: int) -> Array:
+    """The places of the highest merits, in order of place. Among equals, the later ones."""
+    return np.sort(np.argsort(merits, kind="stable")[-count:])
+
+
+def _solver_at(games: GameArray, row: int) -> Solver | None:
     """A new one for each move, or what it finishes would depend on the games beside this one."""
-    solver = Solver.for_rules(game.rules, SOLVER_BUDGET)
-    return solver if solver and solver.applies(game.states, ONLY_ROW)[0] else None
+    solver = Solver.for_rules(games.rules, SOLVER_BUDGET)
+    return solver if solver and solver.applies(games.states, ONLY_ROW + row)[0] else None

@@ -18,6 +18,7 @@ from card_envs.games.supply.cards import (
     cost,
     value,
 )
+from card_envs.games.supply.rules import affordable
 from card_envs.games.supply.state import BUY, DISCARD, OTHER, PLAY, SCRAP, SKIP, SupplyState
 
 
@@ -69,6 +70,28 @@ def best_total(game: SupplyState, cards: int, plays: int) -> int:
     for _ in range(plays):
         chosen |= best_card(game, others & ~chosen)
     return value(game, chosen)
+
+
+@kernel
+def best_spending(game: SupplyState, cards: int, money: int) -> int:
+    """The most of some money that one or two of these cards of the row can use."""
+    most, cards = 0, cards & affordable(game, money)
+    while cards:
+        price, cards = cost(game, first(cards)), without_first(cards)
+        most, seconds = max(most, price), cards & affordable(game, money - price)
+        while seconds:
+            most, seconds = max(most, price + cost(game, first(seconds))), without_first(seconds)
+    return most
+
+
+@kernel
+def strongest_of(game: SupplyState, names: int) -> int:
+    """The greatest strength among some of the waiting player's barriers."""
+    strongest = 0
+    while names:
+        strongest = max(strongest, barrier_strength(game, 1 - game.to_move, first(names)))
+        names = without_first(names)
+    return strongest
 
 
 @kernel

@@ -1,18 +1,27 @@
 """Survive!'s "moves" encoding. "Rival" is the other player with the most points."""
 
+from typing import NamedTuple, Self
+
 from card_envs.engine import features
 from card_envs.engine.cards import (
     DECK,
+    NO_SUIT,
     RANKS,
+    SUITS,
+    above_in_suit,
     count,
     first,
     rank_of,
+    ranks_in,
     suit_of,
+    suit_total,
+    top_number,
     whole_suit,
 )
 from card_envs.engine.hooks import split_action
+from card_envs.engine.intrinsics import bit_spreader
 from card_envs.engine.jit import implements, kernel
-from card_envs.engine.layout import Encoding, Layout, put, put_choice
+from card_envs.engine.layout import Encoding, Layout, Slot, put, put_choice
 from card_envs.engine.options import Options
 from card_envs.engine.state import Floats
 from card_envs.games.survive.heuristics import (
@@ -24,10 +33,20 @@ from card_envs.games.survive.heuristics import (
     supporters,
     turns_to_spare,
 )
-from card_envs.games.survive.rules import after_move, ends_turn, points, supported_by, unseen_cards
+from card_envs.games.survive.options import MAX_PLAYERS
+from card_envs.games.survive.rules import (
+    after_move,
+    ends_turn,
+    next_seat,
+    points,
+    supported_by,
+    unseen_cards,
+)
 from card_envs.games.survive.state import COMMON, END, STATE, SurviveState
 
 MOST = 312  # the points of a whole deck without its Kings
+CardSets = tuple[int, int, int, int, int]  # hand, pool, common pool, the rival's pool, unseen
+spread_ranks = bit_spreader(RANKS)
 
 # The standing of the two sides: first in the summary as it is, and in each move's row afterwards.
 STANDING = Layout()
@@ -82,10 +101,87 @@ SUIT_HELD = MOVE.number("suit_held", "Cards of that suit left in hand.", 2, high
 LOWER_UNSEEN = MOVE.number("lower_unseen", "Unseen cards that the card would support.", 3, high=6)
 
 
+class Outlook(NamedTuple):
+    """Version 2 adds these to the standing."""
+
+    leads: Slot
+    replies: Slot
+    their_potential: Slot
+    their_supporters: Slot
+    spoilers: Slot
+    other_points: Slot
+
+    @classmethod
+    def declare(cls, layout: Layout) -> Self:
+        leads = (
+            "The lead after: the best keep, the best cover, their best keep, their best reply, "
+            "two covers by each side."
+        )
+        return cls(
+            layout.number("leads", leads, 2, low=-3, high=3, size=6),
+            layout.number("replies", "The best unseen cards with 1, 2 supporters.", RANKS, size=2),
+            layout.number("their_potential", "`potential` of the unseen cards.", 25, high=50),
+            layout.number(
+                "their_supporters", "Showing cards that support the rival or an unseen card.", 2,
+                high=4,
+            ),
+            layout.number("spoilers", "Unseen cards that support no own card.", 2, high=6),
+            layout.number("other_points", "The points of all further rivals.", 25, high=MOST),
+        )  # fmt: skip
+
+
+class SuitFields(NamedTuple):
+    """Version 2 describes each suit in the same way, whichever it is."""
+
+    tops: Slot
+    points: Slot
+    cards: Slot
+    unseen: Slot
+
+    @classmethod
+    def declare(cls, layout: Layout, whose: str, suits: int) -> Self:
+        tops = f"For {whose}, the top number: showing, in hand, unseen."
+        cards = (
+            "Its cards: showing; those that support the own pool, and the rival's; in hand; those "
+            "that are supported, that pair, and that would support the own pool."
+        )
+        unseen = (
+            "Its unseen cards: all; those that are supported, that the hand would support, that "
+            "would support the own hand or pool, and the rival's pool."
+        )
+        return cls(
+            layout.number("suit_tops", tops, RANKS, size=3 * suits),
+            layout.number("suit_points", "Its points: own, rival's.", 15, high=78, size=2 * suits),
+            layout.number("suit_cards", cards, 2, high=4, size=7 * suits),
+            layout.number("suit_unseen", unseen, 3, high=6, size=5 * suits),
+        )
+
+
+SUMMARY_2 = SUMMARY.copy()
+OUTLOOK = Outlook.declare(SUMMARY_2)
+EACH_SUIT = SuitFields.declare(SUMMARY_2, "each suit, the busiest first", SUITS)
+HAND = SUMMARY_2.number("hand", "1 for each card in hand, with the suits in that order.", size=DECK)
+UNSEEN = SUMMARY_2.number("unseen", "The same for the unseen cards.", size=DECK)
+RIVALS = MAX_PLAYERS - 1
+SEAT_POINTS = SUMMARY_2.number("seat_points", "Each later seat's.", 25, high=MOST, size=RIVALS)
+SEAT_CARDS = SUMMARY_2.number("seat_cards", "And its cards in hand.", 3, high=8, size=RIVALS)
+LAST_DRAW = SUMMARY_2.choice("last_draw", "The seat, from this one, that would draw last.", 6)
+SWITCHES = SUMMARY_2.number("switches", "The four special rules, in order.", size=4)
+SIZES = SUMMARY_2.number("sizes", "hand_size, common_places, ranks.", 5, high=RANKS, size=3)
+
+MOVE_2 = MOVE.copy()
+OUTLOOK_AFTER = Outlook.declare(MOVE_2)
+MOVED_SUITS = SuitFields.declare(MOVE_2, "the card's suit, then the covered card's", 2)
+SPARE_AFTER = MOVE_2.number("turns_to_spare", "After the move.", 2, low=-2, high=2)
+
+
 def moves_encodings(options: Options) -> tuple[Encoding, ...]:
     # Each card of a full hand can be kept, discarded, or played to any place.
     rows = (options["hand_size"] + 1) * (2 + options["common_places"])
-    return (Encoding("moves", 1, SUMMARY, MOVE, "moves", rows, rows),)
+    return (
+        Encoding("moves", 1, SUMMARY, MOVE, "moves", rows, rows),
+        Encoding("moves", 2, SUMMARY_2, MOVE_2, "moves", rows, rows),
+    )
 
 
 @kernel
@@ -163,3 +259,105 @@ def describe_move(game: SurviveState, action: int, row: Floats) -> None:
     put(row, SUIT_SHOWING, count(common & suit))
     put(row, SUIT_HELD, count(hand & suit))
     put(row, LOWER_UNSEEN, count(unseen_cards(game, game.to_move) & supported_by(moved)))
+
+
+@kernel
+def put_outlook(
+    game: SurviveState, seat: int, sets: CardSets, fields: Outlook, row: Floats
+) -> None:
+    hand, pool, common, rivals, unseen = sets
+    supported = supported_by(common)
+    doubly = supported_by(common & supported)
+    lead, others = points(pool & supported) - points(rivals & supported), 0
+    risk, rival_risk = exposure(pool, common), exposure(rivals, common)
+    reply = best_of(unseen & supported)
+    for rival in range(game.players):
+        others |= game.pools[rival] if rival != seat else 0
+    put(row, fields.leads, lead + best_of(hand & supported), 0)
+    put(row, fields.leads, lead + rival_risk[0], 1)
+    put(row, fields.leads, lead - reply, 2)
+    put(row, fields.leads, lead - max(reply, risk[0]), 3)
+    put(row, fields.leads, lead + rival_risk[1], 4)
+    put(row, fields.leads, lead - risk[1], 5)
+    put(row, fields.replies, reply, 0)
+    put(row, fields.replies, best_of(unseen & doubly), 1)
+    put(row, fields.their_potential, potential(unseen, common))
+    put(row, fields.their_supporters, supporters(unseen | rivals, common))
+    put(row, fields.spoilers, count(unseen) - supporters(hand | pool, unseen))
+    put(row, fields.other_points, points(others & ~rivals & supported))
+
+
+@kernel
+def put_suit(sets: CardSets, suit: int, place: int, fields: SuitFields, row: Floats) -> None:
+    """NO_SUIT gives zeros."""
+    hand, pool, common, rivals, unseen = sets
+    supported, own = supported_by(common), whole_suit(suit)
+    for index, cards in enumerate((common, hand, unseen)):
+        put(row, fields.tops, top_number(cards, suit), 3 * place + index)
+    put(row, fields.points, suit_total(pool & supported, suit), 2 * place)
+    put(row, fields.points, suit_total(rivals & supported, suit), 2 * place + 1)
+    seen = (
+        common, common & above_in_suit(pool), common & above_in_suit(rivals),
+        hand, hand & supported, hand & supported_by(hand), hand & above_in_suit(pool),
+    )  # fmt: skip
+    for index in range(7):
+        put(row, fields.cards, count(seen[index] & own), 7 * place + index)
+    hidden = (
+        unseen, unseen & supported, unseen & supported_by(hand),
+        unseen & above_in_suit(hand | pool), unseen & above_in_suit(rivals),
+    )  # fmt: skip
+    for index in range(5):
+        put(row, fields.unseen, count(hidden[index] & own), 5 * place + index)
+
+
+@kernel
+def card_sets(game: SurviveState, seat: int, hand: int, pool: int, common: int) -> CardSets:
+    rivals = game.pools[leading_rival(game, seat, supported_by(common))]
+    return hand, pool, common, rivals, unseen_cards(game, seat)
+
+
+@kernel
+def bustle(sets: CardSets, suit: int) -> tuple[int, int]:
+    """A key that orders the suits, and is equal only for those that are described alike."""
+    hand, pool, common, rivals, unseen = sets
+    key = 16 * count(ranks_in(common, suit)) + count(ranks_in(hand, suit))
+    for cards in (common, hand, unseen):
+        key = key << RANKS | ranks_in(cards, suit)
+    return key, ranks_in(pool, suit) << RANKS | ranks_in(rivals, suit)
+
+
+@implements(features.extend_summary, STATE)
+def extend_summary(game: SurviveState, seat: int, row: Floats) -> None:
+    sets = card_sets(game, seat, game.hands[seat], game.pools[seat], game.common)
+    put_outlook(game, seat, sets, OUTLOOK, row)
+    for suit in range(SUITS):
+        place = 0
+        for other in range(SUITS):
+            own_key, key = bustle(sets, suit), bustle(sets, other)
+            place += key > own_key or (key == own_key and other < suit)
+        put_suit(sets, suit, place, EACH_SUIT, row)
+        spread_ranks(row, HAND.start + RANKS * place, ranks_in(sets[0], suit))
+        spread_ranks(row, UNSEEN.start + RANKS * place, ranks_in(sets[4], suit))
+    rival = seat
+    for index in range(RIVALS):
+        rival, is_seated = next_seat(game, rival), index < game.players - 1
+        put(row, SEAT_POINTS, is_seated * points(game.pools[rival]), index)
+        put(row, SEAT_CARDS, is_seated * count(game.hands[rival]), index)
+    put_choice(row, LAST_DRAW, MAX_PLAYERS, game.pile_size % game.players)
+    special = game.one_card_per_turn, game.pair_to_change, game.one_per_suit, game.cover_same_suit
+    for index in range(4):
+        put(row, SWITCHES, special[index], index)
+    for index, size in enumerate((game.hand_size, game.common_places, game.ranks)):
+        put(row, SIZES, size, index)
+
+
+@implements(features.extend_move, STATE)
+def extend_move(game: SurviveState, action: int, row: Floats) -> None:
+    seat = game.to_move
+    hand, pool, common = after_move(game, action)
+    moved, covered = game.hands[seat] & ~hand, game.common & ~common
+    sets = card_sets(game, seat, hand, pool, common)
+    put_outlook(game, seat, sets, OUTLOOK_AFTER, row)
+    put_suit(sets, suit_of(first(moved)) if moved else NO_SUIT, 0, MOVED_SUITS, row)
+    put_suit(sets, suit_of(first(covered)) if covered else NO_SUIT, 1, MOVED_SUITS, row)
+    put(row, SPARE_AFTER, turns_to_spare(game, seat, count(hand)))

@@ -10,7 +10,9 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A training setting; repeatable."),
 ]
-DeviceOption = Annotated[str, typer.Option("--device", help="A torch device, such as cuda.")]
+DeviceOption = Annotated[
+    str, typer.Option("--device", help="A torch device, such as cuda, or auto.")
+]
 GamesOption = Annotated[
     int | None, typer.Option("--games", help="Fresh games to measure on; by default 10,000.")
 ]

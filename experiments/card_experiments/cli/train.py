@@ -1,7 +1,6 @@
 """`card-envs train`."""
 
 import contextlib
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,28 +8,36 @@ from typing import Annotated, Any
 import typer
 
 from card_envs import CardEnvsError
+from card_envs.engine.streams import checked_seed
 from card_envs.errors import whole_number
+from card_envs.files import user_path
 from card_envs.registry import find_game
 from card_experiments.arena.jobs import deals_for
 from card_experiments.cli import common, learning
 from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.common.printing import say
+from card_experiments.common.shell import command_line
 from card_experiments.common.workers import check_scale
 from card_experiments.evaluation import Evaluation, evaluate
 from card_experiments.evaluation.match import DEFAULT_GAMES
 from card_experiments.evaluation.printing import print_evaluation
-from card_experiments.training.api import make_plan, run
+from card_experiments.training.api import check_device, claim, recipe_for, start
 from card_experiments.training.folder import RunFolder
-from card_experiments.training.plan import Plan
-from card_experiments.training.recipes import read_recipe
-from card_experiments.training.variants import MAX_VARIANTS, plan_variants, train_variants
+from card_experiments.training.recipes import Recipe, read_request
+from card_experiments.training.variants import MAX_VARIANTS, claim_variants, train_variants
 
-OPPONENT_HELP = f"league, for self-play. {common.AGENT_HELP} By default greedy."
+OPPONENT_HELP = f"self, league, or an agent. {common.AGENT_HELP} By default greedy."
+INIT_HELP = "Start from this network: a checkpoint, or ppo."
+DRAW_HELP = "Draw this option afresh for each game, or all of them; repeatable."
 VARY_HELP = "Train once for each value of a setting; repeatable."
 
 
 def command(
     game: common.GameArgument,
     opponent: Annotated[str | None, typer.Option(metavar="AGENT", help=OPPONENT_HELP)] = None,
+    init: Annotated[str | None, typer.Option(metavar="AGENT", help=INIT_HELP)] = None,
+    draw: Annotated[list[str] | None, typer.Option(metavar="NAME[=A..B]", help=DRAW_HELP)] = None,
+    positions: common.PositionsOption = None,
     steps: learning.StepsOption = None,
     minutes: learning.MinutesOption = None,
     out: Annotated[Path | None, typer.Option(help="By default a new folder in runs/.")] = None,
@@ -51,37 +58,58 @@ def command(
 ) -> None:
     """Train a PPO agent, save it, and score it on fresh games."""
     game = find_game(game).name
-    request: dict[str, Any] = read_recipe(recipe, game) if recipe else {"game": game}
-    _apply(request, opponent=opponent, seed=seed)
+    request: dict[str, Any] = read_request(recipe, game) if recipe else {"game": game}
+    _apply(
+        request, opponent=opponent, init=init, seed=seed, positions=positions, draw=_read_draw(draw)
+    )
     _apply(request.setdefault("rules", {}), preset=preset)
     request["rules"] |= common.read_assignments("--rule", rule)
     _apply(request.setdefault("settings", {}), steps=steps, minutes=minutes)
     request["settings"] |= common.read_assignments("--set", settings)
-    folder = RunFolder(out) if out else RunFolder.numbered(game, latest=resume or overwrite)
     check_scale(workers, ray)
     varied = _read_varied(request, seeds, vary, elsewhere=ray is not None)
+    if ray is None:
+        device = check_device(device)
 
-    if varied:
-        variants = plan_variants(
-            request, varied, folder.path, resume=resume, overwrite=overwrite, device=device
-        )
-        deals_for(games, variants[0][0].rules.players, DEFAULT_GAMES)
-        common.err.print(f"Training {len(variants)} runs into {folder.path}")
-        finished = train_variants(variants, resume=resume, workers=workers, ray=ray)
-        reports = [_report(*variant, games, shown=not json) for variant in finished]
-        result: dict[str, Any] = {"runs": sorted(reports, key=lambda report: report["checkpoint"])}
-    else:
-        plan = make_plan(request, folder, resume=resume, overwrite=overwrite, device=device)
-        deals_for(games, plan.rules.players, DEFAULT_GAMES)  # fails now, not after training
-        result = _train_here(plan, folder, resume=resume) | _report(
-            plan, folder, games, shown=not json
-        )
+    with contextlib.ExitStack() as claims, contextlib.redirect_stdout(sys.stderr):
+        if out is None and not (resume or overwrite):
+            folder = claims.enter_context(RunFolder.claimed_anew(game))
+        else:
+            path = RunFolder.latest(game) if out is None else user_path(out)
+            # Several runs leave their parent folder's own files alone.
+            replaces = overwrite or (bool(varied) and not resume)
+            folder = claims.enter_context(claim(path, request, resume=resume, overwrite=replaces))
+        if varied:
+            runs = claim_variants(
+                request, varied, folder.path, claims, resume=resume, overwrite=overwrite
+            )
+            deals_for(games, runs[0][0].rules.players, DEFAULT_GAMES)
+            say(common.err, f"Training {len(runs)} runs into {folder.path}")
+            finished = train_variants(runs, resume=resume, device=device, workers=workers, ray=ray)
+            scored = sorted(
+                (_score(*run, games) for run in finished), key=lambda s: s[1]["checkpoint"]
+            )
+            result: dict[str, Any] = {"runs": [report for _, report in scored]}
+        else:
+            checked = recipe_for(request, folder, resume=resume)
+            deals_for(games, checked.rules.players, DEFAULT_GAMES)  # fails now, not after training
+            result = _train_here(checked, folder, device, resume=resume)
+            scored = [_score(checked, folder, games)]
+            result |= scored[0][1]
     if json:
         common.print_json(result)
+    else:
+        for evaluation, _ in scored:
+            print_evaluation(evaluation, common.out)
 
 
 def _apply(values: dict[str, Any], **flags: object) -> None:
     values |= {name: value for name, value in flags.items() if value is not None}
+
+
+def _read_draw(flags: list[str] | None) -> dict[str, str] | None:
+    assignments = [flag if "=" in flag else f"{flag}=" for flag in flags or ()]
+    return common.read_assignments("--draw", assignments) or None
 
 
 def _read_varied(
@@ -92,31 +120,29 @@ def _read_varied(
     if "seed" in varied:
         raise CardEnvsError("use --seeds N to train several seeds")
     if seeds is not None or (elsewhere and not varied):
-        first = whole_number("seed", request.get("seed", 0), 0, 2**62)
+        first = checked_seed(request.get("seed", 0))
         count = whole_number("--seeds", 1 if seeds is None else seeds, 1, MAX_VARIANTS)
         varied["seed"] = range(first, first + count)
     return varied
 
 
-def _train_here(plan: Plan, folder: RunFolder, *, resume: bool) -> dict[str, Any]:
-    common.err.print(f"Training {plan.rules} against {plan.opponent_name}, into {folder.path}")
+def _train_here(recipe: Recipe, folder: RunFolder, device: str, *, resume: bool) -> dict[str, Any]:
+    say(common.err, f"Training {recipe.rules} against {recipe.opponent_name}, into {folder.path}")
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            history = run(plan, folder, resume=resume, progress=True).history
+        logbook = start(recipe, folder, resume, device, progress=True).logbook
     except KeyboardInterrupt:
         if folder.settings.exists():
-            again = ["card-envs", "train", plan.rules.game.name, "--out", str(folder.path)]
-            common.err.print(f"Stopped. Go on with: {shlex.join(again)} --resume", soft_wrap=True)
+            again = ["card-envs", "train", recipe.rules.game.name, "--out", str(folder.path)]
+            say(common.err, f"Stopped. Go on with: {command_line(*again, '--resume')}")
         raise
-    return {"steps": history.steps, "seconds": round(history.seconds, 1)}
+    return {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
 
 
-def _report(plan: Plan, folder: RunFolder, games: int | None, *, shown: bool) -> dict[str, Any]:
-    with contextlib.redirect_stdout(sys.stderr):
-        result: Evaluation = evaluate(
-            plan.rules.game.name, folder.agent, plan.yardstick(), games=games, seed=plan.seed,
-            workers=1, **plan.rules,
-        )  # fmt: skip
-    if shown:
-        print_evaluation(result, common.out)
-    return {**result.to_json(), "checkpoint": str(folder.agent)}
+def _score(
+    recipe: Recipe, folder: RunFolder, games: int | None
+) -> tuple[Evaluation, dict[str, Any]]:
+    result = evaluate(
+        recipe.rules.game.name, folder.agent, recipe.yardstick(), positions=recipe.positions(),
+        games=games, seed=recipe.seed, workers=1, **recipe.rules,
+    )  # fmt: skip
+    return result, {**result.to_json(), "checkpoint": str(folder.agent)}

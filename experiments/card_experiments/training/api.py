@@ -1,31 +1,37 @@
-"""Training from Python, and the reading of a request that the command line shares."""
+"""Training from Python, by steps that the command line shares."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from card_envs import CardEnvsError
-from card_envs.engine.reading import read_object
-from card_envs.engine.streams import checked_seed
+from card_envs.engine.reading import require
 from card_envs.files import PathLike
-from card_envs.ruleset import Ruleset
+from card_envs.starts import Positions
 from card_experiments.common.extras import require_extra
 from card_experiments.training.folder import RunFolder
-from card_experiments.training.plan import Plan, check_device, read_opponent
-from card_experiments.training.settings import Settings
+from card_experiments.training.recipes import (
+    Recipe,
+    Request,
+    check_request,
+    read_request,
+    resumed_request,
+)
+from card_experiments.training.settings import read_settings
 
 if TYPE_CHECKING:
     from sb3_contrib import MaskablePPO
 
-    from card_experiments.training.session import Session
-
-PLAN_KEYS = ("rules", "opponent", "seed", "settings")
-MAY_CHANGE_ON_RESUME = ("steps", "minutes", "threads")
+    from card_experiments.training.run import Run
 
 
 def train(
     game: str,
     *,
     opponent: Any = None,
+    init: Any = None,
+    draw: Any = None,
+    positions: Positions = None,
     steps: int | None = None,
     seed: int | None = None,
     settings: Mapping[str, float] | None = None,
@@ -34,72 +40,75 @@ def train(
     overwrite: bool = False,
     device: str = "cpu",
     progress: bool = True,
+    callback: Any = None,
     **options: Any,
 ) -> "MaskablePPO":
     """Train an agent for `game`, under any of its options or a `preset`, and return the model.
 
-    `opponent` is "league", or anything that `card_agents.load` takes; by default "greedy". With
-    `out`, the run is saved in that folder, and `resume` goes on with it as it was set up.
+    `opponent` is "self", "league", or anything that `card_agents.load` takes; by default "greedy".
+    `init` is the network to start from. `draw` is "all", or maps the options that each game draws
+    afresh to their ranges. With `out`, the run is saved in that folder, and `resume` goes on with
+    it as it was set up. `callback` is as for Stable-Baselines3's `learn`.
     """
-    request = {"game": game, "rules": options, "opponent": opponent, "seed": seed}
-    request["settings"] = {**(settings or {}), **({} if steps is None else {"steps": steps})}
-    folder = None if out is None else RunFolder(out)
-    plan = make_plan(request, folder, resume=resume, overwrite=overwrite, device=device)
-    return run(plan, folder, resume=resume, progress=progress).ppo
+    request = {
+        "game": game, "rules": options, "opponent": opponent, "seed": seed, "init": init,
+        "draw": draw, "positions": positions,
+        "settings": read_settings(settings or {}) | ({} if steps is None else {"steps": steps}),
+    }  # fmt: skip
+    require(out is not None or not resume, "resume needs the folder of a run")
+    held = nullcontext() if out is None else claim(out, request, resume=resume, overwrite=overwrite)
+    with held as folder:
+        recipe = recipe_for(request, folder, resume=resume)
+        return start(recipe, folder, resume, device, progress=progress, callback=callback).ppo
 
 
-def make_plan(
-    request: Mapping[str, Any],
+def claim(
+    out: PathLike, request: Request, *, resume: bool, overwrite: bool
+) -> AbstractContextManager[RunFolder]:
+    require(not (resume and overwrite), "resume does not go with overwrite")
+    inputs = [] if resume else [request.get("opponent"), request.get("init")]
+    return RunFolder.claimed(out, resume=resume, overwrite=overwrite, inputs=inputs)
+
+
+def recipe_for(request: Request, folder: RunFolder | None, *, resume: bool) -> Recipe:
+    """Check a request, before anything is written."""
+    if not (folder and resume):
+        return check_request(request)
+    require(folder.settings.is_file(), f"there is no run to resume in {folder.path}")
+    request = resumed_request(read_request(folder.settings), request, folder.settings)
+    recipe = check_request(request, loads_init=not folder.state.exists())
+    folder.read_state(recipe)
+    return recipe
+
+
+def start(
+    recipe: Recipe,
     folder: RunFolder | None,
+    resume: bool,
+    device: str,
     *,
-    resume: bool = False,
-    overwrite: bool = False,
-    device: str = "cpu",
-) -> Plan:
-    """Check a request, which has the keys of settings.json, before anything is written."""
-    if resume and (overwrite or folder is None):
-        raise CardEnvsError("resume needs the folder of a run, and does not go with overwrite")
-    if folder and resume:
-        request = _continued(folder, request)
-    elif folder:
-        folder.check_free(overwrite=overwrite)
-    rules = Ruleset(request["game"], request.get("rules"))
-    opponent = request.get("opponent")
-    rival = read_opponent("greedy" if opponent is None else opponent, rules)
-    seed = checked_seed(request.get("seed") or 0)
-    settings = Settings().updated(request.get("settings") or {})
+    progress: bool,
+    callback: Any = None,
+) -> "Run":
+    """Carry out a recipe in this process."""
+    device = check_device(device)
+    from card_experiments.training.run import Run  # torch takes seconds to import
+
+    run = Run(recipe, folder, device)
+    run.carry_out(resume=resume, progress=progress, callback=callback)
+    return run
+
+
+def check_device(device: str) -> str:
+    """A device that works here. "auto" is a GPU if there is one."""
     require_extra("train", "Training")
-    return Plan(rules, rival, seed, settings, check_device(device))
+    import torch
 
-
-def run(plan: Plan, folder: RunFolder | None, *, resume: bool, progress: bool) -> "Session":
-    from card_experiments.training.running import carry_out  # torch takes seconds to import
-
-    return carry_out(plan, folder, resume=resume, progress=progress)
-
-
-def _continued(folder: RunFolder, request: Mapping[str, Any]) -> dict[str, Any]:
-    """The saved request, if the new one contradicts none of it."""
-    saved = read_object(str(folder.settings), folder.read_plan(), ("game", *PLAN_KEYS))
-    rules, settings = Ruleset(saved["game"], saved["rules"]), Settings().updated(saved["settings"])
-    asked_rules = Ruleset(request["game"], request.get("rules"))
-    asked_settings = settings.updated(request.get("settings") or {})
-    opponent = request.get("opponent")
-    conflicts = {
-        "the game": asked_rules.game is not rules.game,
-        "the rules": bool(request.get("rules")) and asked_rules != rules,
-        "the seed": request.get("seed") not in (None, saved["seed"]),
-        "the opponent": isinstance(opponent, str)
-        and opponent.strip().lower() != str(saved["opponent"]).lower(),
-        **{
-            name: value != getattr(settings, name)
-            for name, value in vars(asked_settings).items()
-            if name not in MAY_CHANGE_ON_RESUME
-        },
-    }
-    if changed := [name for name, differs in conflicts.items() if differs]:
-        raise CardEnvsError(
-            f"a resumed run cannot change {', '.join(changed)}: see {folder.settings}"
-        )
-    opponent = saved["opponent"] if opponent is None else opponent
-    return {**saved, "opponent": opponent, "settings": vars(asked_settings)}
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.empty(1, device=device).cpu()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).partition("\n")[0]
+        raise CardEnvsError(f"cannot train on the device {device!r}: {cause}") from None
+    return device

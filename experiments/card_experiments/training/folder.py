@@ -1,59 +1,141 @@
-"""A run's output folder."""
+"""A run's output folder: who may write there, and whether a run can go on from it."""
 
-import itertools
+import hashlib
 import json
 import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from card_agents.networks.checkpoint import FILE_NAME
+from card_agents.networks.checkpoint import FILE_NAME, MAX_BYTES, pack_tensors, parse_tensors
 from card_envs import CardEnvsError
-from card_envs.files import PathLike, read_json, write_file
+from card_envs.engine.reading import require
+from card_envs.engine.state import Array
+from card_envs.files import PathLike, read_bytes, replacing, write_file, writing
+from card_envs.outputs import claim_folder, claim_new_folder, numbered
+from card_experiments.training.recipes import MAY_CHANGE_ON_RESUME, POSITIONS_FILE, Recipe
 
 RUNS = Path("runs")
+# In the order of their removal: a half-cleared folder must not pass for a run that can go on.
+FILES = (
+    "settings.json", "resume.safetensors", FILE_NAME, POSITIONS_FILE, "curve.csv", "curve.png",
+    "tensorboard",
+)  # fmt: skip
+STATE_VERSION = 2
+MAX_STATE_BYTES = 2**31 - 2
+CURVE_COLUMNS = ("steps", "seconds", "score", "games")
+
+Curve = Sequence[Mapping[str, float]]
 
 
 class RunFolder:
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser()
-        self.agent = self.path / FILE_NAME
-        self.settings = self.path / "settings.json"
-        self.state = self.path / "resume.safetensors"
-        self.curve = self.path / "curve.csv"
-        self.picture = self.path / "curve.png"
-        self.logs = self.path / "tensorboard"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings, self.state, self.agent, self.positions = (path / f for f in FILES[:4])
+        self.curve, self.picture, self.logs = (path / name for name in FILES[4:])
 
     @classmethod
-    def numbered(cls, game: str, *, latest: bool) -> "RunFolder":
-        """The first free one of runs/GAME, runs/GAME-2, ...; or the last that is taken."""
-        names = (game if number == 1 else f"{game}-{number}" for number in itertools.count(1))
-        previous = game
-        for name in names:
+    @contextmanager
+    def claimed(
+        cls, path: PathLike, *, resume: bool, overwrite: bool, inputs: Iterable[object] = ()
+    ) -> Iterator[Self]:
+        remedy = "go on with --resume, or replace it with --overwrite"
+        with claim_folder(
+            path, "run", FILES, overwrite=resume or overwrite, inputs=inputs, remedy=remedy
+        ) as folder:
+            yield cls(folder)
+
+    @classmethod
+    @contextmanager
+    def claimed_anew(cls, game: str) -> Iterator[Self]:
+        """The first free one of runs/GAME, runs/GAME-2, ..."""
+        with claim_new_folder(RUNS / game, "run", FILES) as folder:
+            yield cls(folder)
+
+    @staticmethod
+    def latest(game: str) -> Path:
+        latest = RUNS / game
+        for name in numbered(game):
             if not (RUNS / name).exists():
                 break
-            previous = name
-        return cls(RUNS / (previous if latest else name))
-
-    def check_free(self, *, overwrite: bool) -> None:
-        if self._contents() and not overwrite:
-            raise CardEnvsError(
-                f"{self.path} already holds a run: go on with --resume, replace it with "
-                "--overwrite, or choose another folder with --out"
-            )
+            latest = RUNS / name
+        return latest
 
     def clear(self) -> None:
         """Remove an earlier run's files, and nothing else."""
-        for path in self._contents():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        for name in FILES:
+            with writing(self.path / name) as path:
+                is_folder = path.is_dir() and not path.is_symlink()
+                shutil.rmtree(path) if is_folder else path.unlink(missing_ok=True)
 
-    def write_plan(self, plan: dict[str, Any]) -> None:
-        write_file(self.settings, json.dumps(plan, indent=2) + "\n")
+    def write_recipe(self, recipe: Recipe) -> None:
+        if (positions := recipe.positions()) is not None:
+            write_file(self.positions, json.dumps(positions) + "\n")
+        write_file(self.settings, json.dumps(recipe.to_json(), indent=2) + "\n")
 
-    def read_plan(self) -> Any:
-        if not self.settings.is_file():
-            raise CardEnvsError(f"there is no run to resume in {self.path}")
-        return read_json(self.settings)
+    def save(
+        self, recipe: Recipe, agent: bytes, tensors: dict[str, Array], logbook: dict[str, Any]
+    ) -> None:
+        """The state goes first, and names both agents that a kill could leave beside it."""
+        about = {
+            "resume_version": STATE_VERSION,
+            "recipe": _unchanging(recipe),
+            "agents": [self._agent_digest(), hashlib.sha256(agent).hexdigest()],
+            "logbook": logbook,
+        }
+        write_file(self.state, pack_tensors(tensors, about))
+        write_file(self.agent, agent)
+        rows = ([round(point[name], 4) for name in CURVE_COLUMNS] for point in logbook["curve"])
+        write_file(
+            self.curve, "".join(",".join(map(str, r)) + "\n" for r in (CURVE_COLUMNS, *rows))
+        )
 
-    def _contents(self) -> list[Path]:
-        own = self.agent, self.settings, self.state, self.curve, self.picture, self.logs
-        return [path for path in own if path.exists()]
+    def read_state(self, recipe: Recipe) -> tuple[dict[str, Array], dict[str, Any]] | None:
+        """The tensors and the logbook that were saved; None if the run was killed before that."""
+        if not (self.state.exists() or self.agent.exists()):
+            return None
+        try:
+            require(self.state.exists(), "it is missing")
+            size = min(self.state.stat().st_size, MAX_STATE_BYTES)
+            tensors, about = parse_tensors(read_bytes(self.state, size))
+            is_current = about.get("resume_version") == STATE_VERSION
+            require(is_current, "another version of card-envs wrote it")
+            is_own = about.get("recipe") == _unchanging(recipe)
+            require(is_own, f"it is of another run than the one that {self.settings} describes")
+            require(
+                self._agent_digest() in (None, *about.get("agents", ())),
+                f"{self.agent} is not the agent that was saved with it, and would be lost",
+            )
+        except CardEnvsError as error:
+            raise CardEnvsError(
+                f"cannot resume from {self.state}: {error}. To train the agent further, start a "
+                f"new run with --init {self.agent}"
+            ) from None
+        return tensors, about["logbook"]
+
+    def draw_curve(self, curve: Curve, recipe: Recipe) -> None:
+        from matplotlib.figure import Figure  # it is slow to import
+
+        figure = Figure(figsize=(7, 4), layout="constrained")
+        axes = figure.subplots()
+        axes.plot([p["steps"] / 1e6 for p in curve], [p["score"] for p in curve], marker=".")
+        axes.set(xlabel="Steps (millions)", xlim=(0, None), ylim=(0, 1))
+        axes.set_ylabel(f"Score against {recipe.yardstick().name}", parse_math=False)
+        title = f"{recipe.rules}: training against {recipe.opponent_name}"
+        axes.set_title(title, parse_math=False)
+        axes.grid(alpha=0.3)
+        with replacing(self.picture) as scratch:
+            figure.savefig(scratch, dpi=120)
+
+    def _agent_digest(self) -> str | None:
+        if not self.agent.exists():
+            return None
+        return hashlib.sha256(read_bytes(self.agent, MAX_BYTES)).hexdigest()
+
+
+def _unchanging(recipe: Recipe) -> dict[str, Any]:
+    """What tells one run from another."""
+    described = recipe.to_json()
+    settings = {n: v for n, v in described["settings"].items() if n not in MAY_CHANGE_ON_RESUME}
+    return {**described, "settings": settings}

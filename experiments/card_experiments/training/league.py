@@ -1,4 +1,4 @@
-"""Self-play's pool of opponents: scripted bots, and frozen snapshots of the learner."""
+"""A pool of opponents: scripted bots, and frozen snapshots of the learner."""
 
 import numpy as np
 
@@ -20,9 +20,9 @@ class League:
 
     def __init__(self, rules: Ruleset, most_snapshots: int) -> None:
         self._rules, self._most_snapshots = rules, most_snapshots
-        self._bots = [
-            load_for(name, rules) for name in [*kit_for(rules.game.name).styles, "expert"]
-        ]
+        kit = kit_for(rules.game.name)
+        names = [*kit.styles, "expert"] if kit.experts else ["random"]
+        self._bots = [load_for(name, rules) for name in names]
         self.snapshots: list[Weights] = []
         self.scores = np.full(len(self._bots), 1 / rules.players)
 
@@ -47,6 +47,6 @@ class League:
         if len(self.snapshots) < self._most_snapshots:
             self.snapshots.append(snapshot)
             self.scores = np.append(self.scores, par)
-        else:
+        elif self.snapshots:
             easiest = int(self.scores[len(self._bots) :].argmax())
             self.snapshots[easiest], self.scores[len(self._bots) + easiest] = snapshot, par

@@ -9,6 +9,8 @@ from card_agents.networks.network import MAX_WIDTH
 from card_envs import CardEnvsError
 from card_envs.errors import number, one_of, quoted, typed_whole_number
 
+MAX_STEPS, MAX_ROLLOUT_STEPS = 10**12, 2**21
+
 
 def _setting(default: float, low: float, high: float, meaning: str) -> Any:
     return dataclasses.field(default=default, metadata={"range": (low, high), "meaning": meaning})
@@ -16,7 +18,9 @@ def _setting(default: float, low: float, high: float, meaning: str) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    steps: int = _setting(3_000_000, 1, 10**12, "The learner's decisions; only moves do not count.")
+    steps: int = _setting(
+        3_000_000, 1, MAX_STEPS, "The learner's decisions; only moves do not count."
+    )
     minutes: float = _setting(0.0, 0, 10**6, "If above 0, the run also ends after this long.")
     games: int = _setting(1024, 2, 65_536, "Games played at once. One step of all is a minibatch.")
     rollout: int = _setting(16, 1, 1024, "Steps of each game between updates.")
@@ -30,24 +34,41 @@ class Settings:
     value_weight: float = _setting(0.5, 0, 100, "The weight of the value loss.")
     width: int = _setting(64, 1, MAX_WIDTH, "Units in the layers that read the position.")
     move_width: int = _setting(32, 1, MAX_WIDTH, "Units in the layers that score each move.")
-    snapshots: int = _setting(8, 1, 256, "The most snapshots in a league.")
+    snapshots: int = _setting(8, 0, 256, "The most snapshots in a league.")
     snapshot_every: int = _setting(8, 1, 10**6, "Rollouts between a league's snapshots.")
     threads: int = _setting(1, 1, 256, "Threads for the games, the opponents and torch.")
+    encoding_version: int = _setting(1, 1, 1000, 'The version of the "moves" encoding.')
+    muon: float = _setting(2.5, 0, 100, "Muon's step over Adam's. At 0, Adam moves every weight.")
+    sample: float = _setting(0.5, 0.01, 1, "About this share of decisions reaches an update.")
+    league: float = _setting(0.0, 0, 1, "In self-play, the share of games against the league.")
 
     def updated(self, values: Mapping[str, object]) -> "Settings":
         """These settings with a user's values, which may be text."""
-        if not isinstance(values, Mapping):
-            raise CardEnvsError(f"settings must map names to values, not {quoted(values)}")
-        fields = {field.name: field for field in dataclasses.fields(self)}
-        changes: dict[str, Any] = {}
-        for given, value in values.items():
-            field = fields[one_of("training setting", given, fields)]
-            read = typed_whole_number if field.type is int else number
-            changes[field.name] = read(field.name, value, *field.metadata["range"])
-        settings = dataclasses.replace(self, **changes)
+        settings = dataclasses.replace(self, **read_settings(values))
         if settings.games * settings.rollout > MAX_ROLLOUT_STEPS:
             raise CardEnvsError(f"games times rollout must be at most {MAX_ROLLOUT_STEPS:,}")
         return settings
 
 
-MAX_ROLLOUT_STEPS = 2**21
+# Self-play runs for longer, so it starts from a larger network and steadier steps.
+FOR_SELF_PLAY = Settings(
+    steps=15_000_000, games=2048, rollout=32, learning_rate=0.003, final_learning_rate=2e-5,
+    entropy=0.03, final_entropy=0.003, width=128, move_width=64,
+)  # fmt: skip
+# Large steps would first undo what a trained network knows.
+FOR_INIT = {"learning_rate": 5e-4, "final_learning_rate": 2e-5, "entropy": 0.01}
+
+
+def read_settings(values: object) -> dict[str, Any]:
+    """A user's values under their settings' own names."""
+    if not isinstance(values, Mapping):
+        raise CardEnvsError(f"settings must map names to values, not {quoted(values)}")
+    fields = {field.name: field for field in dataclasses.fields(Settings)}
+    read: dict[str, Any] = {}
+    for given, value in values.items():
+        field = fields[one_of("training setting", given, fields)]
+        if field.name in read:
+            raise CardEnvsError(f"the training setting {field.name!r} is given twice")
+        kind = typed_whole_number if field.type is int else number
+        read[field.name] = kind(field.name, value, *field.metadata["range"])
+    return read

@@ -3,87 +3,88 @@
 A worker trains in a folder of its own and sends the files back, so no disk need be shared.
 """
 
-import io
 import itertools
 import tempfile
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from card_envs import CardEnvsError
+from card_envs.files import write_file
 from card_experiments.common.workers import finish_chunks
 from card_experiments.common.workers.local import usable_cores
-from card_experiments.training.api import make_plan, run
-from card_experiments.training.folder import RunFolder
-from card_experiments.training.plan import Plan
+from card_experiments.training.api import claim, recipe_for, start
+from card_experiments.training.folder import FILES, RunFolder
+from card_experiments.training.recipes import Recipe, Request
+from card_experiments.training.settings import read_settings
 
 MAX_VARIANTS = 1000
 
+Files = dict[str, bytes]  # a run's, by their paths in its folder
 
-def plan_variants(
-    request: Mapping[str, Any],
+
+def claim_variants(
+    request: Request,
     varied: Mapping[str, Sequence[str | int]],
     parent: Path,
+    claims: ExitStack,
     *,
     resume: bool,
     overwrite: bool,
-    device: str,
-) -> list[tuple[Plan, RunFolder]]:
-    """A plan for each mix of the varied values ("seed", or settings), each in its own folder."""
+) -> list[tuple[Recipe, RunFolder]]:
+    """A recipe for each mix of the varied values ("seed", or settings), each in its own folder."""
     mixes = list(itertools.islice(itertools.product(*varied.values()), MAX_VARIANTS + 1))
     if len(mixes) > MAX_VARIANTS or len(set(mixes)) < len(mixes):
         raise CardEnvsError(f"the runs must all differ, and be at most {MAX_VARIANTS:,}")
     variants = []
     for mix in mixes:
         values = dict(zip(varied, mix, strict=True))
-        folder = RunFolder(parent / "_".join(f"{name}-{value}" for name, value in values.items()))
+        path = parent / "_".join(f"{name}-{value}" for name, value in values.items())
         seed = values.pop("seed", request.get("seed"))
-        own = {**request, "seed": seed, "settings": {**request["settings"], **values}}
-        goes_on = resume and folder.settings.exists()
-        plan = make_plan(own, folder, resume=goes_on, overwrite=overwrite, device=device)
-        variants.append((plan, folder))
+        own = {**request, "seed": seed, "settings": request["settings"] | read_settings(values)}
+        folder = claims.enter_context(claim(path, own, resume=resume, overwrite=overwrite))
+        goes_on = resume and (folder.settings.exists() or folder.agent.exists())
+        variants.append((recipe_for(own, folder, resume=goes_on), folder))
     return variants
 
 
 def train_variants(
-    variants: Sequence[tuple[Plan, RunFolder]],
+    variants: Sequence[tuple[Recipe, RunFolder]],
     *,
     resume: bool,
+    device: str,
     workers: int | None,
     ray: str | None,
-) -> Iterator[tuple[Plan, RunFolder]]:
+) -> Iterator[tuple[Recipe, RunFolder]]:
     """Train them all. Each is written to its folder, and yielded, as it finishes."""
     jobs = [
-        (number, plan, _pack(folder.path) if resume and folder.settings.exists() else None)
-        for number, (plan, folder) in enumerate(variants)
+        (number, recipe, _read(folder.path) if resume else {}, device)
+        for number, (recipe, folder) in enumerate(variants)
     ]
     if workers is None and ray is None:
         workers = min(usable_cores(), len(jobs))
-    for (number, plan, _), outcome in finish_chunks(_train, jobs, workers=workers, ray=ray):
-        folder, files = variants[number][1], outcome.result()
-        folder.clear()
-        _unpack(files, folder.path)
-        yield plan, folder
+    finished = finish_chunks(_train, jobs, workers=workers, ray=ray, gpu=device.startswith("cuda"))
+    for (number, *_), outcome in finished:
+        (recipe, folder), files = variants[number], outcome.result()
+        if not resume:
+            folder.clear()
+        _write(files, folder.path)
+        yield recipe, folder
 
 
-def _train(job: tuple[int, Plan, bytes | None]) -> bytes:
-    _, plan, so_far = job
+def _train(job: tuple[int, Recipe, Files, str]) -> Files:
+    _, recipe, so_far, device = job
     with tempfile.TemporaryDirectory() as scratch:
-        if so_far:
-            _unpack(so_far, Path(scratch))
-        run(plan, RunFolder(scratch), resume=bool(so_far), progress=False)
-        return _pack(Path(scratch))
+        _write(so_far, Path(scratch))
+        start(recipe, RunFolder(Path(scratch)), bool(so_far), device, progress=False)
+        return _read(Path(scratch))
 
 
-def _pack(folder: Path) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for path in folder.rglob("*"):
-            archive.write(path, path.relative_to(folder))
-    return packed.getvalue()
+def _read(folder: Path) -> Files:
+    paths = (path for name in FILES for path in (folder / name, *(folder / name).glob("*")))
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
 
-def _unpack(packed: bytes, folder: Path) -> None:
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        archive.extractall(folder)
+def _write(files: Files, folder: Path) -> None:
+    for name, contents in files.items():
+        write_file(folder / name, contents)

@@ -16,9 +16,8 @@ from card_agents.networks.checkpoint import parse_tensors, read_checkpoint
 from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
 from card_experiments import evaluate, train
-from card_experiments.training.api import make_plan
 from card_experiments.training.league import League
-from card_experiments.training.recipes import read_recipe
+from card_experiments.training.recipes import check_request, read_request
 
 RECIPES = Path(__file__).parents[3] / "experiments" / "recipes"
 SMALL = {"games": 32, "rollout": 8}
@@ -31,7 +30,7 @@ def weights_of(model):
 
 def test_a_short_run_beats_random_beyond_doubt(game):
     model = train(game, opponent="random", steps=60_000, settings={"games": 128}, progress=False)
-    assert type(model) is MaskablePPO
+    assert isinstance(model, MaskablePPO)
     assert evaluate(game, model, "random", games=400, workers=1).low > 0.8
 
 
@@ -141,7 +140,7 @@ def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
     league = League(Ruleset("supply"), most_snapshots=2)
     bots = len(league.members())
     easy, hard, newest = (
-        card_agents.load("ppo", "supply")._checkpoints[n].weights for n in (0, 1, 0)
+        card_agents.load("ppo", "supply").checkpoints[n].weights for n in (0, 1, 0)
     )
     league.admit(hard)
     league.admit(easy)
@@ -177,8 +176,8 @@ def test_a_time_limit_ends_a_run():
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("ppo-*.toml")), ids=lambda path: path.stem)
 def test_each_shipped_network_was_made_by_its_recipe(path):
     game = path.stem.split("-")[1]
-    plan = make_plan(read_recipe(path, game), None).to_json()
-    shipped = card_agents.load("ppo", game)._nearest(Ruleset(game, plan["rules"]))
+    plan = check_request(read_request(path, game)).to_json()
+    shipped = card_agents.load("ppo", game).checkpoint_for(Ruleset(game, plan["rules"]))
     assert dict(shipped.rules) == plan["rules"]
     assert all(shipped.training[key] == plan[key] for key in ("opponent", "seed", "settings"))
 
@@ -187,9 +186,9 @@ def test_each_shipped_network_was_made_by_its_recipe(path):
 def test_a_recipe_reads_as_editors_save_it(tmp_path, codec):
     path = tmp_path / "recipe.toml"
     path.write_bytes('Game = "Supply"\r\n[Settings]\r\nWidth = 8\r\n'.encode(codec))
-    assert make_plan(read_recipe(path, "supply"), None).settings.width == 8
+    assert check_request(read_request(path, "supply")).settings.width == 8
     with pytest.raises(CardEnvsError, match="a recipe for supply, not for survive"):
-        read_recipe(path, "survive")
+        read_request(path, "survive")
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from card_agents.games.supply.recall import recall
 from card_agents.games.supply.script import Style
-from card_agents.kit import Kit
+from card_agents.kit import Effort, Kit
 from card_agents.scripted.bot import read_styles
 
 # All of them play Queens first, and break every barrier they can.
@@ -26,12 +27,15 @@ STYLES = {
         play_ace=12,
     ),
 }  # fmt: skip
+TUNED, TUNED_FOR_PRESET = (
+    read_styles(Path(__file__).with_name(f"expert-v{version}.json"), Style) for version in (1, 2)
+)
 
 KIT = Kit(
     STYLES,
-    experts=[read_styles(Path(__file__).with_name("expert-v1.json"), Style)],
+    experts=[TUNED, TUNED + TUNED_FOR_PRESET],
     rollout_bot="greedy",  # `expert` takes several times as long
     weights=Path(__file__).with_name("weights"),
-    champion_simulations=260,  # about 20 ms a move
-    champion_turns=4,
+    champions=[Effort(260, turns=4)],  # about 20 ms a move
+    recall=recall,
 )

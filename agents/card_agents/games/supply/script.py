@@ -64,7 +64,7 @@ class Style(NamedTuple):
 
 @implements(bot.stage, STATE)
 def stage(game: SupplyState) -> int:
-    return (game.turn >= 6) + (game.turn >= 14) + (game.turn >= 24)
+    return (game.turn >= 6) + (game.turn >= 14) + (game.turn >= 24) + len(STAGES) * game.jack_picks
 
 
 @implements(bot.appeal, STATE)

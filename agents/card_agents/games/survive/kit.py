@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from card_agents.games.survive.recall import recall
 from card_agents.games.survive.script import Style
 from card_agents.games.survive.solver import is_endgame, new_room, solve
-from card_agents.kit import Kit, Solving
+from card_agents.kit import Effort, Kit, Solving
 from card_agents.scripted.bot import read_styles
 
 NEVER, ALWAYS = -1000, 1000
@@ -19,13 +20,16 @@ STYLES = {
     # Plays its whole hand, every turn.
     "dumper": Style(points=1, rival_points=-1, keepable=0.5, second_card=ALWAYS, discard=NEVER),
 }
+TUNED, TUNED_FOR_PRESET = (
+    read_styles(Path(__file__).with_name(f"expert-v{version}.json"), Style) for version in (1, 2)
+)
 
 KIT = Kit(
     STYLES,
-    experts=[read_styles(Path(__file__).with_name("expert-v1.json"), Style)],
+    experts=[TUNED, TUNED + TUNED_FOR_PRESET],
     rollout_bot="expert",
     weights=Path(__file__).with_name("weights"),
-    champion_simulations=350,  # about 20 ms a move
-    champion_turns=3,
+    champions=[Effort(350, turns=3)],  # about 20 ms a move
+    recall=recall,
     solving=Solving(is_endgame, new_room, solve),
 )

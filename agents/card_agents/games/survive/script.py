@@ -46,7 +46,7 @@ def stage(game: SurviveState) -> int:
         longest = max(longest, count(game.hands[rival]) if rival != seat else 0)
     part = (game.pile_size <= CLOSING_PILE) + (game.pile_size == 0) * (1 + (longest <= 1))
     held = count(game.hands[seat]) - (game.cards_played == 0)
-    return 2 * part + (turns_to_spare(game, seat, held) > 0)
+    return 2 * part + (turns_to_spare(game, seat, held) > 0) + len(STAGES) * game.cover_same_suit
 
 
 @implements(bot.appeal, STATE)
