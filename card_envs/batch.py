@@ -92,6 +92,11 @@ class Batch:
         endings = self._rules.blank_states(self._size if keep_endings else 0)
         self._endings = GameArray(self._rules, endings)
         self._start(checked_seed(seed))
+        self._is_seeded, self._is_a_twin = seed is not None, False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Copies of a batch that was never seeded part ways at their next reset."""
+        vars(self).update(state, _is_a_twin=not state["_is_seeded"])
 
     def _start(self, seed: int) -> None:
         self._action_streams = row_seeds(derived_seed(seed, "random actions"), self._rows)
@@ -125,8 +130,9 @@ class Batch:
 
     def reset(self, seed: int | None = None) -> Step:
         """Start afresh from `seed`; without one, replace any games that have begun by the next."""
-        if seed is not None:
+        if seed is not None or self._is_a_twin:
             self._start(checked_seed(seed))
+            self._is_seeded, self._is_a_twin = seed is not None, False
         elif self._played:
             batch_loop.advance_seeds(self._seeds, self._rows)
             self._games.begin(self._rows, self._seeds)

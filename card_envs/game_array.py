@@ -116,7 +116,8 @@ class GameArray:
             told = np.empty((2, len(actions)), np.int64)
             loops.recount(self._named_states, row, actions, told[0], told[1])
             seats, names = told.tolist()
-            move_names = map(self.rules.game.move_names.__getitem__, names)
+            game = self.rules.game
+            move_names = (game.heard(game.move_names[name]) for name in names)
             past = past.then(zip(seats, move_names, strict=True))
             self._named[row] += len(actions)
         self.pasts[row] = past

@@ -1,7 +1,8 @@
 """The games that the suite knows, and all that code outside a game's folder may know of one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -12,7 +13,7 @@ from card_envs.engine.layout import Encoding
 from card_envs.engine.options import Option, Options
 from card_envs.engine.reading import Position
 from card_envs.engine.state import Record
-from card_envs.errors import one_of
+from card_envs.errors import CardEnvsError, one_of
 from card_envs.rendering.viewpoint import Looks
 
 
@@ -23,27 +24,48 @@ class Game:
     state: np.dtype[np.void]  # has a field for each option
     options: tuple[Option, ...]
     presets: Mapping[str, Options]
-    players: Callable[[Options], int]
+    most_players: int  # and the only number of them, unless there is an option "players"
     encodings: Callable[[Options], tuple[Encoding, ...]]
     move_names: tuple[str, ...]
-    pass_action: int  # the id of `end`, for interfaces that must offer a move in a finished game
     write_position: Callable[[Record], Position]
     read_position: Callable[[Record, Position], None]
     deal_view: Callable[[Position, int], Position]  # a position that fits a typed view, by a seed
     looks: Looks
     columns: ColumnSource
+    largest_return: float = 1.0  # either way; above 1, returns are points
+    pass_action: int = 0  # for interfaces that must offer a move in a finished game
+    secret_moves: Mapping[str, str] = field(default_factory=dict)  # what the others hear of each
     check_options: Callable[[Options], None] = lambda options: None
     # A game that shuffles during play reports each outcome, and lets a replay impose it.
     last_shuffle: Callable[[Record], list[str] | None] = lambda record: None
     impose_shuffle: Callable[[Record, list[int]], None] = lambda record, cards: None
+    files: frozenset[str] = frozenset()  # in which a user's functions are written
+    # How a pickle carries a user's game to a worker. A shipped one goes by its name.
+    carried: Callable[[], tuple[Any, ...]] | None = None
+
+    @property
+    def argument(self) -> str:
+        """What stands for it on the command line."""
+        return GAME_FILES.get(self.name, self.name)
+
+    def heard(self, move: str) -> str:
+        """A move's name, as far as every seat may know it."""
+        return self.secret_moves.get(move, move)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.carried() if self.carried else (find_game, (self.name,))
 
 
 GAMES: dict[str, Game] = {}
+GAME_FILES: dict[str, str] = {}  # the path of each game that was loaded from one
 
 
 def register(game: Game) -> None:
     """Entry points are text, so nothing more is imported until an environment is made."""
-    GAMES[game.name], kwargs = game, {"game": game.name}
+    is_new, kwargs = game.name not in GAMES, {"game": game.name}
+    GAMES[game.name] = game
+    if not is_new:
+        return
     for kind, entry_point in (("aec", "CardAECEnv"), ("parallel", "CardParallelEnv")):
         path = f"card_envs.adapters.pettingzoo.{kind}:{entry_point}"
         pettingzoo.register(kind, f"card_envs/{game.name}-v0", path, kwargs=kwargs)
@@ -57,4 +79,11 @@ def register(game: Game) -> None:
 
 def find_game(name: object) -> Game:
     """The game with this name or title."""
-    return GAMES[one_of("game", name.strip().rstrip("!") if isinstance(name, str) else name, GAMES)]
+    cleaned = name.strip().rstrip("!") if isinstance(name, str) else name
+    try:
+        return GAMES[one_of("game", cleaned, GAMES)]
+    except CardEnvsError as error:
+        raise CardEnvsError(
+            f"{error}. A game of your own must be registered first: import its file, or on the "
+            "command line give that file, as GAME or with --game"
+        ) from None

@@ -9,7 +9,7 @@ import numpy as np
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, States
 from card_envs.errors import CardEnvsError, one_of, quoted
-from card_envs.registry import find_game
+from card_envs.registry import Game, find_game
 
 
 class Rules(Mapping[str, Any]):
@@ -48,20 +48,22 @@ class Rules(Mapping[str, Any]):
 class Ruleset(Rules):
     """The rules with all that follows from them. Users are only ever given `public`."""
 
-    def __init__(self, game: str, options: Mapping[str, Any] | None = None) -> None:
-        self.game = find_game(game)
+    def __init__(self, game: str | Game, options: Mapping[str, Any] | None = None) -> None:
+        self.game = game if isinstance(game, Game) else find_game(game)
         given = self.read_changes({} if options is None else options)
         values = {o.name: given.get(o.name, o.default) for o in self.game.options}
         self.game.check_options(values)
         super().__init__(self, values)
-        self.public, self.players = Rules(self, values), self.game.players(values)
+        self.public = Rules(self, values)
+        self.players = values.get("players", self.game.most_players)
+        self.largest_return = self.game.largest_return
 
     @staticmethod
     def of(rules: Rules) -> "Ruleset":
         return rules._ruleset
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Ruleset, (self.game.name, self._values)
+        return Ruleset, (self.game, self._values)
 
     def read_changes(self, options: object) -> dict[str, int]:
         """A user's options for this game, with any `preset` spelt out."""

@@ -15,16 +15,17 @@ from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import CardEnvsError, IllegalMoveError, one_of, quoted, whole_number
 from card_envs.game_array import ONLY_ROW, GameArray
 from card_envs.registry import find_game
-from card_envs.rendering.modes import render
+from card_envs.rendering.modes import MODES, picture
 from card_envs.rendering.phrases import listed
 from card_envs.rendering.viewpoint import Observer, Viewpoint
+from card_envs.rendering.words import in_words
 from card_envs.ruleset import Rules, Ruleset
 
 POSITION_VERSION = 1
 
 
 class Table:
-    """One game of `game` ("survive" or "supply"), under any of its options or a `preset`.
+    """One game of `game` ("survive", "supply" or your own), under any of its options or a `preset`.
 
     The same seed gives the same cards; without one the deal is fresh.
     """
@@ -50,8 +51,8 @@ class Table:
         require("game" in fields, "the position lacks 'game'")
         rules = Ruleset(fields.pop("game"), fields.pop("rules", None))
         states = rules.blank_states(1)
-        rules.game.read_position(record(states, 0), fields)
         states["stream"] = derived_seed(checked_seed(seed), "position")
+        rules.game.read_position(record(states, 0), fields)
         loops.find_legal_moves(states)
         game = GameArray(rules, states)
         game.pasts[0] = History()
@@ -147,7 +148,8 @@ class Table:
         if shuffle is None:
             games = self._games
             if (past := games.history(0)) is not None:
-                games.pasts[0] = past.then([(self.to_move or 0, games.move_name(0, action))])
+                heard = games.rules.game.heard(games.move_name(0, action))
+                games.pasts[0] = past.then([(self.to_move or 0, heard)])
             games.play(ONLY_ROW, np.array([action]))
             return
         trial = self.copy()
@@ -209,7 +211,7 @@ class Table:
         return self._rules.game.looks.view(self.position(), self._checked_seat(seat))
 
     @overload
-    def render(self, mode: Literal["ansi", "svg"] = ..., seat: Observer = ...) -> str: ...
+    def render(self, mode: Literal["ansi", "svg", "text"] = ..., seat: Observer = ...) -> str: ...
     @overload
     def render(self, mode: Literal["rgb_array"], seat: Observer = ...) -> Array: ...
     @overload
@@ -217,9 +219,16 @@ class Table:
     def render(self, mode: str = "ansi", seat: Observer = None) -> str | Array:
         """A picture: coloured text ("ansi"), "svg", or (height, width, 3) uint8 ("rgb_array").
 
-        It shows what `seat` sees, by default the mover; `seat="all"` turns the hands face up.
+        Or "text": the same and the legal moves, in plain words. It shows what `seat` sees, by
+        default the mover; `seat="all"` turns the hands face up.
         """
-        return render(self._viewpoint(seat, None), mode)
+        mode, viewpoint = one_of("render mode", mode, MODES), self._viewpoint(seat, None)
+        if mode != "text":
+            return picture(viewpoint, mode)
+        sees_all = isinstance(seat, str)
+        observer = "All cards are shown" if sees_all else f"You are seat {viewpoint.seat}"
+        moves = self.legal_moves() if sees_all or viewpoint.seat == self.to_move else []
+        return in_words(viewpoint, f"{self._rules}. {observer}.".replace("!.", "!"), moves)
 
     def _viewpoint(self, seat: Observer, names: Sequence[str] | None) -> Viewpoint:
         game, names = self._rules.game, names or [f"Seat {n}" for n in range(self.players)]
@@ -234,8 +243,10 @@ class Table:
     def _status(self, names: Sequence[str]) -> str:
         if self.to_move is not None:
             return f"{names[self.to_move]} to move"
-        if winners := [name for name, won in zip(names, self.returns(), strict=True) if won > 0]:
-            return f"{listed(winners)} won"
+        returns = self.returns()
+        if (best := max(returns)) > min(returns):
+            winners = listed(name for name, won in zip(names, returns, strict=True) if won == best)
+            return f"{winners} won" + f" ({best:+g})" * (self._rules.largest_return > 1)
         return "Drawn at the turn limit" if self.truncated else "Drawn"
 
     def _repr_svg_(self) -> str:

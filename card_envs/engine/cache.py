@@ -2,20 +2,66 @@
 
 numba checks only a function's own file for changes, so an edit to a helper elsewhere would leave
 stale code. The folder is therefore named by a hash of every source that a kernel can depend on.
+A user's game has a hash of its own code in its record's type, and so in each signature.
 """
 
+import contextlib
 import functools
 import hashlib
 import importlib.util
 import os
+import pickle
 import re
+import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import numba
 import platformdirs
+from numba.core import caching, compiler, serialize
 
-_DEFINES_KERNELS = re.compile(rb"^@(kernel|entry_point|hook|implements)\b", re.MULTILINE)
+from card_envs.errors import CardEnvsError
+from card_envs.files import write_file
+
+_DEFINES_KERNELS = re.compile(rb"^ *@(kernel|entry_point|hook|implements)\b", re.MULTILINE)
 _IMPORTS = re.compile(rb"^from (card_\w+[\w.]*) import \(?([\w, ]*)", re.MULTILINE)
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """A file for each signature, written whole and under a checksum.
+
+    numba's own cache has an index, which two processes can tear and which it never repairs.
+    """
+
+    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
+        self._folder, self._name = folder, f"{function.__module__}.{function.__name__}"
+        self._line = function.__code__.co_firstlineno
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            stored = self._path(signature, context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(code).digest() != checksum:
+            return None
+        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses, which hold in this process only
+            return
+        code = serialize.dumps(result._reduce())
+        with contextlib.suppress(CardEnvsError):  # a full disk only costs the next run time
+            write_file(self._path(signature, result.codegen), hashlib.sha256(code).digest() + code)
+
+    def _path(self, signature: Any, machine: Any) -> Path:
+        settings = numba.__version__, numba.config.BOUNDSCHECK, sys.implementation.cache_tag
+        key = repr((self._line, [kind.name for kind in signature], machine.magic_tuple(), settings))
+        return self._folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"
 
 
 @functools.cache

@@ -90,6 +90,11 @@ def whole_suit(suit: int) -> int:
 
 
 @kernel
+def whole_rank(rank: int) -> int:
+    return ACES << rank
+
+
+@kernel
 def ranks_in(cards: int, suit: int) -> int:
     """One suit of a set, as a set of ranks."""
     return cards >> RANKS * suit & SPADES

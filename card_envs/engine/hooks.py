@@ -38,14 +38,14 @@ def play(game: State, action: int) -> None:
 
 @hook
 def winners(game: State) -> int:
-    """The seats that share the win of a finished game, one bit each."""
+    """The seats that share the win of a finished game, one bit each. `reward` asks it."""
     raise NotImplementedError
 
 
 @hook
 def lead(game: State, seat: int) -> float:
     """How far a seat is ahead of its best rival, from -1 to 1, on public information."""
-    raise NotImplementedError
+    return 0.0
 
 
 @hook
@@ -57,7 +57,8 @@ def shuffle_unseen(game: State, seat: int) -> None:
 @hook
 def write_mask(game: State, row: Floats) -> None:
     """Write the legal action ids as 0s and 1s."""
-    raise NotImplementedError
+    for action in range(len(row)):
+        row[action] = is_legal(game, action)
 
 
 @hook
@@ -97,12 +98,19 @@ def is_over(game: State) -> bool:
     return game.to_move == GAME_OVER
 
 
-@kernel
+@hook
 def reward(game: State, seat: int) -> float:
     """A seat's return: 0 until the end, and summing to 0 over the seats."""
     if not is_over(game) or game.truncated:
         return 0.0
-    won = winners(game)
+    return reward_of_winners(game, seat, winners(game))
+
+
+@kernel
+def reward_of_winners(game: State, seat: int, won: int) -> float:
+    """From -1 to 1, where `won` has a bit for each seat that shares the win."""
+    if not won:
+        return 0.0
     share = game.players / count(won) if has(won, seat) else 0.0
     return (share - 1) / (game.players - 1)
 

@@ -3,6 +3,7 @@
 Kernels allocate nothing, so they are compiled without reference counting.
 """
 
+import functools
 import hashlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -13,11 +14,14 @@ import numpy as np
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-from card_envs.engine.cache import cache_folder
+from card_envs.engine.cache import KernelCache, cache_folder
+from card_envs.engine.plain import in_python, record_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_USERS_OPTIONS = {**_OPTIONS, "_nrt": True, "error_model": "python", "boundscheck": True}
+_explainers: dict[np.dtype[Any], Callable[[], None]] = {}
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 
 
@@ -35,36 +39,75 @@ def kernel(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def users_kernel(function: F) -> F:
+    """A user's function is checked as Python would check it, and may make lists and arrays."""
+    return cast(F, register_jitable(forceinline=True, **_USERS_OPTIONS)(function))
+
+
+def compiled_as(twin: Callable[..., Any]) -> Callable[[F], F]:
+    """Let compiled code call `twin`, compiled as a user's, in the place of this function."""
+
+    def attach(function: F) -> F:
+        options = {"forceinline": True, **_USERS_OPTIONS}
+        overload(function, jit_options=options, strict=False)(lambda *types: twin)
+        return function
+
+    return attach
+
+
 def entry_point(function: F) -> F:
     """A kernel for Python to call, with plain arrays. It is cached, and releases the GIL."""
+    if numba.config.DISABLE_JIT:
+        return cast(F, in_python(function))
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    folder = cache_folder(function.__module__.partition(".")[0])
-    if folder is not None:
-        # numba reads this setting once, here; the user's own functions keep theirs.
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    if (folder := cache_folder(function.__module__.partition(".")[0])) is not None:
+        compiled._cache = KernelCache(folder, function)
+    compile_for = compiled._compile_for_args
+
+    def compile_or_explain(*arguments: Any) -> Any:
         try:
-            compiled.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = users_folder
+            return compile_for(*arguments)
+        except Exception:
+            for array in arguments:
+                if isinstance(array, np.ndarray) and array.dtype in _explainers:
+                    _explainers[array.dtype]()
+            raise
+
+    compiled._compile_for_args = compile_or_explain
     return cast(F, compiled)
+
+
+def explain_refusals(state: np.dtype[Any], explain: Callable[[], None]) -> None:
+    """When numba refuses a kernel over these states, `explain` may raise a clearer error."""
+    _explainers[state] = explain
+
+
+def compile_alone(function: Callable[..., Any], types: tuple[Any, ...]) -> Any:
+    """The type that a user's function returns for arguments of these."""
+    return numba.njit(types, **_USERS_OPTIONS)(function).nopython_signatures[0].return_type
 
 
 def hook(declaration: F) -> F:
     """A kernel that a game may replace. The state in its first argument picks the game."""
-    by_record = _implementations[declaration] = {}
+    by_record: dict[Any, Callable[..., Any]] = {}
+
+    @functools.wraps(declaration)
+    def call(game: Any, *arguments: Any) -> Any:
+        return by_record.get(record_of(game).dtype, declaration)(game, *arguments)
 
     def choose(game: Any, *arguments: Any) -> Any:
         return by_record.get(game, declaration)
 
-    overload(declaration, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
-    return declaration
+    overload(call, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+    _implementations[call] = by_record
+    return cast(F, call)
 
 
 def implements(declaration: Callable[..., Any], state: np.dtype[Any]) -> Callable[[F], F]:
     """Make a kernel the implementation of a hook for the game whose record is `state`."""
 
     def register(function: F) -> F:
-        _implementations[declaration][numba.from_dtype(state)] = function
+        _implementations[declaration] |= dict.fromkeys((state, numba.from_dtype(state)), function)
         return kernel(function)
 
     return register

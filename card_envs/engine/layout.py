@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from card_envs.engine.cards import DECK, first, without_first
 from card_envs.engine.intrinsics import holds_floats
 from card_envs.engine.jit import kernel
 from card_envs.engine.notation import CARD_NAMES
@@ -33,11 +34,12 @@ class Field:
     unit: int = 1  # a number is stored divided by this, after clipping to `low` and `high`
     low: int = 0
     high: int = 1
+    cards: tuple[str, ...] = CARD_NAMES  # what the entries of a set stand for
 
     def decode(self, row: Floats) -> Any:
         values = row[self.start : self.start + self.size]
         if self.kind == "cards":
-            return [CARD_NAMES[card] for card in np.flatnonzero(values)]
+            return [self.cards[card] for card in np.flatnonzero(values)]
         if self.kind == "choice":
             return int(values.argmax()) if values.any() else None
         unit = 1 if row.dtype == np.uint8 else self.unit
@@ -62,11 +64,13 @@ class Layout:
         layout.fields = [replace(f, high=high) if f.name == name else f for f in self.fields]
         return layout
 
-    def cards(self, name: str, meaning: str, size: int) -> Slot:
-        return self._append(Field(name, meaning, "cards", self.size, size))
+    def cards(
+        self, name: str, meaning: str, size: int = DECK, cards: tuple[str, ...] = CARD_NAMES
+    ) -> Slot:
+        return self.append(Field(name, meaning, "cards", self.size, size, cards=cards))
 
     def choice(self, name: str, meaning: str, size: int) -> Slot:
-        return self._append(Field(name, meaning, "choice", self.size, size))
+        return self.append(Field(name, meaning, "choice", self.size, size))
 
     def number(
         self,
@@ -79,9 +83,9 @@ class Layout:
         size: int = 1,
     ) -> Slot:
         high = unit if high is None else high
-        return self._append(Field(name, meaning, "number", self.size, size, unit, low, high))
+        return self.append(Field(name, meaning, "number", self.size, size, unit, low, high))
 
-    def _append(self, field: Field) -> Slot:
+    def append(self, field: Field) -> Slot:
         self.fields.append(field)
         self.size += field.size
         return Slot(field.start, 1 / field.unit, field.low, field.high)
@@ -89,7 +93,8 @@ class Layout:
     def bounds(self) -> Floats:
         """The lowest and the highest value of each entry, as two rows."""
         limits = [(f.low * (1 / f.unit), f.high * (1 / f.unit)) for f in self.fields]
-        return np.repeat(np.array(limits, np.float32), [f.size for f in self.fields], axis=0).T
+        sizes = [field.size for field in self.fields]
+        return np.repeat(np.array(limits, np.float32).reshape(-1, 2), sizes, axis=0).T
 
     def decode(self, row: Floats) -> dict[str, Any]:
         return {field.name: field.decode(row) for field in self.fields}
@@ -124,6 +129,12 @@ class Encoding:
     def bounds(self) -> Floats:
         return np.hstack([self.head.bounds(), np.tile(self.block.bounds(), self.blocks)])
 
+    def field_at(self, entry: int) -> Field:
+        layout = self.head
+        if entry >= self.head.size:
+            layout, entry = self.block, (entry - self.head.size) % self.block.size
+        return next(field for field in layout.fields if entry < field.start + field.size)
+
     def decode(self, observation: Floats) -> dict[str, Any]:
         blocks = observation[self.head.size :].reshape(self.blocks, self.block.size)
         decoded = [self.block.decode(block) for block in blocks]
@@ -144,3 +155,19 @@ def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
 def put_choice(row: Floats, slot: Slot, size: int, chosen: int) -> None:
     for index in range(size):
         row[slot.start + index] = index == chosen
+
+
+@kernel
+def put_one(row: Floats, slot: Slot, chosen: int) -> None:
+    """Write a choice into a field that holds zeros."""
+    if not 0 <= chosen < len(row) - slot.start:
+        raise IndexError("the choice is outside the row")
+    row[slot.start + chosen] = 1
+
+
+@kernel
+def put_cards(row: Floats, slot: Slot, cards: int) -> None:
+    """Write a set of cards into a field that holds zeros."""
+    while cards:
+        put_one(row, slot, first(cards))
+        cards = without_first(cards)

@@ -7,6 +7,7 @@ import numpy as np
 
 from card_envs.engine.state import Array
 
+MAX_ACTIONS = 2**15 - 1  # a log holds ids in two bytes
 _FIRST_ROOM = 64
 
 

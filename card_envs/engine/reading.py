@@ -54,6 +54,11 @@ def as_set(cards: Iterable[int]) -> int:
     return sum({1 << int(card) for card in cards})
 
 
+def cards_named(names: str) -> int:
+    """The set of the cards in a text such as "JS QH"."""
+    return as_set(map(read_card, names.split()))
+
+
 def pile_names(pile: Array, size: int) -> list[str]:
     """A pile, top card first. Records keep the top card last."""
     return [CARD_NAMES[card] for card in pile[:size][::-1]]

@@ -13,7 +13,7 @@ from card_envs.engine.state import Array, State
 from card_envs.errors import CardEnvsError, quoted
 
 MAX_SEED = 2**63 - 1
-_STEP = 0x9E3779B97F4A7C15 - 2**64
+_STEP = np.uint64(0x9E3779B97F4A7C15)
 _ROW_STEP = 0x2545F4914F6CDD1D
 _MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
@@ -21,13 +21,13 @@ _MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 @kernel
 def advanced(stream: int) -> int:
     """The stream one number later."""
-    return int(np.int64(np.uint64(stream) + np.uint64(_STEP)))
+    return int(np.int64(np.uint64(np.int64(stream)) + _STEP))
 
 
 @kernel
 def scrambled(stream: int) -> int:
     """The number at which a stream stands: 63 random bits. It can seed another stream."""
-    bits = np.uint64(stream)
+    bits = np.uint64(np.int64(stream))
     bits = (bits ^ bits >> np.uint64(30)) * _MIX_1
     bits = (bits ^ bits >> np.uint64(27)) * _MIX_2
     return int(np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(1)))

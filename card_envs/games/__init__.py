@@ -1,8 +1,3 @@
-"""The games that ship. Their folders are twins."""
+"""The games that ship. Their folders are twins, and each registers its game when imported."""
 
-from card_envs.games.supply import SUPPLY
-from card_envs.games.survive import SURVIVE
-from card_envs.registry import register
-
-register(SURVIVE)
-register(SUPPLY)
+from card_envs.games import survive, supply  # noqa: F401, I001 (they are listed in this order)

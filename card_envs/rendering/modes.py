@@ -1,13 +1,13 @@
 """The forms that `Table.render` offers."""
 
 from card_envs.engine.state import Array
-from card_envs.errors import one_of
 from card_envs.rendering.svg import to_svg
 from card_envs.rendering.viewpoint import Viewpoint
 
+MODES = ("ansi", "rgb_array", "svg", "text")
 
-def render(viewpoint: Viewpoint, mode: str) -> str | Array:
-    mode = one_of("render mode", mode, ["ansi", "rgb_array", "svg"])
+
+def picture(viewpoint: Viewpoint, mode: str) -> str | Array:
     # rich and Pillow are loaded only when needed, so that training never waits for them.
     if mode == "ansi":
         from card_envs.rendering.terminal import to_ansi

@@ -21,6 +21,11 @@ def spoken(text: str) -> str:
     )
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the cards in the text alone."""
+    return text[:1].upper() + text[1:]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + "s" * (number != 1)
 

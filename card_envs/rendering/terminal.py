@@ -6,6 +6,7 @@ from rich.color import ColorSystem
 from rich.console import Console
 from rich.text import Text
 
+from card_envs.rendering.outline import Item, seat_items, table_items
 from card_envs.rendering.phrases import with_symbols
 from card_envs.rendering.viewpoint import Card, Viewpoint
 
@@ -28,7 +29,7 @@ def card_row(cards: Iterable[Card | Text], if_none: str = "none", across: int = 
 
 
 def line(label: str, content: Text | str) -> Text:
-    return Text.assemble((f"  {label}".ljust(_LABEL_WIDTH), "dim"), content)
+    return Text.assemble((f"  {label} ".ljust(_LABEL_WIDTH), "dim"), content)
 
 
 def seat_heading(viewpoint: Viewpoint, seat: int, note: str) -> Text:
@@ -42,6 +43,26 @@ def page(viewpoint: Viewpoint, blocks: Iterable[Sequence[Text]]) -> Text:
         (viewpoint.title, "bold green"), "  ", (viewpoint.status, "bold yellow")
     )
     return Text("\n\n").join(Text("\n").join(block) for block in ([heading], *blocks))
+
+
+def any_table(viewpoint: Viewpoint) -> Text:
+    """The text of a game that writes none of its own."""
+    view = viewpoint.looks.outline(viewpoint.view)
+
+    def lines(items: Sequence[Item]) -> list[Text]:
+        numbers = [f"{item.label}: {item.words}" for item in items if item.cards is None]
+        places = [line(i.label, _cards_or_count(i.cards)) for i in items if i.cards is not None]
+        return places + [Text("  " + "   ".join(numbers))] * bool(numbers)
+
+    def seat(number: int) -> list[Text]:
+        return [seat_heading(viewpoint, number, ""), *lines(seat_items(view, number))]
+
+    far = [row for number in viewpoint.far_seats() for row in seat(number)]
+    return page(viewpoint, filter(None, [far, lines(table_items(view)), seat(viewpoint.seat)]))
+
+
+def _cards_or_count(cards: Sequence[Card]) -> Text | str:
+    return card_row(cards) if any(cards) or len(cards) <= 10 else f"{len(cards)} face down"
 
 
 def to_ansi(text: Text) -> str:

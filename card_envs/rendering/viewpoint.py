@@ -31,10 +31,12 @@ class Narration(Protocol):
 @dataclass(frozen=True)
 class Looks:
     view: Callable[[Position, int], Position]
-    scene: Callable[["Viewpoint", bool], Scene]
-    clicks: Callable[[Options, str], tuple[str, ...]]
-    text: Callable[["Viewpoint"], "Text"]
     narration: Narration
+    scene: Callable[["Viewpoint", bool], Scene]
+    text: Callable[["Viewpoint"], "Text"]
+    clicks: Callable[[Options, str], tuple[str, ...]] = lambda rules, move: ()
+    # A view as it is listed in words: what belongs to a seat stands under "players".
+    outline: Callable[[Position], Position] = lambda view: view
 
 
 @dataclass(frozen=True)

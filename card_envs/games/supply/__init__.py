@@ -10,7 +10,7 @@ from card_envs.games.supply.options import OPTIONS, PRESETS
 from card_envs.games.supply.positions import read_position, write_position
 from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
 from card_envs.games.supply.state import END_ACTION, MOVE_NAMES, STATE
-from card_envs.registry import Game
+from card_envs.registration import register_game
 from card_envs.rendering.viewpoint import Looks, Viewpoint
 
 
@@ -20,20 +20,18 @@ def _text(viewpoint: Viewpoint) -> Any:
     return text(viewpoint)
 
 
-SUPPLY = Game(
-    name="supply",
-    title="Supply",
+register_game(
+    "supply",
     state=STATE,
     options=OPTIONS,
     presets=PRESETS,
-    players=lambda options: 2,
     encodings=lambda options: (cards_encoding(options), *moves_encodings(options)),
-    move_names=MOVE_NAMES,
+    moves=MOVE_NAMES,
     pass_action=END_ACTION,
     write_position=write_position,
     read_position=read_position,
     deal_view=deal_view,
-    looks=Looks(view.view, picture.scene, picture.clicks, _text, narration),
+    looks=Looks(view.view, narration, picture.scene, _text, picture.clicks, view.outline),
     columns=columns,
     last_shuffle=last_shuffle,
     impose_shuffle=impose_shuffle,

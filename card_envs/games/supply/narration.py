@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
 from card_envs.games.supply.view import barrier_name, price, strength
-from card_envs.rendering.phrases import counted, listed
+from card_envs.rendering.phrases import capitalised, counted, listed
 
 _PAST = {"discard": "discarded", "play": "played", "scrap": "scrapped"}
 
@@ -113,7 +113,7 @@ def label(view: Position, move: str) -> str:
             return "Scrap the row"
         case ["end"]:
             return "End turn"
-    return move[0].upper() + move[1:]
+    return capitalised(move)
 
 
 def narrate(before: Position, move: str, after: Position, names: Sequence[str]) -> str:

@@ -28,6 +28,15 @@ def _player(player: Position, is_own: bool) -> Position:
     }
 
 
+def outline(view: Position) -> Position:
+    def listed(player: Position) -> Position:
+        names = {"known": "known_to_both", "unseen": "in_deck_or_hidden", "jacks": "discards_owed"}
+        strengths = [strength(view, barrier) for barrier in player["barriers"]]
+        return {names.get(k, k): item for k, item in player.items()} | {"strengths": strengths}
+
+    return {**view, "players": list(map(listed, view["players"]))}
+
+
 def price(view: Position, card: str) -> int:
     return cost(_options(view), read_card(card))
 

@@ -9,7 +9,7 @@ from card_envs.games.survive.features import moves_encodings
 from card_envs.games.survive.options import OPTIONS, PRESETS, check_options
 from card_envs.games.survive.positions import read_position, write_position
 from card_envs.games.survive.state import END_ACTION, MOVE_NAMES, STATE
-from card_envs.registry import Game
+from card_envs.registration import register_game
 from card_envs.rendering.viewpoint import Looks, Viewpoint
 
 
@@ -19,20 +19,19 @@ def _text(viewpoint: Viewpoint) -> Any:
     return text(viewpoint)
 
 
-SURVIVE = Game(
-    name="survive",
+register_game(
+    "survive",
     title="Survive!",
     state=STATE,
     options=OPTIONS,
     presets=PRESETS,
     check_options=check_options,
-    players=lambda options: options["players"],
     encodings=lambda options: (cards_encoding(options), *moves_encodings(options)),
-    move_names=MOVE_NAMES,
+    moves=MOVE_NAMES,
     pass_action=END_ACTION,
     write_position=write_position,
     read_position=read_position,
     deal_view=deal_view,
-    looks=Looks(view.view, picture.scene, picture.clicks, _text, narration),
+    looks=Looks(view.view, narration, picture.scene, _text, picture.clicks, view.outline),
     columns=columns,
 )

@@ -6,7 +6,7 @@ from card_envs.engine.notation import RANK_NAMES
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
 from card_envs.games.survive.view import points
-from card_envs.rendering.phrases import counted, listed
+from card_envs.rendering.phrases import capitalised, counted, listed
 
 _SPECIAL_RULES = {
     "one_card_per_turn": "Your turn ends after one card, or one pair where pairs are needed.",
@@ -89,7 +89,7 @@ def label(view: Position, move: str) -> str:
             return f"Cover {covered} with {card}"
         case ["end"]:
             return "End turn"
-    return move[0].upper() + move[1:]
+    return capitalised(move)
 
 
 def narrate(before: Position, move: str, after: Position, names: Sequence[str]) -> str:

@@ -15,6 +15,13 @@ def view(position: Position, seat: int) -> Position:
     return {**position, "hands": hands, "draw_pile": face_down(position["draw_pile"])}
 
 
+def outline(view: Position) -> Position:
+    held = zip(view["hands"], view["pools"], strict=True)
+    players = [{"hand": hand, "own_pool": pool, "points": points(pool)} for hand, pool in held]
+    piles = {key: view[key] for key in ("draw_pile", "discards", "cards_played")}
+    return {"to_move": view["to_move"], "players": players, "common_pool": view["common"], **piles}
+
+
 def supported(view: Position) -> set[str]:
     return set(card_names(supported_by(as_set(map(read_card, view["common"])))))
 

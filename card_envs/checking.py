@@ -1,0 +1,262 @@
+"""Random play under every invariant that the suite relies on."""
+
+import contextlib
+import json
+import random
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from card_envs.declared.mistakes import failure
+from card_envs.engine import loops
+from card_envs.engine.move_log import NO_LOG
+from card_envs.engine.plain import in_python
+from card_envs.engine.reading import require
+from card_envs.engine.state import Array, States, copy_states
+from card_envs.engine.streams import checked_seed, derived_seed
+from card_envs.errors import CardEnvsError, whole_number
+from card_envs.game_array import ONLY_ROW
+from card_envs.registry import Game, find_game
+from card_envs.rendering.phrases import counted
+from card_envs.ruleset import Ruleset
+from card_envs.seam import games_of
+from card_envs.table import Table
+
+DEFAULT_GAMES, MAX_GAMES = 100, 1_000_000
+LONGEST_GAME = 20_000  # moves
+LONGEST_CALL = 1_000_000  # lines of a user's code, in one move
+CHECKED_IN_FULL = 60  # moves of each game; later positions are checked ever more seldom
+_MOVES_SHOWN = 100
+
+
+class GameFaultError(CardEnvsError):
+    """`Table(game, seed=seed, **options)` shows the fault once `moves` are played on it."""
+
+    def __init__(self, problem: str, rules: Ruleset, seed: int, moves: list[str]) -> None:
+        self.problem, self.options, self.seed, self.moves = problem, rules.changed(), seed, moves
+        options = "".join(f", {name}={value}" for name, value in self.options.items())
+        more = f" and {len(moves) - _MOVES_SHOWN:,} more" * (len(moves) > _MOVES_SHOWN)
+        played = f", and play {moves[:_MOVES_SHOWN]}{more}" * bool(moves)
+        table = f"Table({rules.game.name!r}, seed={seed}{options})"
+        super().__init__(f"{problem.rstrip('.')}. To see it, take {table}{played}")
+
+
+@dataclass(frozen=True)
+class Checked:
+    """How much play showed no fault."""
+
+    game: str
+    games: int
+    moves: int
+    rule_sets: int
+
+    def __str__(self) -> str:
+        return (
+            f"{find_game(self.game).title}: no fault in {counted(self.games, 'game')} and "
+            f"{counted(self.moves, 'move')}, under {counted(self.rule_sets, 'set')} of options."
+        )
+
+
+def check_game(name: str, games: int = DEFAULT_GAMES, *, seed: int | None = 0) -> Checked:
+    """Play random games under random options, and raise for the first fault that shows."""
+    game, seed = find_game(name), checked_seed(seed)
+    moves, rule_sets = 0, set()
+    for number in range(whole_number("games", games, 1, MAX_GAMES)):
+        trial_seed = derived_seed(seed, "check", number) % 10**6
+        rules = _random_rules(game, random.Random(trial_seed)) if number else Ruleset(game)
+        trial = _Trial(rules, trial_seed)
+        try:
+            trial.play()
+        except Exception as error:
+            problem = failure(error, game.files)
+            raise GameFaultError(problem, rules, trial_seed, trial.moves) from error
+        moves += len(trial.moves)
+        rule_sets.add(rules)
+    return Checked(game.name, games, moves, len(rule_sets))
+
+
+def _random_rules(game: Game, rng: random.Random) -> Ruleset:
+    """Each option is at its default, at either end of its range, or anywhere in it."""
+    for _ in range(100):
+        values = {
+            o.name: rng.choice([o.default, o.default, o.low, o.high, rng.randint(o.low, o.high)])
+            for o in game.options
+        }
+        with contextlib.suppress(CardEnvsError):
+            return Ruleset(game, values)
+    return Ruleset(game)
+
+
+class _Trial:
+    """One game. Each step is taken in plain Python first, where a fault names its line."""
+
+    def __init__(self, rules: Ruleset, seed: int) -> None:
+        self.moves: list[str] = []
+        self._rules, self._seed, self._rng = rules, seed, random.Random(seed)
+
+    def play(self) -> None:
+        twin = self._rules.blank_states(1)
+        self._in_python(loops.deal, twin, ONLY_ROW, np.array([self._seed]))
+        table = Table(self._rules.game.name, seed=self._seed, **self._rules)
+        while True:
+            self._check_twin(table, twin)
+            if table.to_move is None:
+                self._check_returns(table)
+                return self._check_position(table)
+            if self._is_due():
+                self._check_position(table)
+            require(
+                len(self.moves) < LONGEST_GAME or not self._rules.game.files,
+                f"the game has not ended after {LONGEST_GAME:,} moves. If it can go on for ever, "
+                "count the turns, and at a limit set truncated and end it",
+            )
+            legal = table.legal_moves()
+            require(legal, "there is no legal move, and the game is not over")
+            self.moves.append(self._rng.choice(legal))
+            action = np.array([table.action_id(self.moves[-1])])
+            if self._is_due() or self._rules.game.files:
+                twin = copy_states(games_of(table).states)
+                self._in_python(loops.play, twin, ONLY_ROW, action, NO_LOG.actions, NO_LOG.lengths)
+            else:
+                twin = games_of(table).states
+            table.play(self.moves[-1])
+
+    def _is_due(self) -> bool:
+        made = len(self.moves)
+        return made % (1 + (made // CHECKED_IN_FULL) ** 2) == 0
+
+    def _in_python(self, loop: Any, *arguments: Any) -> None:
+        with _lines_limited(self._rules.game.files):
+            in_python(loop)(*arguments)
+
+    def _check_twin(self, table: Table, twin: States) -> None:
+        differing = ", ".join(_differences(twin, games_of(table).states))
+        require(
+            not differing,
+            f"the same seed and moves gave two results, in {differing}. Take all chance from "
+            "shuffle, random_card or random_below",
+        )
+
+    def _check_position(self, table: Table) -> None:
+        games, position = games_of(table), table.position()
+        legal = np.bitwise_count(games.states["legal"]).sum()
+        require(len(table.legal_moves()) == legal, "two legal moves have one name")
+        try:
+            reopened = Table.from_position(json.loads(json.dumps(position)))
+        except CardEnvsError as error:
+            raise CardEnvsError(f"the position is not one that could be saved: {error}") from None
+        require(
+            reopened.position() == position
+            and reopened.legal_moves() == table.legal_moves()
+            and reopened.returns() == table.returns(),
+            "the position does not survive saving: it opens as another game",
+        )
+        for seat in range(table.players):
+            self._check_bounds(table, seat)
+            require(
+                not self._first_change(table, reopened, seat),
+                f"the position does not survive saving: seat {seat} then sees something else",
+            )
+            if table.to_move is not None:
+                self._check_secrets(table, seat)
+
+    def _check_bounds(self, table: Table, seat: int) -> None:
+        if self._rules.game.files:
+            observation = np.empty((1, self._rules.encoding("cards").size), np.float32)
+            mask = np.empty((1, self._rules.encoding("cards").actions), np.bool_)
+            states, seats = games_of(table).states, np.array([seat])
+            self._in_python(loops.observe_cards, states, ONLY_ROW, seats, observation, mask)
+        for key, encoding in self._rules.encodings.items():
+            observation, (low, high) = table.observe(seat, key), encoding.bounds()
+            for entry in np.flatnonzero(~((low <= observation) & (observation <= high)))[:1]:
+                raise CardEnvsError(
+                    f"seat {seat}'s {key!r} observation is outside its bounds: "
+                    f"{encoding.field_at(entry).name} is {observation[entry]:g}, "
+                    f"not from {low[entry]:g} to {high[entry]:g}"
+                )
+
+    def _check_secrets(self, table: Table, seat: int) -> None:
+        seeds = self._rng.randrange(10**6), self._rng.randrange(10**6)
+        if self._rules.game.files:
+            twin = copy_states(games_of(table).states)
+            self._in_python(loops.redeal, twin, ONLY_ROW, np.array([seat]), np.array(seeds[:1]))
+        other, call = table.redeal(seat, seeds[0]), f"redeal({seat}, seed={seeds[0]})"
+        view, other_view = table.view(seat), other.view(seat)
+        changed = [key for key in view if view[key] != other_view[key]]
+        require(not changed, f"{call} changes what seat {seat} sees: {', '.join(changed)}")
+        leak = self._first_change(table, other, seat)
+        require(not leak, f"something hidden from seat {seat} leaks: {call} changes {leak}")
+        # What is left of the truth after a redeal, a Player could read.
+        left = _differences(*(games_of(t.redeal(seat, seeds[1])).states for t in (table, other)))
+        require(
+            not left,
+            f"something hidden from seat {seat} outlasts a redeal, in {', '.join(left)}: the "
+            "result must depend only on what the seat sees",
+        )
+        self._check_reach(table, seat, seeds[1])
+
+    def _check_reach(self, table: Table, seat: int, seed: int) -> None:
+        """Another deal that looks the same must be dealt again alike, or the redeal skips some."""
+        view = table.view(seat)
+        try:
+            guess = Table.from_view(view, seed)
+        except CardEnvsError:
+            return  # the game hides more than cards, or not every deal fits its rules
+        if guess.view(seat) != view or not self._rules.game.files:
+            return
+        left = _differences(*(games_of(t.redeal(seat, seed)).states for t in (table, guess)))
+        require(not left, f"a redeal for seat {seat} keeps hidden cards, in {', '.join(left)}")
+
+    def _first_change(self, table: Table, other: Table, seat: int) -> str:
+        """The first thing that tells two tables apart for a seat, or ""."""
+        if seat == table.to_move and table.legal_moves() != other.legal_moves():
+            return "its legal moves"
+        for key, encoding in self._rules.encodings.items():
+            for entry in np.flatnonzero(table.observe(seat, key) != other.observe(seat, key))[:1]:
+                return f"{encoding.field_at(entry).name} in its {key!r} observation"
+        leads: Array = np.empty((2, 1))
+        for shown, lead in zip((table, other), leads, strict=True):
+            loops.write_leads(games_of(shown).states, ONLY_ROW, np.array([seat]), lead)
+        return "its lead" * bool(leads[0] != leads[1])
+
+    def _check_returns(self, table: Table) -> None:
+        paid = np.empty((1, table.players))
+        self._in_python(loops.write_rewards, games_of(table).states, ONLY_ROW, paid)
+        returns, largest = table.returns(), self._rules.largest_return
+        require(abs(sum(returns)) < 1e-6 * largest, f"the returns {returns} do not sum to zero")
+        require(
+            max(map(abs, returns)) <= largest * (1 + 1e-9),
+            f"the returns {returns} go beyond largest_return={largest:g}: give register_game the "
+            "most that a seat can win or lose",
+        )
+
+
+def _differences(one: States, other: States) -> list[str]:
+    if one.tobytes() == other.tobytes():
+        return []
+    return [name for name in one.dtype.names or () if not np.array_equal(one[name], other[name])]
+
+
+@contextlib.contextmanager
+def _lines_limited(files: frozenset[str]) -> Iterator[None]:
+    """Stop a loop in these files that would never end."""
+    lines = 0
+
+    def count_line(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal lines
+        lines += 1
+        require(lines < LONGEST_CALL, "this loop does not end")
+        return count_line if frame.f_code.co_filename in files else None
+
+    if not files or sys.gettrace():  # a debugger keeps its place
+        yield
+        return
+    sys.settrace(count_line)
+    try:
+        yield
+    finally:
+        sys.settrace(None)

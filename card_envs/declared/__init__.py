@@ -1,0 +1,1 @@
+"""A user's game: its declaration, and all that follows from it."""

@@ -1,0 +1,79 @@
+"""Piles and chance, for a user's functions. A pile is its size, then its cards from the bottom."""
+
+from card_envs.engine.cards import NO_CARD, count, first, only, only_nth
+from card_envs.engine.jit import kernel
+from card_envs.engine.state import Ints, State
+from card_envs.engine.streams import advanced, number_below
+
+
+@kernel
+def random_below(game: State, limit: int) -> int:
+    """One of 0 to `limit - 1`, from the game's own random numbers."""
+    game.stream = advanced(game.stream)
+    return number_below(game.stream, limit)
+
+
+@kernel
+def random_card(game: State, cards: int) -> int:
+    """Any card of a set, or NO_CARD if it is empty."""
+    return first(only_nth(cards, random_below(game, count(cards)))) if cards else NO_CARD
+
+
+@kernel
+def shuffle(game: State, pile: Ints, cards: int) -> None:
+    """Make the pile hold these cards and no others, in random order."""
+    take_all(pile)
+    while cards:
+        card = random_card(game, cards)
+        put_on_top(pile, card)
+        cards &= ~only(card)
+
+
+@kernel
+def put_on_top(pile: Ints, card: int) -> None:
+    if pile[0] + 1 >= len(pile):
+        raise IndexError("a pile cannot hold more cards than the deck has")
+    pile[0] += 1
+    pile[pile[0]] = card
+
+
+@kernel
+def top_card(pile: Ints) -> int:
+    return pile[pile[0]] if pile[0] else NO_CARD
+
+
+@kernel
+def draw(pile: Ints) -> int:
+    """Take the top card."""
+    if not pile[0]:
+        raise IndexError("the pile is empty")
+    card, pile[pile[0]] = top_card(pile), 0  # a card left behind would outlast a redeal
+    pile[0] -= 1
+    return card
+
+
+@kernel
+def draw_cards(pile: Ints, number: int) -> int:
+    """Take up to `number` cards from the top, as a set."""
+    cards = 0
+    for _ in range(min(number, pile[0])):
+        cards |= only(draw(pile))
+    return cards
+
+
+@kernel
+def take_all(pile: Ints) -> int:
+    return draw_cards(pile, pile[0])
+
+
+@kernel
+def pile_size(pile: Ints) -> int:
+    return pile[0]
+
+
+@kernel
+def cards_in(pile: Ints) -> int:
+    cards = 0
+    for place in range(pile[0]):
+        cards |= only(pile[place + 1])
+    return cards

@@ -1,0 +1,165 @@
+"""The one call by which a game joins the suite."""
+
+import functools
+import importlib.metadata
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from card_envs.declared.definition import Definition
+from card_envs.declared.fields import MAX_NUMBER, Schema, State, declared_fields
+from card_envs.declared.moves import Moves
+from card_envs.declared.snapshots import Snapshot
+from card_envs.engine.cards import DECK_WITH_JOKERS, FULL_DECK
+from card_envs.engine.layout import Layout
+from card_envs.engine.options import Option, Options
+from card_envs.engine.reading import require
+from card_envs.errors import number, one_of, quoted, whole_number
+from card_envs.registry import GAMES, Game, register
+
+MAX_PLAYERS = 16
+ENTRY_POINTS = "card_envs.games"
+
+Function = Callable[..., Any] | None
+
+
+def register_game(
+    name: str,
+    *,
+    state: type[State] | np.dtype[np.void],
+    moves: Sequence[str],
+    set_up: Function = None,
+    legal: Function = None,
+    play: Function = None,
+    returns: Function = None,
+    players: int = 2,
+    deck: int = FULL_DECK,
+    largest_return: float = 1,
+    title: str | None = None,
+    rules: str | None = None,
+    options: Sequence[Option] = (),
+    presets: Mapping[str, Options] | None = None,
+    secret_moves: Sequence[str] = (),
+    most_legal_moves: int | None = None,
+    redeal: Function = None,
+    lead: Function = None,
+    observation: tuple[Layout, Function] | None = None,
+    move_features: tuple[Layout, Function] | None = None,
+    **parts: Any,
+) -> None:
+    """Make a game known by its name to every part of the suite: see docs/own-game.md.
+
+    A `State` needs `set_up`, `legal`, `play` and `returns`, and all else follows. `parts` are
+    fields of `card_envs.registry.Game`, which replace what would follow. From a record that is
+    laid out by hand, as a dtype, nothing follows: the game implements the engine's hooks, and
+    gives every part.
+    """
+    require(
+        isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]{0,39}", name),
+        f"a game's name is a word of lower-case letters, digits and _, not {quoted(name)}",
+    )
+    require(name not in GAMES or GAMES[name].carried, f"the game {name!r} cannot be replaced")
+    for part in parts:
+        one_of("argument of register_game", part, _ARGUMENTS)
+    seats = _most_players(options, players)
+    parts = {
+        "name": name,
+        "title": title or name.replace("_", " ").capitalize(),
+        "options": tuple(options),
+        "presets": _checked_presets(presets or {}, options),
+        "most_players": seats,
+        "largest_return": number("largest_return", largest_return, 1e-6, MAX_NUMBER),
+        **parts,
+    }
+    if isinstance(state, np.dtype):
+        register(Game(state=state, move_names=tuple(moves), **parts))
+        return
+
+    require(
+        isinstance(state, type) and issubclass(state, State),
+        f"state must be a subclass of card_envs.toolkit.State, not {quoted(state)}",
+    )
+    deck = whole_number("deck, a set of cards,", deck, 1, 2**DECK_WITH_JOKERS - 1)
+    schema, listed = Schema(declared_fields(state, options), deck, seats), Moves(moves, deck)
+    ids = len(listed.names)
+    most = whole_number("most_legal_moves", most_legal_moves or ids, 1, ids)
+    functions = {"set_up": set_up, "legal": legal, "play": play, "returns": returns}
+    functions |= {key: f for key, f in {"redeal": redeal, "lead": lead}.items() if f is not None}
+    layouts = {}
+    for key, given in {"observe": observation, "describe_move": move_features}.items():
+        if given is not None:
+            is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], Layout)
+            require(is_pair and given[0].size, f"give (a Layout, {key}), not {quoted(given)}")
+            layouts[key], functions[key] = given[0].copy(), given[1]
+
+    snapshot = Snapshot()
+    snapshot.of((name, schema, listed.names, listed.declared, tuple(options), most, *functions))
+    snapshot.of([layout.fields for layout in layouts.values()])
+    copies = {key: snapshot.of(function) for key, function in functions.items()}
+    for key, copy in copies.items():
+        require(copy in snapshot.functions, f"{key} must be a function, not {quoted(copy)}")
+    definition = Definition(
+        *(name, snapshot.fingerprint, schema, listed, tuple(options), copies, snapshot.functions),
+        *(layouts.get("observe"), layouts.get("describe_move"), most, tuple(secret_moves)),
+        rules=rules or "",
+    )
+    _register_declared(definition, {key: Snapshot().of(part) for key, part in parts.items()})
+
+
+_ARGUMENTS = [*inspect.signature(register_game).parameters, *(part.name for part in fields(Game))]
+
+
+def _register_declared(definition: Definition, parts: dict[str, Any]) -> Game:
+    def carried() -> tuple[Any, ...]:
+        return _unpacked, (parts["name"], definition.state, packed())
+
+    packed = functools.cache(lambda: cloudpickle.dumps((definition, parts)))
+    game = replace(Game(**definition.parts() | parts), carried=carried)
+    register(game)
+    return game
+
+
+def _unpacked(name: str, state: np.dtype[np.void], packed: bytes) -> Game:
+    """The game that a pickle carries, which a worker registers when it first meets it."""
+    if name in GAMES and GAMES[name].state == state:
+        return GAMES[name]
+    return _register_declared(*cloudpickle.loads(packed))
+
+
+def _most_players(options: Sequence[Option], players: int) -> int:
+    """An option called "players" decides their number, if there is one."""
+    for option in options:
+        require(isinstance(option, Option), f"an option must be an Option, not {quoted(option)}")
+        whole_number(f"the low of {option.name}", option.low, -MAX_NUMBER, MAX_NUMBER)
+        whole_number(f"the high of {option.name}", option.high, option.low, MAX_NUMBER)
+        option.read(option.default, "the default of the")
+        if option.name == "players":
+            whole_number("the fewest players", option.low, 2, MAX_PLAYERS)
+            players = option.high
+    return whole_number("players", players, 2, MAX_PLAYERS)
+
+
+def _checked_presets(presets: Mapping[str, Options], options: Sequence[Option]) -> dict[str, Any]:
+    declared = {option.name: option for option in options}
+    return {
+        name.lower(): {
+            key: declared[one_of(f"option in the preset {name}", key, declared)].read(value, name)
+            for key, value in values.items()
+        }
+        for name, values in presets.items()
+    }
+
+
+def register_installed_games() -> None:
+    """Import each module that an installed package names under the entry point."""
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINTS):
+        try:
+            entry.load()
+        except Exception as error:
+            warnings.warn(f"cannot load the game {entry.name!r}: {error}", stacklevel=2)
