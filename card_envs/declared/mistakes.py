@@ -21,7 +21,7 @@ _NOISE = re.compile(
 )
 _TERMS = {
     r"\x1b\[[\d;]*m": "",
-    r"(unaligned )?Record\([^ ]*\)": "the state",
+    r"Record\(.*?;\d+;True\)": "game",
     r"\w*TypingError: ": "",
     r"Literal\[\w+\]\((.*?)\)": r"\1",
     r"Function\(<built-in function (\w+)>\)": r"\1",

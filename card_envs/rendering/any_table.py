@@ -20,7 +20,7 @@ class _Panel:
     def __init__(self, title: str, items: Sequence[Item], active: bool, width: float) -> None:
         self._title, self._active = title, active
         self._places = [item for item in items if item.cards is not None]
-        self._across = max(int(width // 130), 1)
+        self._across = max(int(width // 90), 1)
         # Only the spaces between items may end a line.
         words = [f"{i.label}: {i.words}".replace(" ", "\0") for i in items if i.cards is None]
         lines = textwrap.wrap("  ·  ".join(words), int((width - 16) / _LETTER))

@@ -36,7 +36,8 @@ def test_a_position_opens_as_the_same_game(game, situation):
 def test_a_version_1_sample_opens_whole(game):
     sample = read_json(SAMPLES / f"{game}-position-v1.json")
     table = Table.from_position(sample)
-    assert canonical(table.position()) == canonical(sample)
+    assert table.rules.items() >= sample["rules"].items()
+    assert canonical(table.position()) == canonical({**sample, "rules": dict(table.rules)})
     assert sorted(table.legal_moves()) == sorted(REFERENCES[game].legal_moves(sample))
 
 

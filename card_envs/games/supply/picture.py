@@ -122,7 +122,8 @@ def _row(table: Scene, area: Area, viewpoint: Viewpoint) -> None:
             continue
         cost = price(view, card)
         covered = cost <= view["money"]
-        tag = Area(place.centre[0] - 20, place.bottom + 5, 40, 19)
+        width = min(40, cell.width)
+        tag = Area(place.centre[0] - width / 2, place.bottom + 5, width, 19)
         widgets.lay(table, card, place)
         table.add(
             Box(tag, GOLD if covered else PANEL, 9.5),
