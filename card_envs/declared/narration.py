@@ -22,6 +22,9 @@ class PlainNarration:
     def ending(self, view: Position, names: Sequence[str]) -> str:
         return ""
 
+    def toll(self, before: Position, after: Position, seat: int) -> str:
+        return ""
+
     def piles(self, view: Position, names: Sequence[str]) -> dict[str, list[str]]:
         return {}
 

@@ -23,7 +23,7 @@ def empty_table(viewpoint: Viewpoint, width: int, height: int) -> tuple[Scene, A
     rail = 8 if width == WIDE else 3
     scene.add(Box(whole, RAIL, 16), Box(whole.inset(rail), FELT, 16 - rail))
     inside = whole.inset(2 * rail + 2)
-    left, right = inside._replace(height=24).inset(4, 0, 0).columns(1, 3)
+    left, right = inside._replace(height=24).inset(4, 0, 0).columns(1, 2.3)
     write(scene, left, viewpoint.title, 15, FADED, bold=True)
     write(scene, right, viewpoint.status, 15, GOLD, "end", bold=True)
     return scene, inside.inset(0, 28, 0)

@@ -93,6 +93,20 @@ def ending(view: Position, names: Sequence[str]) -> str:
     return f"{reason}. Health: {', '.join(scores)}."
 
 
+def toll(before: Position, after: Position, seat: int) -> str:
+    """What the opponent's moves between two views cost a seat."""
+    was, now = before["players"][seat], after["players"][seat]
+    damage = was["health"] - now["health"]
+    broken = [cards for cards in was["barriers"] if cards not in now["barriers"]]
+    costs = [
+        *[f"{damage} health"] * (damage > 0),
+        *(f"a barrier of {strength(before, cards)}" for cards in broken),
+        *(f"the {card} in your hand" for card in was["hand"] if card not in now["hand"]),
+        *[counted(now["jacks"], "discard")] * (now["jacks"] > was["jacks"]),
+    ]
+    return f"That cost you {listed(costs)}." if costs else ""
+
+
 def piles(view: Position, names: Sequence[str]) -> dict[str, list[str]]:
     """The public cards that the table does not show face up."""
     found = {}

@@ -76,6 +76,12 @@ def ending(view: Position, names: Sequence[str]) -> str:
     return f"The cards ran out. Points: {', '.join(scores)}."
 
 
+def toll(before: Position, after: Position, seat: int) -> str:
+    """What the others' moves between two views cost a seat."""
+    lost = [card for card in before["pools"][seat] if card not in after["pools"][seat]]
+    return f"That cost you {counted(points(lost), 'point')}: {listed(lost)}." if lost else ""
+
+
 def piles(view: Position, names: Sequence[str]) -> dict[str, list[str]]:
     """The public cards that the table does not show face up."""
     return {"Discards": view["discards"]}
