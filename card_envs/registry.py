@@ -62,15 +62,14 @@ GAME_FILES: dict[str, str] = {}  # the path of each game that was loaded from on
 
 def register(game: Game) -> None:
     """Entry points are text, so nothing more is imported until an environment is made."""
-    is_new, kwargs = game.name not in GAMES, {"game": game.name}
-    GAMES[game.name] = game
-    if not is_new:
+    GAMES[game.name], kwargs = game, {"game": game.name}
+    if (env_id := f"card_envs/{game.name.capitalize()}-v0") in gymnasium.registry:
         return
     for kind, entry_point in (("aec", "CardAECEnv"), ("parallel", "CardParallelEnv")):
         path = f"card_envs.adapters.pettingzoo.{kind}:{entry_point}"
         pettingzoo.register(kind, f"card_envs/{game.name}-v0", path, kwargs=kwargs)
     gymnasium.register(
-        f"card_envs/{game.name.capitalize()}-v0",
+        env_id,
         entry_point="card_agents.gymnasium_envs:CardEnv",
         vector_entry_point="card_agents.gymnasium_envs:CardVectorEnv",
         kwargs=kwargs,

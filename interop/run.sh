@@ -3,7 +3,7 @@
 # Usage: interop/run.sh [CHECK...]      With no check named, runs them all.
 set -euo pipefail
 
-CHECKS=(torchrl tianshou rllib minari lowest install-3.11 install-3.12 install-3.13)
+CHECKS=(torchrl tianshou rllib minari openspiel lowest install-3.11 install-3.12 install-3.13)
 TORCH=torch==2.13.0
 
 cd "$(dirname "$0")/.."
@@ -44,6 +44,11 @@ train() {
 minari() {
     prepare minari 'minari[create,hdf5]>=0.5,<0.6' --editable .
     "$bin/python" interop/collect_minari.py
+}
+
+openspiel() {
+    prepare openspiel "$(grep '^open_spiel' experiments/recipes/peers.txt)" --editable .
+    "$bin/python" interop/compare_leduc.py
 }
 
 # The whole suite, or the tests in $TESTS, with every dependency but torch at its lowest version.
@@ -91,7 +96,7 @@ for check in "$@"; do
     torchrl) train torchrl 'torchrl>=0.15,<0.16' ;;
     tianshou) train tianshou 'tianshou>=2.1,<3' ;;
     rllib) train rllib 'ray[rllib]>=2.61,<3' ;;
-    minari | lowest) $check ;;
+    minari | openspiel | lowest) $check ;;
     install-*) install "${check#install-}" ;;
     esac
 done

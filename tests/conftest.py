@@ -1,14 +1,33 @@
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
+from card_envs import load_game
+from card_envs.registry import GAMES
 from card_experiments.cli.app import main
+
+LEDUC = Path(__file__).parents[1] / "examples" / "leduc.py"
 
 
 @pytest.fixture(params=["survive", "supply"])
 def game(request):
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def games_registered_for_one_test():
+    before = dict(GAMES)
+    yield
+    GAMES.clear()
+    GAMES.update(before)
+
+
+@pytest.fixture
+def leduc():
+    """The name of a user's game."""
+    return load_game(LEDUC)
 
 
 @dataclass
