@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.errors import quoted, unknown
 from card_experiments.common.statistics import Interval, Moments, mean_interval
-from card_experiments.common.statistics.intervals import TAIL, Bounds
+from card_experiments.common.statistics.intervals import TAIL, Bounds, Z
 
 SHARE: Bounds = (0, 1)
 SIGNED: Bounds = (-1, 1)
@@ -60,6 +60,13 @@ def simultaneous(values: Array, bounds: Bounds | None, claims: int) -> Interval:
     low, high = (mean + (end - mean) * float(joint / single) for end in (low, high))
     least, most = bounds or (low, high)
     return Interval(mean, max(low, least), min(high, most))
+
+
+def count_for_margin(values: Array, bounds: Bounds | None, claims: int, margin: float) -> float:
+    """About how many such values would narrow `simultaneous` to `margin` either way."""
+    deviations = float(ndtri(1 - TAIL / claims)) / margin
+    # The second term is for the observations that a bounded interval adds at its bounds.
+    return deviations**2 * float(values.var(ddof=1)) + deviations * Z * np.ptp(bounds or 0) / 2
 
 
 def _by_game(group: pd.DataFrame, bounds: Bounds | None) -> tuple[float, float, float, int]:

@@ -3,12 +3,13 @@
 import itertools
 import math
 import textwrap
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
@@ -25,6 +26,7 @@ _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", "-.", ":")
 _MOST_MARKED, _MOST_PANELS, _MOST_LABELS = 40, 24, 200
 _LABEL_WIDTH = 32
+_LETTERS_AN_INCH = 5.5  # of the figure's width, so that labels take under half of it
 
 
 def plot(
@@ -82,12 +84,14 @@ def names_along(rows: pd.DataFrame, x: str) -> list[str] | None:
 
 
 def canvas(
-    panels: int, names: list[str] | None, series: int, *, shared: bool
+    panels: int, names: list[str] | None, series: int, *, shared: bool, width: float = 0
 ) -> tuple[Plot, list[Axes]]:
     columns = 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)
-    height = 0.9 + len(names) * (0.14 + 0.07 * series) if names else 3.6 - 0.8 * (panels > 1)
-    figure = Plot(figsize=(5.6 + 1.6 * columns, 0.8 + rows * height), layout="constrained")
+    is_small = panels > 1 or width > 0
+    height = 0.9 + len(names) * (0.14 + 0.07 * series) if names else 3.6 - 0.8 * is_small
+    width = width or 5.6 + 1.6 * columns
+    figure = Plot(figsize=(width, 0.8 + rows * height), layout="constrained")
     grid = figure.subplots(
         rows, columns, squeeze=False, sharex=shared, sharey=shared or bool(names)
     ).ravel()
@@ -123,29 +127,45 @@ def draw(
         else:
             _line(axes, parts[label].sort_values(x), x, y, look)
     if names:
-        axes.set_yticks(range(len(names)), [textwrap.fill(name, _LABEL_WIDTH) for name in names])
+        letters = min(_LABEL_WIDTH, round(_LETTERS_AN_INCH * _inches_across(axes.figure)))
+        axes.set_yticks(range(len(names)), [textwrap.fill(name, letters) for name in names])
         axes.set_ylim(len(names) - 0.5, -0.5)
-    elif pd.api.types.is_integer_dtype(rows[x]):
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    if percent:
-        values = axes.xaxis if names else axes.yaxis
-        values.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        values.set_major_formatter(
-            lambda value, _: f"{round(100 * value, 6):zg}%".replace("-", "−")
-        )
+    is_whole = not names and pd.api.types.is_integer_dtype(rows[x])
+    label_ticks(axes, is_whole=is_whole, percent=percent, sideways=bool(names))
     if reference is not None:
         (axes.axvline if names else axes.axhline)(reference, color="#777777", linewidth=0.9)
 
 
-def finish(figure: Plot, title: str, series: list[str]) -> Plot:
-    figure.suptitle(title, fontweight="bold")
+def label_ticks(axes: Axes, *, is_whole: bool, percent: bool, sideways: bool = False) -> None:
+    """Whole numbers along the bottom, and percentages for the values."""
+    if is_whole:
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if percent:
+        values = axes.xaxis if sideways else axes.yaxis
+        values.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        values.set_major_formatter(
+            lambda value, _: f"{round(100 * value, 6):zg}%".replace("-", "−")
+        )
+
+
+def finish(figure: Plot, title: str, series: list[str], shown: Collection[str] = ()) -> Plot:
+    """With `shown`, the legend leaves out the other series."""
+    if title:
+        figure.suptitle(title, fontweight="bold")
     if any(series):
-        keys = [Line2D([], [], **look) for look in _looks(series).values()]
-        columns = min(len(keys), 5)
-        figure.legend(keys, series, loc="outside lower center", ncols=columns, frameon=False)
+        looks = {k: look for k, look in _looks(series).items() if k in (shown or series)}
+        keys = [Line2D([], [], **look) for look in looks.values()]
+        letters = 2 * _LETTERS_AN_INCH * _inches_across(figure)
+        labels = [textwrap.fill(label, int(letters) - 6) for label in looks]
+        columns = max(min(len(keys), 5, int(letters / (6 + max(map(len, looks))))), 1)
+        figure.legend(keys, labels, loc="outside lower center", ncols=columns, frameon=False)
     for text in figure.findobj(Text):
         text.set_parse_math(False)  # a $ in a user's name is not a formula
     return figure
+
+
+def _inches_across(figure: Figure | SubFigure) -> float:
+    return figure.bbox.width / figure.dpi
 
 
 def _looks(series: list[str]) -> dict[str, dict[str, Any]]:

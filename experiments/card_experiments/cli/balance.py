@@ -7,13 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.table import Column
+from rich.table import Table as Grid
+from rich.text import Text
 
 from card_envs import CardEnvsError
-from card_envs.files import replacing, write_file
+from card_envs.files import write_file
+from card_envs.outputs import claim_file
+from card_envs.rendering.phrases import printable
 from card_experiments.cli.common import (
     AGENT_HELP,
     GameArgument,
     JsonOption,
+    OverwriteOption,
     PresetOption,
     RuleOption,
     SeedOption,
@@ -28,6 +34,7 @@ from card_experiments.common.printing import plain_table, say
 
 if TYPE_CHECKING:
     from card_experiments.analysis import Balance
+    from card_experiments.analysis.balancing.tables import Table
 
 TRAINING_STEPS = 1_000_000
 
@@ -42,11 +49,25 @@ def command(
         str | None,
         typer.Option(metavar="NAME=A..B[:STEP]", help="Plot one option over a range of values."),
     ] = None,
+    find: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[=A..B]",
+            help="Search this option for the smallest change that meets the aims; repeatable.",
+        ),
+    ] = None,
+    aim: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MEASURE=VALUE",
+            help="Such as draws=0..5% or turns=20; repeatable. By default first_seat=0.",
+        ),
+    ] = None,
     agent: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"A level of skill; repeatable. By default random, greedy, expert and ismcts. "
-            f"{AGENT_HELP}"
+            help="A level of skill; repeatable, the strongest last. By default random, greedy, "
+            f"expert, ismcts and ppo. {AGENT_HELP}"
         ),
     ] = None,
     games: Annotated[
@@ -61,7 +82,7 @@ def command(
         bool, typer.Option(help="Play the scripted styles against each other.")
     ] = True,
     train: Annotated[
-        bool, typer.Option("--train", help="Also train a fresh agent for each rule set.")
+        bool, typer.Option("--train", help="Also train ppo on, by self-play, under each rule set.")
     ] = False,
     steps: Annotated[
         int | None, typer.Option(help=f"Steps of each training; by default {TRAINING_STEPS:,}.")
@@ -69,6 +90,7 @@ def command(
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="Where to write the HTML report.")
     ] = Path("balance.html"),
+    overwrite: OverwriteOption = False,
     rule: RuleOption = None,
     preset: PresetOption = None,
     seed: SeedOption = 0,
@@ -76,25 +98,31 @@ def command(
     ray: RayOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Compare rule sets on the same deals: seats, draws, length, comebacks, skill and styles."""
+    """Compare rule sets, or find fair ones: seats, draws, length, comebacks, skill and styles."""
     from card_experiments.analysis.balancing.study import balance
 
     rules, changes = read_rules(game, rule, preset), _read_changes(vs)
+    aims = read_assignments("--aim", aim)
     if steps is not None and not train:
         raise CardEnvsError("--steps only applies with --train")
     require_extra("analysis", "The report")
-    _check_writable(out)
-    with contextlib.redirect_stdout(sys.stderr):
+    with (
+        claim_file(
+            out, replaces=".html", overwrite=overwrite, inputs=[game, *(agent or ())]
+        ) as out,
+        contextlib.redirect_stdout(sys.stderr),
+    ):
         result = balance(
-            game, changes, sweep=sweep, agents=agent or None, styles=styles, games=games,
-            search_games=search_games, seed=seed, workers=workers, ray=ray, progress=True,
-            train_steps=TRAINING_STEPS if train and steps is None else steps, **rules,
+            game, changes, sweep=sweep, find=find or None, aim=aims or None,
+            agents=agent or None, styles=styles, games=games, search_games=search_games,
+            train_steps=TRAINING_STEPS if train and steps is None else steps,
+            seed=seed, workers=workers, ray=ray, progress=True, **rules,
         )  # fmt: skip
-    write_file(out, result.html())
+        write_file(out, result.html())
     if json:
         print_json({**result.to_json(), "out": str(out)})
     else:
-        _print(result, with_tables=sweep is None)
+        _print(result)
         say(console, f"Report: {out}")
 
 
@@ -106,23 +134,28 @@ def _read_changes(vs: Sequence[str] | None) -> str | dict[str, str] | None:
     return changes["preset"] if list(changes) == ["preset"] else changes
 
 
-def _check_writable(path: Path) -> None:
-    if path.is_dir():
-        raise CardEnvsError(f"cannot write {path}: it is a folder")
-    with contextlib.suppress(_ProbedError), replacing(path) as scratch:
-        scratch.touch()
-        raise _ProbedError
+def _print(result: "Balance") -> None:
+    """The summary comes last, where it stays on the screen."""
+    from card_experiments.analysis.balancing import summary, tables
+
+    say(console, f"Balance of {result._base}", "bold")
+    is_brief = len(result.rule_sets) > 1 and (result.found or result._sweep)
+    *_, last = result.rule_sets
+    _print_table(tables.at_a_glance(result) if is_brief else tables.of_rule_set(result, last))
+    for passage in summary.summary(result):
+        say(console, passage.title, "bold")
+        points = Grid.grid(Column(width=2), Column(overflow="fold"))
+        for lead, text in passage.points:
+            points.add_row("- ", Text.assemble((printable(lead), "bold"), " ", printable(text)))
+        console.print(points, "")
 
 
-class _ProbedError(Exception):
-    """Leaves `replacing` without replacing anything."""
-
-
-def _print(result: "Balance", with_tables: bool) -> None:
-    from card_experiments.analysis.balancing import summary
-
-    for section in summary.sections(result) if with_tables else ():
-        say(console, f"{result._base}: {section.title}", "bold")
-        console.print(plain_table(section.headings, section.rows))
-    for line in summary.summary(result):
-        say(console, line)
+def _print_table(table: "Table") -> None:
+    rows = []
+    for group, own in table.groups.items():
+        rows += [[group]] if group else []
+        for name, *cells in own:
+            label = f"  {name.text}" if group else name.text
+            rows.append([label, *(" ".join(cell).strip() for cell in cells)])
+    say(console, table.title)
+    console.print(plain_table(table.headings, rows))

@@ -4,7 +4,7 @@ import pytest
 from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import balance, record
-from card_experiments.analysis.balancing import rule_sets, study
+from card_experiments.analysis.balancing import rule_sets, series
 from card_experiments.analysis.balancing.verdicts import dominant_style, verdict
 from card_experiments.common.statistics import Interval
 from tests.reference.cards import rank
@@ -138,7 +138,9 @@ def test_a_sweep_is_plotted_over_its_option():
 
 
 def test_one_rule_set_alone_is_described(cli, tmp_path):
-    printed = cli("balance", "survive", *SMALL_FLAGS, "--no-styles", "--out", tmp_path / "r").out
+    printed = cli(
+        "balance", "survive", *SMALL_FLAGS, "--no-styles", "--out", tmp_path / "r.html"
+    ).out
     assert "0-0 games" in printed and "95% interval" in printed
 
 
@@ -164,6 +166,18 @@ def test_a_users_name_stays_text_in_the_report():
         (["--sweep", "health=1..9:0"], "step must be"),
         (["--sweep", "health=1..200:1"], "the limit is 50"),
         (["--sweep", "health=1..9", "--vs", "tweaks"], "not both"),
+        (["--find", "helth"], "did you mean 'health'"),
+        (["--find", "health=30"], "find takes NAME, NAME=A..B"),
+        (["--find", "health=9..3"], "is empty"),
+        (["--find", "health=1..999"], "from 1 to 200"),
+        (["--find", "health", "--find", "health=1..9"], "two different ranges"),
+        (["--find", "health", "--vs", "tweaks"], "not both"),
+        (["--aim", "draws=0"], "name them with --find"),
+        (["--find", "health", "--aim", "draw=0"], "did you mean 'draws'"),
+        (["--find", "health", "--aim", "draws=5"], "as in 0.05, or 5%"),
+        (["--find", "health", "--aim", "turns=nan"], "must be a number"),
+        (["--find", "health", "--aim", "turns=30..20"], "LOW..HIGH"),
+        (["--train", "--steps", 0], "steps must be"),
         (["--agent", "gredy"], "did you mean 'greedy'"),
         (["--agent", "rush", "--agent", "rush"], "is taken"),
         (["--games", 10**9], "games must be"),
@@ -174,7 +188,7 @@ def test_a_users_name_stays_text_in_the_report():
 )
 def test_bad_input_fails_before_any_game(cli, tmp_path, monkeypatch, flags, message):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delattr(study, "play_all")
+    monkeypatch.delattr(series, "Schedule")
     agent = [] if "--agent" in flags else ["--agent", "greedy"]
     finished = cli("balance", "supply", *agent, *flags)
     assert finished.code == 2 and message in finished.err

@@ -6,13 +6,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from card_agents import Agent, names
+from card_agents import Agent
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
+from card_experiments.analysis.balancing.measures import (
+    GAMES_A_SKILL_DEAL,
+    GAMES_A_STYLE_DEAL,
+    PICKING,
+    yardstick,
+)
 from card_experiments.analysis.balancing.series import Samples, Series
 from card_experiments.arena.entries import Entry
 
 STYLES = "styles"  # in the place of an agent's name, for what all the styles show together
+TRAINED = "trained"  # the agent that a study trains under each rule set
 MIN_DEALS = 10
 
 # What a series shows: ("self-play" or "skill", the agent's name), or ("styles", one, another)
@@ -20,7 +27,7 @@ Purpose = tuple[str, ...]
 
 
 @dataclass
-class Findings:
+class Evidence:
     """One rule set's samples, by agent and measure, and by pair of styles."""
 
     measures: dict[tuple[str, str], Array] = field(default_factory=dict)
@@ -32,7 +39,10 @@ class Design:
     games: int
     search_games: int
     styles: Sequence[Agent]
-    has_last_seat: bool  # between two players, the last seat only mirrors the first
+    has_last_seat: bool = True
+
+    def games_of(self, agent: Agent) -> int:
+        return self.search_games if agent.is_slow else self.games
 
     def series(
         self, rules: Ruleset, seed: int, levels: Mapping[str, Agent]
@@ -42,20 +52,20 @@ class Design:
             return Series(rules, seed, max(deals, MIN_DEALS), entries)
 
         planned: dict[Purpose, Series] = {}
-        has_greedy = "greedy" in names(rules.game.name)
         for name, agent in levels.items():
-            games = self.search_games if agent.is_slow else self.games
+            games = self.games_of(agent)
             planned["self-play", name] = job(games, agent)
             if name != "random":
-                yardstick = "greedy" if has_greedy and name != "greedy" else "random"
-                planned["skill", name] = job(games // 2, agent, yardstick)
+                rival = "random" if name == "greedy" else yardstick(rules)
+                planned["skill", name] = job(games // GAMES_A_SKILL_DEAL, agent, rival)
         pairs = itertools.combinations if rules.players == 2 else itertools.permutations
-        for style, rival in pairs(self.styles, 2):
-            planned[STYLES, style.name, rival.name] = job(self.games // 5, style, rival)
+        for style, other in pairs(self.styles, 2):
+            deals = self.games // GAMES_A_STYLE_DEAL
+            planned[STYLES, style.name, other.name] = job(deals, style, other)
         return planned
 
-    def findings(self, played: Mapping[Purpose, Samples]) -> Findings:
-        found = Findings()
+    def evidence(self, played: Mapping[Purpose, Samples]) -> Evidence:
+        found = Evidence()
         for (kind, name, *rival), samples in played.items():
             if kind == "skill":
                 found.measures[name, "skill"] = samples["edge"]
@@ -77,5 +87,5 @@ class Design:
                 for style in self.styles
             ]
         )
-        picking, measuring = np.split(against_all, [against_all.shape[1] // 4], axis=1)
+        picking, measuring = np.split(against_all, [int(against_all.shape[1] * PICKING)], axis=1)
         return np.asarray(measuring[picking.mean(axis=1).argmax()])

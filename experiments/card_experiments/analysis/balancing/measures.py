@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from card_agents import names
 from card_envs.engine.columns import of_seats
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
@@ -12,7 +13,11 @@ from card_experiments.arena.outcomes import NO_WINNER, edges, winners
 from card_experiments.arena.transcripts import Transcript
 from card_experiments.common.statistics.intervals import Bounds
 
-NEGLIGIBLE = 0.05  # of a measure's range, or of its base value if it has no bounds
+NEGLIGIBLE = 0.05
+GAMES_A_SKILL_DEAL, GAMES_A_STYLE_DEAL = 2, 5  # how much of a study's `games` these get
+PICKING = 0.25  # the share of the styles' deals on which the top one is picked
+
+LOWER_IS_BETTER, HIGHER_IS_BETTER = -1, 1  # for a game, other things being equal
 
 
 @dataclass(frozen=True)
@@ -20,35 +25,72 @@ class Measure:
     title: str
     meaning: str
     bounds: Bounds | None
+    fall: str = ""  # what a fall means, in a designer's words
+    rise: str = ""
+    better: int = LOWER_IS_BETTER
+    seat: str = ""  # whose edge it is, if it is best at 0
+    games_a_deal: float = 1
+
+    def scale(self, value: float) -> float:
+        """What changes are large or small against: half the range, or else the value itself."""
+        return value if self.bounds is None else (self.bounds[1] - self.bounds[0]) / 2
 
     def negligible(self, base: float) -> float:
         """The largest change, either way, that counts as none."""
+        return NEGLIGIBLE * self.scale(base)
+
+    def is_slight(self, base: float, change: float) -> bool:
+        return abs(change) <= self.negligible(base)
+
+    def text(self, value: float) -> str:
         if self.bounds is None:
-            return NEGLIGIBLE * base
-        return NEGLIGIBLE * (self.bounds[1] - self.bounds[0]) / 2
+            return f"{value:.1f}"
+        return f"{value:+z.1%}" if self.bounds == SIGNED else f"{value:z.1%}"
+
+    def points(self, change: float, sign: str = "+") -> str:
+        """A change, in percentage points or in turns."""
+        return f"{change if self.bounds is None else 100 * change:{sign}z.1f}"
+
+
+def yardstick(rules: Ruleset) -> str:
+    """The agent that skill is measured against."""
+    return "greedy" if "greedy" in names(rules.game.name) else "random"
 
 
 def measures_of(rules: Ruleset) -> dict[str, Measure]:
-    endings = {
-        name: Measure(ending.title, ending.meaning, SHARE)
-        for name, ending in rules.game.columns.ENDINGS.items()
-    }
+    def flaw(title: str, meaning: str) -> Measure:
+        noun = title.lower()
+        return Measure(title, meaning, SHARE, f"fewer {noun}", f"more {noun}")
+
+    over = yardstick(rules).replace("greedy", "greedy; for greedy itself, over random")
     return {
-        "first_seat": Measure("First-seat edge", "The edge of the player who starts.", SIGNED),
-        "last_seat": Measure("Last-seat edge", "The edge of the last player to start.", SIGNED),
-        "draws": Measure("Draws", "Games that nobody won alone, for any reason.", SHARE),
-        **endings,
-        "turns": Measure("Turns", "The length of a game, counting every player's turns.", None),
+        "first_seat": Measure(
+            "First-seat edge", "The edge of the player who starts.", SIGNED, seat="first"
+        ),
+        "last_seat": Measure(
+            "Last-seat edge", "The edge of the last player to start.", SIGNED, seat="last"
+        ),
+        "draws": flaw("Draws", "Games that nobody won alone, for any reason."),
+        **{name: flaw(end.title, end.meaning) for name, end in rules.game.columns.ENDINGS.items()},
+        "turns": Measure(
+            "Turns", "The length of a game, counting every player's turns.", None,
+            "shorter games", "longer games",
+        ),
         "comebacks": Measure(
-            "Comebacks", "Games won by a player who was behind after half of the moves.", SHARE
+            "Comebacks", "Games won by a player who was behind after half of the moves.", SHARE,
+            "fewer comebacks", "more comebacks", HIGHER_IS_BETTER,
         ),
         "skill": Measure(
-            "Skill", "The agent's edge over greedy; for greedy itself, over random.", SIGNED
+            "Skill", f"The agent's edge over {over}.", SIGNED,
+            "skill counts for less", "skill counts for more", HIGHER_IS_BETTER,
+            games_a_deal=GAMES_A_SKILL_DEAL,
         ),
         "top_style": Measure(
-            "Top-style edge", "The best scripted style's mean edge over the others.", SIGNED
+            "Top-style edge", "The best scripted style's mean edge over the others.", SIGNED,
+            "styles are more even", "one style stands out more",
+            games_a_deal=GAMES_A_STYLE_DEAL / (1 - PICKING),
         ),
-    }
+    }  # fmt: skip
 
 
 def self_play_measures(transcript: Transcript) -> dict[str, Array]:

@@ -1,14 +1,86 @@
 """What a study of balance found."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from card_envs.ruleset import Rules, Ruleset
+from card_experiments.analysis.balancing.aims import OUTCOMES, Aim
 from card_experiments.analysis.balancing.rule_sets import Sweep
+from card_experiments.analysis.balancing.search import Finish
 from card_experiments.analysis.balancing.verdicts import dominant_style
 from card_experiments.common.provenance import provenance
+from card_experiments.common.statistics import Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The rules that a search found, measured again on fresh deals."""
+
+    rules: Rules
+    changes: dict[str, int]  # from the base
+    agent: str  # who judged
+    shortlist: list[str]  # labels of the study's rule sets, the winner first
+    tried: pd.DataFrame  # each searched option, measure, mean, low, high, games
+    _fresh: pd.DataFrame  # the judge's rows of the study's `measures`
+    _aims: Sequence[Aim]
+    _ranges: Mapping[str, Sequence[int]]
+
+    @classmethod
+    def of(cls, search: Finish, fresh: pd.DataFrame) -> Self:
+        race, shortlist, tried = search
+        rows = [
+            (*(candidate.rules[name] for name in race.ranges), measure, *estimate, candidate.games)
+            for candidate in tried
+            for measure, estimate in candidate.estimates.items()
+        ]
+        return cls(
+            shortlist[0].rules.public,
+            shortlist[0].changes,
+            race.judge.name,
+            [candidate.label for candidate in shortlist],
+            pd.DataFrame(rows, columns=[*race.ranges, "measure", "mean", "low", "high", "games"]),
+            fresh[fresh["agent"] == race.judge.name],
+            race.aims,
+            race.ranges,
+        )
+
+    @property
+    def measures(self) -> pd.DataFrame:
+        return self._fresh[self._fresh["rules"] == self.shortlist[0]].reset_index(drop=True)
+
+    @property
+    def outcome(self) -> str:
+        """That of the aim that fares worst."""
+        return max(self._outcomes(self.shortlist[0]).values(), key=OUTCOMES.index)
+
+    def _estimate(self, label: str, measure: str) -> Interval:
+        rows = self._fresh[(self._fresh["rules"] == label) & (self._fresh["measure"] == measure)]
+        return Interval(*rows[["mean", "low", "high"]].iloc[0].tolist())
+
+    def _outcomes(self, label: str) -> dict[str, str]:
+        return {a.measure: a.outcome(self._estimate(label, a.measure)) for a in self._aims}
+
+    def to_json(self) -> dict[str, Any]:
+        outcomes = self._outcomes(self.shortlist[0])
+        return {
+            "rules": dict(self.rules),
+            "changes": self.changes,
+            "measures": self.measures.to_dict("records"),
+            "agent": self.agent,
+            "outcome": self.outcome,
+            "aims": [
+                {"measure": a.measure, "low": a.low, "high": a.high, "outcome": outcomes[a.measure]}
+                for a in self._aims
+            ],
+            "shortlist": self.shortlist,
+            "tried": self.tried.to_dict("records"),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Found {self.rules}: aims {self.outcome}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,13 +89,20 @@ class BalanceTables:
     agents: list[dict[str, Any]]
     seed: int
     measures: pd.DataFrame  # rules, agent, measure, mean, low, high, deals
-    differences: pd.DataFrame  # rules, agent, measure, base, mean, difference, low, high, verdict
+    differences: pd.DataFrame  # see verdicts.differences
     styles: pd.DataFrame  # rules, style, opponent, mean, low, high
+    found: Found | None = None
     _sweep: Sweep | None = None
+    _slow_agents: Sequence[str] = ()
 
     @property
     def _base(self) -> Ruleset:
         return Ruleset.of(next(iter(self.rule_sets.values())))
+
+    @property
+    def _lead(self) -> str:
+        """The agent whose figures come first: the last, which by default is the strongest."""
+        return self.found.agent if self.found else str(self.agents[-1]["name"])
 
     @property
     def dominant_styles(self) -> dict[str, str]:
@@ -40,6 +119,7 @@ class BalanceTables:
             "agents": self.agents,
             **{name: table.to_dict("records") for name, table in tables.items()},
             "dominant_styles": self.dominant_styles,
+            **({"found": self.found.to_json()} if self.found else {}),
         }
 
     def __repr__(self) -> str:

@@ -33,11 +33,20 @@ class Series(Job[Samples]):
         return _joined([self_play_measures(transcript) for transcript in transcripts([played])])
 
 
-def play_all(series: Sequence[Series], venue: Venue) -> list[Samples]:
-    parts: list[list[Samples]] = [[] for _ in series]
-    for index, _, samples in Schedule(series, venue).results():
+def play_all(
+    series: Sequence[Series], venue: Venue, so_far: Sequence[Samples] = ()
+) -> list[Samples]:
+    """Each series' samples. The deals of those `so_far` are not played again."""
+    so_far = so_far or [{}] * len(series)
+    parts = [[samples] if samples else [] for samples in so_far]
+    wanted = [[range(deals_in(s), job.deals)] for s, job in zip(so_far, series, strict=True)]
+    for index, _, samples in Schedule(series, venue).results(wanted):
         parts[index].append(samples)
     return [_joined(part) for part in parts]
+
+
+def deals_in(samples: Samples) -> int:
+    return max(map(len, samples.values()), default=0)
 
 
 def _joined(parts: Sequence[Samples]) -> Samples:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from card_agents import Agent, names
@@ -12,9 +13,11 @@ from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing import rule_sets, verdicts
-from card_experiments.analysis.balancing.design import MIN_DEALS, STYLES, Design
+from card_experiments.analysis.balancing.aims import read_aims
+from card_experiments.analysis.balancing.design import MIN_DEALS, STYLES, TRAINED, Design, Evidence
 from card_experiments.analysis.balancing.measures import measures_of
-from card_experiments.analysis.balancing.result import BalanceTables
+from card_experiments.analysis.balancing.result import BalanceTables, Found
+from card_experiments.analysis.balancing.search import SHORTLIST, Finish, Race
 from card_experiments.analysis.balancing.series import play_all
 from card_experiments.arena.schedule import Venue
 from card_experiments.common.extras import require_extra
@@ -22,10 +25,10 @@ from card_experiments.common.extras import require_extra
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LEVELS = ("random", "greedy", "expert", "ismcts:simulations=32")
-TRAINED = "trained"
+LEVELS = ("random", "greedy", "expert", "ismcts:simulations=32", "ppo")  # the weakest first
 DEFAULT_GAMES, GAMES_PER_SEARCH_GAME = 10_000, 50
 MAX_GAMES = 20_000_000  # over all rule sets and agents: every deal's measures are kept
+MAX_STEPS = 10**10
 
 
 class Balance(BalanceTables):
@@ -34,7 +37,7 @@ class Balance(BalanceTables):
     def plot(self, *measures: str) -> "Figure":
         """A panel for each of these measures, by default all."""
         require_extra("analysis", "A plot")
-        from card_experiments.analysis.balancing.report import panels
+        from card_experiments.analysis.balancing.charts import panels
 
         return panels(self, measures)
 
@@ -51,6 +54,8 @@ def balance(
     vs: Any = None,
     *,
     sweep: str | None = None,
+    find: str | Sequence[str] | None = None,
+    aim: Mapping[str, Any] | None = None,
     agents: Sequence[Any] | None = None,
     styles: bool = True,
     games: int | None = None,
@@ -65,46 +70,77 @@ def balance(
     """Measure the rules that `options` give, and compare others with them on the same deals.
 
     `vs` is a preset, a mapping of changed options, or a list of those; `sweep` is "NAME=A..B".
+    `find` names options to search, as "NAME" or "NAME=A..B", for the smallest change that meets
+    `aim`, by default {"first_seat": 0}, when the last of `agents` plays.
+
     Each of `agents` plays `games` against itself under each rule set, and a search agent
-    `search_games`. With `train_steps`, so does an agent that is trained afresh for each.
+    `search_games`. With `train_steps`, so does an agent that trains by self-play under each.
     """
     base, seed = Ruleset(game, options), checked_seed(seed)
-    if vs is not None and sweep is not None:
-        raise CardEnvsError("give rules to compare with, or a sweep, but not both")
+    if sum(given is not None for given in (vs, sweep, find)) > 1:
+        raise CardEnvsError("give rules to compare with, or a sweep, or options to find: not both")
+    if aim is not None and find is None:
+        raise CardEnvsError("an aim needs options to search: name them with --find")
     swept = None if sweep is None else rule_sets.read_sweep(base, sweep)
     sides = rule_sets.swept(base, swept) if swept else rule_sets.compared(base, vs)
     if agents is None:
         agents = [level for level in LEVELS if level.partition(":")[0] in names(game)]
-    levels = _levels(agents, sides)
-    design = _design(sides, len(levels), styles, games, search_games)
-    venue = Venue(workers, ray, progress)
+    levels, venue = _levels(agents, sides), Venue(workers, ray, progress)
+    most_sides = len(sides) if find is None else 1 + SHORTLIST
+    if games is None:
+        games = max(DEFAULT_GAMES * 2 // max(len(sides), 2), DEFAULT_GAMES // 5)
+    design = _design(base, MAX_GAMES // (most_sides * len(levels)), styles, games, search_games)
     if train_steps is not None:
+        whole_number("steps", train_steps, 1, MAX_STEPS)
         require_extra("train", "Training an agent for each rule set")
 
+    search = None
+    if find is not None:
+        judge = [*levels.values()][-1]
+        aims = read_aims(aim, {n: m for n, m in measures_of(base).items() if n != "top_style"})
+        ranges, own_deals = rule_sets.read_ranges(base, find), derived_seed(seed, "search")
+        search = Race(base, ranges, aims, judge, design.games_of(judge), own_deals, venue).run()
+        sides |= {candidate.label: candidate.rules for candidate in search.shortlist}
+
+    design = replace(design, has_last_seat=_needs_last_seat(sides, search))
+    evidence, measures = _play(design, sides, levels, train_steps, seed, venue), measures_of(base)
+    estimates = verdicts.estimates(evidence, measures)
+    identities = [agent.identity() for agent in levels.values()]
+    if train_steps is not None:
+        identities.append({"name": TRAINED, "steps": train_steps, "init": _first_network(base)})
+    return Balance(
+        {label: rules.public for label, rules in sides.items()},
+        identities,
+        seed,
+        estimates,
+        verdicts.differences(evidence, measures),
+        verdicts.style_edges(evidence),
+        None if search is None else Found.of(search, estimates),
+        swept,
+        [name for name, agent in levels.items() if agent.is_slow],
+    )
+
+
+def _play(
+    design: Design,
+    sides: Mapping[str, Ruleset],
+    levels: dict[str, Agent],
+    train_steps: int | None,
+    seed: int,
+    venue: Venue,
+) -> dict[str, Evidence]:
     planned, trained = {}, {}
     for label, rules in sides.items():
         # On the same deals, the same rules could only differ by exactly nothing.
         own_seed = derived_seed(seed, label) if label == rule_sets.BASE_AGAIN else seed
         if train_steps is not None:
-            trained = {TRAINED: _train(rules, train_steps, own_seed, progress)}
+            trained = {TRAINED: _train(rules, train_steps, own_seed, venue.progress)}
         planned[label] = design.series(rules, own_seed, levels | trained)
-    every_series = [series for side in planned.values() for series in side.values()]
-    played = iter(play_all(every_series, venue))
-    findings = {
-        label: design.findings({purpose: next(played) for purpose in side})
+    played = iter(play_all([job for side in planned.values() for job in side.values()], venue))
+    return {
+        label: design.evidence({purpose: next(played) for purpose in side})
         for label, side in planned.items()
     }
-
-    measures, identities = measures_of(base), [agent.identity() for agent in levels.values()]
-    return Balance(
-        {label: rules.public for label, rules in sides.items()},
-        identities + ([] if train_steps is None else [{"name": TRAINED, "steps": train_steps}]),
-        seed,
-        verdicts.estimates(findings, measures),
-        verdicts.differences(findings, measures),
-        verdicts.style_edges(findings),
-        swept,
-    )
 
 
 def _levels(agents: Any, sides: Mapping[str, Ruleset]) -> dict[str, Agent]:
@@ -121,26 +157,25 @@ def _levels(agents: Any, sides: Mapping[str, Ruleset]) -> dict[str, Agent]:
     return levels
 
 
-def _design(
-    sides: Mapping[str, Ruleset],
-    levels: int,
-    styles: bool,
-    games: int | None,
-    search_games: int | None,
-) -> Design:
-    most, base = MAX_GAMES // (len(sides) * levels), next(iter(sides.values()))
-    if games is None:
-        games = max(DEFAULT_GAMES * 2 // max(len(sides), 2), DEFAULT_GAMES // 5)
+def _design(base: Ruleset, most: int, styles: bool, games: int, search_games: int | None) -> Design:
     games = whole_number("games", games, MIN_DEALS, most)
     if search_games is None:
         search_games = max(games // GAMES_PER_SEARCH_GAME, MIN_DEALS)
-    bots = kit_for(base.game.name).styles
     return Design(
         games,
         whole_number("search games", search_games, MIN_DEALS, most),
-        [load_for(name, base) for name in bots] if styles else [],
-        has_last_seat=any(rules.players > 2 for rules in sides.values()),
+        [load_for(name, base) for name in kit_for(base.game.name).styles] if styles else [],
     )
+
+
+def _needs_last_seat(sides: Mapping[str, Ruleset], search: Finish | None) -> bool:
+    """Between two players, it only mirrors the first."""
+    is_aim = search is not None and any(aim.measure == "last_seat" for aim in search.race.aims)
+    return is_aim or any(rules.players > 2 for rules in sides.values())
+
+
+def _first_network(rules: Ruleset) -> str | None:
+    return "ppo" if "ppo" in names(rules.game.name) else None
 
 
 def _train(rules: Ruleset, steps: int, seed: int, progress: bool) -> Agent:
