@@ -65,8 +65,9 @@ def simultaneous(values: Array, bounds: Bounds | None, claims: int) -> Interval:
 def count_for_margin(values: Array, bounds: Bounds | None, claims: int, margin: float) -> float:
     """About how many such values would narrow `simultaneous` to `margin` either way."""
     deviations = float(ndtri(1 - TAIL / claims)) / margin
+    reach = 0 if bounds is None else (bounds[1] - bounds[0]) / 2
     # The second term is for the observations that a bounded interval adds at its bounds.
-    return deviations**2 * float(values.var(ddof=1)) + deviations * Z * np.ptp(bounds or 0) / 2
+    return deviations**2 * float(values.var(ddof=1)) + deviations * Z * reach
 
 
 def _by_game(group: pd.DataFrame, bounds: Bounds | None) -> tuple[float, float, float, int]:

@@ -74,17 +74,14 @@ class _Words:
         self.told = {name: it for name, it in self.measures.items() if name not in echoes}
 
     def description(self) -> Iterator[Point]:
-        lead, rows = (
-            self.result._lead,
-            self.result.measures.set_index(["rules", "agent", "measure"]),
-        )
-        for name, measure in self.told.items():
-            if name in tables.AT_A_GLANCE:
-                row = rows.loc[self.base, lead, name]
+        for row in self.result.measures.to_dict("records"):
+            is_chief = row["measure"] in tables.AT_A_GLANCE and row["agent"] == self.result._lead
+            if is_chief and row["rules"] == self.base:
+                measure = self.measures[row["measure"]]
                 text = self._figure(
                     measure, self.base, Interval(row["mean"], row["low"], row["high"])
                 )
-                yield Point(f"{measure.title} with {self.names[lead]}:", f"{text}.")
+                yield Point(f"{measure.title}{self._with([row['agent']])}:", f"{text}.")
 
     def comparison(self, label: str) -> Iterator[Point]:
         rows, same = self.result.differences.query("rules == @label"), []
