@@ -5,6 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PEERS := .venv-peers
+RELEASE ?= c47b362
 
 .PHONY: train test lint bench interop notebooks
 
@@ -21,8 +22,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.dev $(PEERS)/.installed
-	$(BIN)/card-envs bench --peers $(PEERS)/bin/python $(ARGS)
+bench: $(VENV)/.dev $(PEERS)/.installed build/release-$(RELEASE)
+	$(BIN)/card-envs bench --game examples/leduc.py --peers $(PEERS)/bin/python \
+		--release build/release-$(RELEASE) $(ARGS)
 
 interop:
 	interop/run.sh $(ARGS)
@@ -44,3 +46,7 @@ $(PEERS)/.installed: experiments/recipes/peers.txt
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --requirement $<
 	@touch $@
+
+build/release-%:
+	mkdir -p build
+	git archive --prefix=release-$*/ $* | tar -x -C build

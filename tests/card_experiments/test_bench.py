@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from card_experiments.benchmarks import parts, timing
+from card_experiments.benchmarks import parts, programs, timing
 from card_experiments.benchmarks.tables import tables
 
 
 def test_a_rate_is_the_median_window_after_a_warm_up(monkeypatch):
-    clock, costs = [0.0], iter([100, 1, 2, 4, 5, 50])
+    clock, costs = [0.0], iter([100, 1, 2, 3, 3, 4, 5, 50, 60, 70])
     monkeypatch.setattr(timing.time, "perf_counter", lambda: clock[0])
 
     def work():
@@ -33,21 +33,28 @@ def test_the_command_reports_each_part_for_each_game(cli, tmp_path):
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_rounds_take_turns_between_the_games_and_give_medians(monkeypatch):
+def test_windows_take_turns_between_the_games_and_give_medians(monkeypatch):
     rates = iter([1, 10, 9, 20, 3, 90])
-    monkeypatch.setitem(parts.PARTS, "aec", parts.Part(lambda *_: {"rate": next(rates)}))
-    games = parts.run_benchmark(["aec"], 1, 3, None, print)["games"]
+    subject = timing.Subject({"rate": lambda seconds: next(rates)}, {})
+    monkeypatch.setitem(parts.PARTS, "aec", parts.Part(lambda *_: subject, windows=1))
+    games = parts.run_benchmark(["aec"], parts.Setting(1, rounds=3), print)["games"]
     assert [found["aec"]["rate"] for found in games.values()] == [3, 20]
 
 
-def test_ratios_divide_our_figure_by_the_peers():
+def test_a_ratio_is_the_median_of_paired_windows_with_its_range():
     result = {
         "machine": "",
-        "games": {"supply": {"aec": {"rate": 90}}},
-        "peers": {"holdem": {"rate": 4}},
+        "games": {"supply": {"aec": {"rate": 90, "windows": {"rate": [40, 90, 100]}}}},
+        "peers": {"holdem": {"rate": 5, "windows": {"rate": [2, 9, 5]}}},
     }
     own, _ = tables(result)
-    assert list(own.columns[1].cells) == ["90", "22.5 ×"]
+    assert list(own.columns[1].cells) == ["90", "20.0 × (10.0 to 20.0)"]
+
+
+def test_a_timed_program_runs_on_the_checkout_that_it_is_given(tmp_path):
+    (tmp_path / "card_envs").mkdir()
+    (tmp_path / "card_envs" / "__init__.py").write_text("FIGURE = 7")
+    assert programs.running("import card_envs; print(card_envs.FIGURE)", "supply", tmp_path)(1) == 7
 
 
 @pytest.mark.parametrize(
@@ -57,6 +64,7 @@ def test_ratios_divide_our_figure_by_the_peers():
         (("--seconds", "0"), "--seconds must be"),
         (("--rounds", "0"), "--rounds must be"),
         (("--only", "aec", "--chart", "c.png"), "needs the part 'batch'"),
+        (("--release", "no/such"), "not a checkout"),
         (("--peers", "no/such/python"), "cannot run no/such/python"),
         (("--peers", sys.executable), "could not measure crazy_eights"),
     ],

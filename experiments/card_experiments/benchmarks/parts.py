@@ -1,4 +1,4 @@
-"""The parts of the benchmark. Each measures its peers and then us, on the same cores."""
+"""The parts of the benchmark. In each, our windows and the peers' take turns on the same cores."""
 
 import contextlib
 import importlib.metadata
@@ -7,79 +7,147 @@ import os
 import platform
 import statistics
 import subprocess
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from card_envs import CardEnvsError
-from card_envs.registry import GAMES
-from card_experiments.benchmarks import ours
-from card_experiments.benchmarks.timing import Figures, on_one_core
+from card_experiments.benchmarks import ours, programs
+from card_experiments.benchmarks.timing import WINDOWS, Subject, interleaved, on_one_core
+
+SHIPPED = ("survive", "supply")
+LEDUC = "leduc"  # a game of this name is compared with the peers' own Leduc hold'em
+
+
+@dataclass(frozen=True)
+class Setting:
+    seconds: float  # of a window
+    rounds: int = 1
+    games: Sequence[str] = SHIPPED
+    peers: Path | None = None  # an interpreter that has them
+    release: Path | None = None  # a checkout of an earlier release
 
 
 @dataclass(frozen=True)
 class Part:
-    measure: Callable[[str, float], Figures]
+    subject: Callable[[str, Setting], Subject]
     peers: tuple[str, ...] = ()
+    leduc_peers: tuple[str, ...] = ()  # with none, the part is for the shipped games alone
+    windows: int = WINDOWS
     one_core: bool = True
 
 
+def _here(subject: Callable[[str, float], Subject]) -> Callable[[str, Setting], Subject]:
+    return lambda game, setting: subject(game, setting.seconds)
+
+
+def _programs(cold: bool = False, **named: str) -> Callable[[str, Setting], Subject]:
+    def subject(game: str, setting: Setting) -> Subject:
+        trees = {"": None} | ({"release_": setting.release} if setting.release else {})
+        windows = {
+            prefix + name: programs.running(program, game, tree, cold=cold)
+            for name, program in named.items()
+            for prefix, tree in trees.items()
+        }
+        for tree in () if cold else trees.values():
+            programs.running(programs.FIRST_MOVE, game, tree)(0)  # the rest warm up by themselves
+        return Subject(windows, {})
+
+    return subject
+
+
 PARTS = {
-    "batch": Part(ours.batch_rates, ("crazy_eights", "hearts", "leduc", "uno")),
-    "threads": Part(ours.thread_rates, one_core=False),
-    "million": Part(ours.million_games),
-    "aec": Part(ours.aec_rate, ("holdem",)),
-    "search": Part(ours.search_rates, ("hearts_ismcts",)),
-    "training": Part(ours.training_rate, ("tutorial",), one_core=False),
-    "startup": Part(ours.start_up, one_core=False),
+    "batch": Part(
+        _here(ours.batches),
+        ("crazy_eights", "hearts", "uno"),
+        (LEDUC, "open_spiel_leduc", "rlcard_leduc"),
+    ),
+    "threads": Part(_here(ours.threads), one_core=False),
+    "million": Part(_here(ours.million_games), windows=3),
+    "aec": Part(_here(ours.aec), ("holdem",)),
+    "search": Part(_here(ours.search), ("hearts_ismcts",), ("leduc_ismcts",), windows=5),
+    "training": Part(_here(ours.training), ("tutorial",), windows=3),
+    "startup": Part(_programs(warm=programs.FIRST_MOVE), windows=5),
+    "steps": Part(_programs(batch=programs.BATCH, aec=programs.AEC), windows=5),
+    "cold": Part(
+        _programs(cold=True, move=programs.FIRST_MOVE, match=programs.FIRST_MATCH), windows=1
+    ),
+    "waits": Part(_programs(card=programs.REPORT_CARD, champion=programs.CHAMPION), windows=1),
 }
 
 
 def run_benchmark(
-    parts: Sequence[str],
-    seconds: float,
-    rounds: int,
-    peers_python: Path | None,
-    tell: Callable[[str], None],
+    parts: Sequence[str], setting: Setting, tell: Callable[[str], None]
 ) -> dict[str, Any]:
-    """Every figure of these parts. `peers_python` is an interpreter that has the peers."""
-    games: dict[str, dict[str, Figures]] = {game: {} for game in GAMES}
-    peers: dict[str, Figures] = {}
+    """The median of every figure of these parts, and under "windows" each one's own values."""
+    result: dict[str, Any] = {
+        "version": importlib.metadata.version("card-envs"),
+        "machine": _machine(),
+        "games": {game: {} for game in setting.games},
+        "peers": {},
+    }
     for name in parts:
-        part = PARTS[name]
-        rivals = part.peers if peers_python else ()
-        found: dict[str, list[Figures]] = {subject: [] for subject in (*rivals, *GAMES)}
-        with on_one_core() if part.one_core else contextlib.nullcontext():
-            for subject in [*found] * rounds:
-                tell(f"{name}: {subject}")
-                found[subject].append(
-                    part.measure(subject, seconds)
-                    if subject in GAMES
-                    else _measure_peer(str(peers_python), subject, seconds)
-                )
-        peers |= {peer: _medians(found[peer]) for peer in rivals}
-        for game in GAMES:
-            games[game][name] = _medians(found[game])
-    version = importlib.metadata.version("card-envs")
-    return {"version": version, "machine": _machine(), "games": games, "peers": peers}
+        tell(f"Measuring: {name}")
+        for subject, figures in _measure(PARTS[name], setting).items():
+            if subject in setting.games:
+                result["games"][subject][name] = figures
+            else:
+                result["peers"][subject.removeprefix("peer ")] = figures
+    return result
 
 
-def _medians(rounds: list[Figures]) -> Figures:
-    return {key: statistics.median_low(found[key] for found in rounds) for key in rounds[0]}
+def _measure(part: Part, setting: Setting) -> dict[str, dict[str, Any]]:
+    games = [game for game in setting.games if game in SHIPPED or part.leduc_peers]
+    peers = part.peers + (part.leduc_peers if LEDUC in games else ())
+    with contextlib.ExitStack() as stack:
+        if part.one_core:
+            stack.enter_context(on_one_core())
+        subjects = {
+            f"peer {peer}": stack.enter_context(_peer(setting.peers, peer, setting.seconds))
+            for peer in peers
+            if setting.peers
+        }
+        subjects |= {game: part.subject(game, setting) for game in games}
+        windows = {(s, key): w for s, own in subjects.items() for key, w in own.windows.items()}
+        found = interleaved(windows, setting.seconds, part.windows * setting.rounds)
+    return {
+        name: _figures(subject, {key: found[name, key] for key in subject.windows})
+        for name, subject in subjects.items()
+    }
 
 
-def _measure_peer(python: str, peer: str, seconds: float) -> Figures:
-    command = [python, "-m", "card_experiments.benchmarks.peers", peer, str(seconds)]
+def _figures(subject: Subject, windows: Mapping[str, list[float]]) -> dict[str, Any]:
+    medians = {key: statistics.median(values) for key, values in windows.items()}
+    return {**subject.sizes, **medians, "windows": windows}
+
+
+@contextlib.contextmanager
+def _peer(python: Path, name: str, seconds: float) -> Iterator[Subject]:
+    """A peer in a process of its own, which idles until it is asked for a window."""
+    command = [str(python), "-m", "card_experiments.benchmarks.peers", name, str(seconds)]
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
-    try:
-        finished = subprocess.run(command, env=environment, capture_output=True, text=True)
-    except OSError as error:
-        raise CardEnvsError(f"cannot run {python}: {error.strerror}") from None
-    if finished.returncode or not finished.stdout.strip():
-        cause = finished.stderr.strip().rpartition("\n")[2]
-        raise CardEnvsError(f"{python} could not measure {peer}: {cause}")
-    return dict(json.loads(finished.stdout.splitlines()[-1]))
+    with tempfile.TemporaryFile("w+") as errors:
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        try:
+            process = subprocess.Popen(command, env=environment, stderr=errors, text=True, **pipes)
+        except OSError as error:
+            raise CardEnvsError(f"cannot run {python}: {error.strerror}") from None
+
+        def answer() -> Any:
+            if process.stdout and (line := process.stdout.readline()):
+                return json.loads(line)
+            errors.seek(0)
+            cause = errors.read().strip().rpartition("\n")[2]
+            raise CardEnvsError(f"{python} could not measure {name}: {cause}")
+
+        def window(seconds: float) -> float:
+            print(seconds, file=process.stdin, flush=True)
+            return float(answer())
+
+        with process:
+            yield Subject({"rate": window}, answer())
 
 
 def _machine() -> str:

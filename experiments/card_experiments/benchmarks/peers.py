@@ -1,6 +1,8 @@
-"""The peers' figures. It runs in an environment of their own: see `make bench`.
+"""The peers, in an environment of their own: see `make bench`.
 
 python -m card_experiments.benchmarks.peers NAME SECONDS
+
+It prints one peer's sizes, and then its figures for each line of input.
 """
 
 import functools
@@ -10,12 +12,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from card_experiments.benchmarks.timing import Figures, aec_game, rate, rates
+from card_experiments.benchmarks.timing import Subject, Work, aec_game, fastest, timed
 
 HOLDEM = "classic/texas_holdem-v4"
 
 
-def open_spiel(name: str, seconds: float) -> Figures:
+def open_spiel(name: str, seconds: float) -> Subject:
     """It is given its list of legal actions, which costs it less than a mask would."""
     import pyspiel
     from open_spiel.python.observation import make_observation
@@ -34,10 +36,10 @@ def open_spiel(name: str, seconds: float) -> Figures:
         return moves
 
     sizes = {"features": observer.tensor.size, "actions": game.num_distinct_actions()}
-    return {"rate": rate(play, seconds), **sizes}
+    return Subject({"rate": timed(play)}, sizes)
 
 
-def pgx_leduc(seconds: float) -> Figures:
+def pgx_leduc(seconds: float) -> Subject:
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
@@ -52,7 +54,7 @@ def pgx_leduc(seconds: float) -> Figures:
 
     step = jax.jit(one_step)
 
-    def stepper(size: int) -> Callable[[], int]:
+    def stepper(size: int) -> Work:
         key = jax.random.PRNGKey(0)
         state = jax.jit(jax.vmap(env.init))(jax.random.split(key, size))
 
@@ -64,16 +66,15 @@ def pgx_leduc(seconds: float) -> Figures:
 
         return work
 
-    sizes = (1024, 4096, 16384)
-    best, size = max(zip(rates([stepper(size) for size in sizes], seconds), sizes, strict=True))
-    shape = {"features": env.observation_shape[0], "actions": env.num_actions}
-    return {"rate": best, "batch": size, **shape}
+    size = fastest(stepper, (1024, 4096, 16384, 65536), seconds)
+    sizes = {"features": env.observation_shape[0], "actions": env.num_actions, "batch": size}
+    return Subject({"rate": timed(stepper(size))}, sizes)
 
 
-def rlcard_uno(seconds: float) -> Figures:
+def rlcard_game(name: str, seconds: float) -> Subject:
     import rlcard
 
-    env = rlcard.make("uno")
+    env = rlcard.make(name)
 
     def play() -> int:
         (state, _), moves = env.reset(), 0
@@ -83,26 +84,26 @@ def rlcard_uno(seconds: float) -> Figures:
         return moves
 
     sizes = {"features": env.reset()[0]["obs"].size, "actions": env.num_actions}
-    return {"rate": rate(play, seconds), **sizes}
+    return Subject({"rate": timed(play)}, sizes)
 
 
-def pettingzoo_holdem(seconds: float) -> Figures:
+def pettingzoo_holdem(seconds: float) -> Subject:
     import pettingzoo
 
     env = pettingzoo.make("aec", HOLDEM)
     spaces = env.observation_space(env.possible_agents[0])
     sizes = {"features": spaces["observation"].shape[0], "actions": spaces["action_mask"].shape[0]}
-    return {"rate": rate(functools.partial(aec_game, env), seconds), **sizes}
+    return Subject({"rate": timed(functools.partial(aec_game, env))}, sizes)
 
 
-def open_spiel_ismcts(seconds: float) -> Figures:
+def open_spiel_ismcts(name: str, moves_made: int, seconds: float) -> Subject:
     import pyspiel
 
-    game, simulations, moves_left = pyspiel.load_game("hearts(pass_cards=False)"), 1000, 26
+    game, simulations = pyspiel.load_game(name), 1000
     positions = [game.new_initial_state() for _ in range(16)]
     for state in positions:
         played = 0
-        while played < 52 - moves_left:
+        while played < moves_made or state.is_chance_node():
             played += not state.is_chance_node()
             state.apply_action(random.choice(state.legal_actions()))
     # It would answer an only move without searching.
@@ -114,11 +115,10 @@ def open_spiel_ismcts(seconds: float) -> Figures:
         bot.step(random.choice(positions))
         return simulations
 
-    found = rate(search, seconds)
-    return {"rate": found, "moves": found * moves_left}
+    return Subject({"rate": timed(search)}, {})
 
 
-def tutorial_ppo(seconds: float) -> Figures:
+def tutorial_ppo(seconds: float) -> Subject:
     """MaskablePPO at its defaults, on one env whose seats all feed the one learner."""
     import gymnasium
     import pettingzoo
@@ -148,19 +148,26 @@ def tutorial_ppo(seconds: float) -> Figures:
             return self.view("observation"), self.aec.rewards[mover], *ended, {}
 
     model = MaskablePPO("MlpPolicy", EverySeat(), device="cpu")
-    return {"rate": rate(lambda: model.learn(model.n_steps).n_steps, seconds)}
+    return Subject({"rate": timed(lambda: model.learn(model.n_steps).n_steps)}, {})
 
 
-PEERS: dict[str, Callable[[float], Figures]] = {
+PEERS: dict[str, Callable[[float], Subject]] = {
     "crazy_eights": functools.partial(open_spiel, "crazy_eights"),
     "hearts": functools.partial(open_spiel, "hearts"),
     "leduc": pgx_leduc,
-    "uno": rlcard_uno,
+    "open_spiel_leduc": functools.partial(open_spiel, "leduc_poker"),
+    "rlcard_leduc": functools.partial(rlcard_game, "leduc-holdem"),
+    "uno": functools.partial(rlcard_game, "uno"),
     "holdem": pettingzoo_holdem,
-    "hearts_ismcts": open_spiel_ismcts,
+    "hearts_ismcts": functools.partial(open_spiel_ismcts, "hearts(pass_cards=False)", 26),
+    "leduc_ismcts": functools.partial(open_spiel_ismcts, "leduc_poker", 0),
     "tutorial": tutorial_ppo,
 }
 
 if __name__ == "__main__":
     random.seed(0)
-    print(json.dumps(PEERS[sys.argv[1]](float(sys.argv[2]))))
+    answers, sys.stdout = sys.stdout, sys.stderr  # some peers print greetings
+    subject = PEERS[sys.argv[1]](float(sys.argv[2]))
+    print(json.dumps(subject.sizes), file=answers, flush=True)
+    for line in sys.stdin:
+        print(subject.windows["rate"](float(line)), file=answers, flush=True)

@@ -1,64 +1,88 @@
 """The benchmark's figures as tables, and as a chart."""
 
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich import box
 from rich.table import Table
 
 from card_envs.files import replacing
 from card_envs.registry import GAMES
+from card_experiments.benchmarks.parts import LEDUC
 
 PEER_TITLES = {
     "crazy_eights": "OpenSpiel, crazy eights",
     "hearts": "OpenSpiel, hearts",
     "leduc": "Pgx, Leduc hold'em",
+    "open_spiel_leduc": "OpenSpiel, Leduc hold'em",
+    "rlcard_leduc": "RLCard, Leduc hold'em",
     "uno": "RLCard, Uno",
     "holdem": "PettingZoo, limit hold'em",
     "hearts_ismcts": "OpenSpiel ISMCTS, hearts (simulations)",
+    "leduc_ismcts": "OpenSpiel ISMCTS, Leduc (simulations)",
     "tutorial": "MaskablePPO on PettingZoo hold'em (steps)",
 }
-FAST_PEERS = ("crazy_eights", "hearts", "leduc")
+OWN_TITLES = {
+    "limit": "merely clearing its arrays",
+    "one": "one thread",
+    "tenth": "100,000 games",
+    "release": "the release",
+}
 
-# A row: its title, the part and figure that it shows, its format, and the peers to divide by.
-COUNT, RATIO = "{:,.0f}", "{:.2f} ×"
+
+class Row(NamedTuple):
+    title: str
+    part: str
+    key: str
+    over: tuple[str, ...] = ()  # peers, and other figures of the same game
+    form: str = "{:,.0f}"
+
+
+_FAST_PEERS = (LEDUC, "open_spiel_leduc", "rlcard_leduc", "crazy_eights", "hearts")
+_SEARCHERS, _RELEASE, _SECONDS = ("leduc_ismcts", "hearts_ismcts"), ("release",), "{:.2f} s"
 ROWS = (
-    ("Observation features", "batch", "features", COUNT, ()),
-    ("Actions", "batch", "actions", COUNT, ()),
-    ("Batch, moves a second", "batch", "rate", COUNT, (*FAST_PEERS, "uno")),
-    ("  at batch size", "batch", "batch", COUNT, ()),
-    ("  share of the limit", "batch", "share_of_limit", "{:.0%}", ()),
-    ("Batch of 1,024, moves a second", "batch", "rate_at_1024", COUNT, ()),
-    ("Batch in uint8, moves a second", "batch", "uint8_rate", COUNT, FAST_PEERS),
-    ("  at batch size", "batch", "uint8_batch", COUNT, ()),
-    ("  share of the limit", "batch", "uint8_share_of_limit", "{:.0%}", ()),
-    ("Two threads, moves a second", "threads", "rate", COUNT, ()),
-    ("  over one thread", "threads", "speed_up", RATIO, ()),
-    ("Two threads in uint8, moves a second", "threads", "uint8_rate", COUNT, ()),
-    ("  over one thread", "threads", "uint8_speed_up", RATIO, ()),
-    ("A million games, bytes each", "million", "bytes", COUNT, ()),
-    ("  time a move, over 100,000 games", "million", "slow_down", RATIO, ()),
-    ("PettingZoo AEC, moves a second", "aec", "rate", COUNT, ("holdem",)),
-    ("ismcts, random rollouts, simulations a second", "search", "rate", COUNT, ("hearts_ismcts",)),
-    ("ismcts, random rollouts, moves a second", "search", "moves", COUNT, ("hearts_ismcts",)),
-    ("ismcts, default rollouts, simulations a second", "search", "default_rate", COUNT, ()),
-    ("Default training, steps a second", "training", "rate", COUNT, ("tutorial",)),
-    ("Import to first move, warm cache", "startup", "warm", "{:.2f} s", ()),
-    ("Import to first move, cold", "startup", "cold", "{:.1f} s", ()),
+    Row("Observation features", "batch", "features"),
+    Row("Actions", "batch", "actions"),
+    Row("Batch, moves a second", "batch", "rate", (*_FAST_PEERS, "uno", "limit")),
+    Row("… at batch size", "batch", "batch"),
+    Row("Batch in uint8, moves a second", "batch", "uint8_rate", (LEDUC, "crazy_eights", "limit")),
+    Row("… at batch size", "batch", "uint8_batch"),
+    Row("Two threads, moves a second", "threads", "rate", ("one",)),
+    Row("Two threads in uint8, moves a second", "threads", "uint8_rate", ("one",)),
+    Row("Two threads merely clearing, rows a second", "threads", "fill_rate", ("one",)),
+    Row("A million games, moves a second", "million", "rate", ("tenth",)),
+    Row("… bytes each", "million", "bytes"),
+    Row("PettingZoo AEC, moves a second", "aec", "rate", ("holdem",)),
+    Row("ismcts, random rollouts, simulations a second", "search", "rate", _SEARCHERS),
+    Row("… moves in each", "search", "moves_each"),
+    Row("ismcts, default rollouts, simulations a second", "search", "default_rate"),
+    Row("Default training, steps a second", "training", "rate", ("tutorial",)),
+    Row("Import to first move, warm cache", "startup", "warm", _RELEASE, _SECONDS),
+    Row("Import to first move, empty cache", "cold", "move", _RELEASE, _SECONDS),
+    Row("First match of ppo and expert, empty cache", "cold", "match", _RELEASE, _SECONDS),
+    Row("Report card of greedy, suite 1", "waits", "card", _RELEASE, _SECONDS),
+    Row("A move of champion:version=1", "waits", "champion", _RELEASE, "{:.1f} ms"),
+    Row("Batch of 1,024, moves a second", "steps", "batch", _RELEASE),
+    Row("AEC, first legal moves a second", "steps", "aec", _RELEASE),
 )
 
 
 def tables(result: dict[str, Any]) -> Iterator[Table]:
     games, peers = result["games"], result["peers"]
     table = _table(result["machine"], *(GAMES[game].title for game in games))
-    for title, part, key, form, rivals in ROWS:
-        if figures := [parts[part][key] for parts in games.values() if part in parts]:
-            table.add_row(title, *map(form.format, figures))
-            for rival in (rival for rival in rivals if rival in peers):
-                theirs = peers[rival][key.removeprefix("uint8_")]
-                ratios = (f"{figure / theirs:,.1f} ×" for figure in figures)
-                table.add_row(f"  over {PEER_TITLES[rival].partition(' (')[0]}", *ratios)
+    for row in ROWS:
+        parts = {game: found.get(row.part) for game, found in games.items()}
+        if any(parts.values()):
+            table.add_row(
+                row.title, *(row.form.format(p[row.key]) if p else "" for p in parts.values())
+            )
+        for rival in row.over:
+            ratios = [_ratio(row, rival, game, part, peers) for game, part in parts.items()]
+            if any(ratios):
+                title = OWN_TITLES.get(rival) or PEER_TITLES[rival].partition(" (")[0]
+                table.add_row(f"… over {title}", *ratios)
     yield table
     if peers:
         table = _table("Peer", "Moves a second", "Features", "Actions", "Batch")
@@ -70,35 +94,62 @@ def tables(result: dict[str, Any]) -> Iterator[Table]:
         yield table
 
 
+def _ratio(row: Row, rival: str, game: str, part: Any, peers: dict[str, Any]) -> str:
+    """The median of the ratios of windows that were taken side by side, and their range."""
+    if not part:
+        return ""
+    if rival in OWN_TITLES:
+        key = f"release_{row.key}" if rival == "release" else row.key.replace("rate", rival)
+        theirs = part["windows"].get(key)
+    else:
+        plays_the_same = (LEDUC in rival) == (game == LEDUC)
+        theirs = plays_the_same and rival in peers and peers[rival]["windows"]["rate"]
+    if not theirs:
+        return ""
+    ratios = [own / other for own, other in zip(part["windows"][row.key], theirs, strict=True)]
+    middle = statistics.median(ratios)
+    form = ",.0f" if middle >= 30 else ".1f" if middle >= 3 else ".2f"
+    spread = f" ({min(ratios):{form}} to {max(ratios):{form}})" if len(ratios) > 1 else ""
+    return f"{middle:{form}} ×{spread}"
+
+
 def _table(heading: str, *columns: str) -> Table:
     table = Table(heading, box=box.MARKDOWN)
     for column in columns:
-        table.add_column(column, justify="right", no_wrap=True)
+        table.add_column(column, justify="right", overflow="fold")
     return table
 
 
 def draw_chart(result: dict[str, Any], path: Path) -> None:
-    """Moves a second of our batches, and of the peers' environments."""
+    """Moves a second of our batches, and of the peers' environments: on Leduc, and on the rest."""
     from matplotlib.figure import Figure
 
-    peers = {PEER_TITLES[p]: found for p, found in result["peers"].items() if "features" in found}
-    own = {
-        f"card-envs, {GAMES[game].title}{note}": parts["batch"] | {"rate": parts["batch"][key]}
-        for game, parts in result["games"].items()
-        for note, key in (("", "rate"), (" in uint8", "uint8_rate"))
+    bars = {
+        **{PEER_TITLES[p]: found for p, found in result["peers"].items() if "features" in found},
+        **{f"card-envs, {GAMES[g].title}": parts["batch"] for g, parts in result["games"].items()},
     }
-    bars = sorted((peers | own).items(), key=lambda bar: bar[1]["rate"])
-    figure = Figure(figsize=(8, 1.1 + 0.36 * len(bars)), layout="constrained")
-    axes = figure.subplots()
-    drawn = axes.barh(
-        [f"{title} ({found['features']:,.0f})" for title, found in bars],
-        [found["rate"] / 1e6 for _, found in bars],
-        color=["#1b6b4a" if title in own else "#a7adb3" for title, _ in bars],
+    ranked = sorted(bars, key=lambda title: bars[title]["rate"])
+    panels = {
+        "The same game": [title for title in ranked if "Leduc" in title],
+        "Different games": [title for title in ranked if "Leduc" not in title],
+    }
+    panels = {heading: titles for heading, titles in panels.items() if titles}
+    figure = Figure(figsize=(8, 0.8 * len(panels) + 0.4 + 0.34 * len(bars)), layout="constrained")
+    heights = list(map(len, panels.values()))
+    grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (heading, titles) in zip(grid, panels.items(), strict=True):
+        drawn = axes.barh(
+            [f"{title} ({bars[title]['features']:,.0f})" for title in titles],
+            [bars[title]["rate"] / 1e6 for title in titles],
+            color=["#1b6b4a" if title.startswith("card-envs") else "#a7adb3" for title in titles],
+        )
+        axes.bar_label(drawn, [f"{bars[title]['rate']:,.0f}" for title in titles], padding=3)
+        axes.set_title(heading, loc="left", fontsize=11)
+        axes.margins(x=0.18)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel(
+        "Millions of random moves a second on one core, with observation (its size) and mask",
+        size=10,
     )
-    axes.bar_label(drawn, [f"{found['rate']:,.0f}" for _, found in bars], padding=3)
-    axes.set_xlabel("Millions of random moves a second on one core, with observation and mask")
-    axes.set_ylabel("(observation features)")
-    axes.margins(x=0.16)
-    axes.spines[["top", "right"]].set_visible(False)
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=120)

@@ -4,33 +4,55 @@ import os
 import random
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-WINDOWS = 5
+Key = TypeVar("Key")
+
+WINDOWS = 9
 
 Work = Callable[[], float]  # does a little, and says how many units that was
+Window = Callable[[float], float]  # measures one figure, for about so many seconds
 Figures = dict[str, float]
 
 
-def rates(works: list[Work], seconds: float) -> list[float]:
-    """Units a second of each: the median of several windows, taken in turn, after a warm-up."""
-    for work in works:
-        work()
-    windows = [[_window(work, seconds) for work in works] for _ in range(WINDOWS)]
-    return [statistics.median(own) for own in zip(*windows, strict=True)]
+class Subject(NamedTuple):
+    """What there is to measure of one game or peer, and the sizes that go with the figures."""
+
+    windows: dict[str, Window]
+    sizes: Figures
+
+
+def timed(work: Work) -> Window:
+    """Units a second. The work is done once now, as a warm-up."""
+    work()
+
+    def window(seconds: float) -> float:
+        units, start = 0.0, time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < seconds or not units:
+            units += work()
+        return units / elapsed
+
+    return window
+
+
+def interleaved(
+    windows: Mapping[Key, Window], seconds: float, turns: int
+) -> dict[Key, list[float]]:
+    """Each one's figures, taken in turn, so that all meet the same moods of the machine."""
+    figures = [[window(seconds) for window in windows.values()] for _ in range(turns)]
+    return dict(zip(windows, map(list, zip(*figures, strict=True)), strict=True))
 
 
 def rate(work: Work, seconds: float) -> float:
-    return rates([work], seconds)[0]
+    return statistics.median(interleaved({0: timed(work)}, seconds, WINDOWS)[0])
 
 
-def _window(work: Work, seconds: float) -> float:
-    units, start = 0.0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < seconds or not units:
-        units += work()
-    return units / elapsed
+def fastest(stepper: Callable[[int], Work], sizes: Sequence[int], seconds: float) -> int:
+    """The best batch size. It is picked in windows of its own, so that luck is not reported."""
+    rates = interleaved({size: timed(stepper(size)) for size in sizes}, seconds / 2, 3)
+    return max(sizes, key=lambda size: statistics.median(rates[size]))
 
 
 @contextmanager

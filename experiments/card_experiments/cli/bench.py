@@ -9,21 +9,26 @@ import typer
 from card_envs import CardEnvsError
 from card_envs.errors import number, one_of, whole_number
 from card_envs.files import user_path
+from card_envs.game_files import game_named
 from card_envs.outputs import claim_file
-from card_experiments.benchmarks.parts import PARTS, run_benchmark
+from card_experiments.benchmarks.parts import PARTS, SHIPPED, Setting, run_benchmark
 from card_experiments.benchmarks.tables import draw_chart, tables
 from card_experiments.cli.common import JsonOption, err, out, print_json
 from card_experiments.common.extras import has_extra, require_extra
 
 ONLY_HELP = f"Run this part alone; repeatable. The parts: {', '.join(PARTS)}."
 PEERS_HELP = "Measure the peers too, with this interpreter, which has them."
+RELEASE_HELP = "Compare with this checkout of an earlier release."
+GAME_HELP = "Also measure the batches and the search of a game of your own."
 
 
 def command(
     only: Annotated[list[str] | None, typer.Option(metavar="PART", help=ONLY_HELP)] = None,
-    seconds: Annotated[float, typer.Option(help="The length of each timed window.")] = 1.0,
-    rounds: Annotated[int, typer.Option(help="Repeat each part, and report medians.")] = 1,
+    seconds: Annotated[float, typer.Option(help="The length of each timed window.")] = 0.25,
+    rounds: Annotated[int, typer.Option(help="Take this many times the windows.")] = 1,
     peers: Annotated[Path | None, typer.Option(metavar="PYTHON", help=PEERS_HELP)] = None,
+    release: Annotated[Path | None, typer.Option(metavar="DIR", help=RELEASE_HELP)] = None,
+    game: Annotated[str | None, typer.Option(metavar="FILE", help=GAME_HELP)] = None,
     chart: Annotated[Path | None, typer.Option(help="Draw the batch rates in a PNG file.")] = None,
     json: JsonOption = False,
 ) -> None:
@@ -40,8 +45,12 @@ def command(
             raise CardEnvsError("--chart needs the part 'batch', and a name that ends in .png")
     seconds = number("--seconds", seconds, 0.001, 600)
     rounds = whole_number("--rounds", rounds, 1, 100)
+    if release and not (user_path(release) / "card_envs" / "__init__.py").is_file():
+        raise CardEnvsError(f"{release} is not a checkout of card-envs")
+    games = list(dict.fromkeys([game_named(game), *SHIPPED] if game else SHIPPED))
+    trees = peers and user_path(peers), release and user_path(release)
     with claim_file(chart, replaces=".png") if chart else nullcontext():
-        result = run_benchmark(parts, seconds, rounds, peers and user_path(peers), err.print)
+        result = run_benchmark(parts, Setting(seconds, rounds, games, *trees), err.print)
         if json:
             print_json(result)
         else:
