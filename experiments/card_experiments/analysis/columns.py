@@ -48,13 +48,13 @@ def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
 def move_rows(transcript: Transcript) -> pd.DataFrame:
     rules, games = transcript.rules, transcript.games
     place, counters = positions(transcript, np.arange(len(transcript)))
-    legal = transcript.field("legal").T
+    legal, most_moves = transcript.field("legal").T, rules.encoding("moves").actions
     return pd.DataFrame(
         {
             **place,
             **move_names(transcript.before, transcript.actions),
             "action": transcript.actions.astype(np.int16),
-            "choices": sum(map(sizes, legal)),
+            "choices": sizes(legal).sum(axis=0, dtype=np.min_scalar_type(-most_moves - 1)),
             **counters,
             "reward": transcript.returns[games, place["seat"]],
             "share": win_shares(transcript.returns)[games, place["seat"]],

@@ -11,6 +11,7 @@ import pandas as pd
 from card_agents import Agent
 from card_envs.engine.columns import Choice, sizes
 from card_envs.engine.hooks import NO_ACTION
+from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
@@ -44,6 +45,7 @@ def card_values(
     """
     rules = Ruleset(game, options)
     choices = rules.game.columns.CHOICES
+    require(choices, f"{rules.game.title} names no choices to value: use compare_moves")
     name = next(iter(choices)) if choice is None else one_of("choice", choice, choices)
     games, playouts, seed = _checked_effort(games, playouts, seed)
     entry, chosen = Entry.of_agent(agent, rules), choices[name]

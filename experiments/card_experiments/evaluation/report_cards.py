@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from card_agents import names
 from card_agents.loading import load_for
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.files import PathLike
@@ -137,6 +138,8 @@ def _habits(matches: Sequence[Match], deals: int) -> Habits:
 
 
 def _endgame_record(match: Match) -> tuple[int, int] | None:
+    if ENDGAME_OPPONENT not in names(match.rules.game.name):
+        return None
     agent, opponent = match.entries[0].members[0], load_for(ENDGAME_OPPONENT, match.rules)
     deals = match.numbered(range(min(math.ceil(ENDGAME_SHARE * match.deals), MOST_ENDGAME_DEALS)))
     return count_blunders(deals, agent, opponent, ENDGAME_POSITIONS)
