@@ -21,7 +21,7 @@ class _AgainstAgents(GymnasiumBase):
 
     _spec: EnvSpec | None = None
 
-    def __init__(self, *positional: Any, opponent: Any = "greedy", **arguments: Any) -> None:
+    def __init__(self, *positional: Any, opponent: Any = None, **arguments: Any) -> None:
         super().__init__(*positional, opponent=opponent, **arguments)
 
     def _chooser(self, opponent: Any, rules: Ruleset, encoding: str) -> Opponent:
@@ -35,8 +35,8 @@ class _AgainstAgents(GymnasiumBase):
     def spec(self, spec: EnvSpec | None) -> None:
         # Wrappers deep-copy the spec, so live objects go in as opponents that copies share.
         if spec is not None:
-            given = read_opponents(spec.kwargs.get("opponent", ""))
-            if not all(isinstance(agent, str | os.PathLike) for agent in given):
+            given = read_opponents(spec.kwargs.get("opponent"))
+            if not all(isinstance(agent, str | os.PathLike | None) for agent in given):
                 spec.kwargs["opponent"] = list(self._games.opponents)
             spec.kwargs.update({name: _plain(value) for name, value in spec.kwargs.items()})
         self._spec = spec

@@ -28,6 +28,7 @@ class CardVecEnv(VecEnv):
     """`num_envs` games from one seat, which rotates unless `seat` fixes it.
 
     `opponent` is anything that `card_agents.load` takes, or a list from which each game draws one.
+    By default it is greedy, or random in a game without that.
     With `skip_forced`, the learner is not asked when it has only one move. With
     `limit_is_ending`, a game stopped by its turn limit is an ending worth 0, where SB3 would
     otherwise pay the estimated value of its last position, and so reward a stalling leader.
@@ -39,7 +40,7 @@ class CardVecEnv(VecEnv):
         game: str,
         num_envs: int,
         *,
-        opponent: Any = "greedy",
+        opponent: Any = None,
         encoding: str = "cards",
         seat: int | None = None,
         seed: int | None = None,

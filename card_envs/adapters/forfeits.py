@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection
 
 from card_envs.errors import IllegalMoveError, one_of
+from card_envs.ruleset import Ruleset
 
 
 class Referee:
@@ -27,10 +28,11 @@ class Referee:
             self._has_warned = True
 
 
-def forfeit_returns(players: int, offenders: Collection[int]) -> list[float]:
-    """The offenders lose and the others share the win. If all offend, the game is drawn."""
+def forfeit_returns(rules: Ruleset, offenders: Collection[int]) -> list[float]:
+    """The offenders lose all that they could, and the others share it. If all offend, none does."""
+    players, stake = rules.players, rules.largest_return
     winners = players - len(offenders)
     if not winners:
         return [0.0] * players
     shares = [0 if seat in offenders else players / winners for seat in range(players)]
-    return [(share - 1) / (players - 1) for share in shares]
+    return [stake * (share - 1) / (players - 1) for share in shares]

@@ -229,3 +229,14 @@ def test_an_opponent_that_could_never_move_is_refused_at_once():
     ):
         with pytest.raises(CardEnvsError, match=remedy):
             MAKERS["single"](opponent=opponent)
+
+
+@pytest.mark.filterwarnings("ignore:.*The offender forfeits")
+def test_a_forfeit_in_a_game_for_points_costs_the_worst_loss(leduc):
+    env = gymnasium.make("card_envs/Leduc-v0", seat=0)  # it has no greedy to play against
+    illegal = env.reset(seed=0)[1]["action_mask"].argmin()
+    assert env.step(illegal)[1:3] == (-13, True)
+    turns = pettingzoo.make("aec", "card_envs/leduc-v0")
+    turns.reset(seed=0)
+    turns.step(illegal)
+    assert turns.rewards == {"player_0": -13, "player_1": 13}

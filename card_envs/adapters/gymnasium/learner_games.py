@@ -187,7 +187,7 @@ class LearnerGames:
         """The learner's return in each game: 0 until it is over."""
         everyone = self._games.returns(rows)
         own: Array = everyone[np.arange(len(rows)), self.seats[rows]]
-        own[self.forfeited[rows]] = forfeit_returns(self.rules.players, [0])[0]
+        own[self.forfeited[rows]] = forfeit_returns(self.rules, [0])[0]
         return own
 
     def collect_rewards(self, rows: Array, is_over: Array) -> Array:

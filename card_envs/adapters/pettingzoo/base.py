@@ -152,7 +152,7 @@ class PettingZooBase:
     def _earnings(self) -> list[float]:
         players = self._rules.players
         if self._offenders:
-            return forfeit_returns(players, self._offenders)
+            return forfeit_returns(self._rules, self._offenders)
         if self._to_move == GAME_OVER:
             return list(self._games.returns(ONLY_ROW)[0].tolist())
         if not self._dense_reward:

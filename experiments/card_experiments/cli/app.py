@@ -1,11 +1,14 @@
 """The entry point. Each subcommand is the function `command` in the module of its name."""
 
+import functools
 import importlib
 import importlib.metadata
 import importlib.util
 import io
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +20,7 @@ from card_envs.engine.jit import on_first_compilation
 from card_envs.rendering.consoles import STAND_INS
 from card_experiments.cli.common import err
 from card_experiments.cli.scale import with_ray_address
+from card_experiments.common.printing import say
 
 COMMANDS = (
     "train", "eval", "tournament", "exploit", "balance", "record",
@@ -72,6 +76,15 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     return app
 
 
+@contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    """Each once, and without the line of our code that gave it."""
+    note = functools.cache(lambda text: say(err, f"Note: {text}", "yellow"))
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(str(message))
+        yield
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
@@ -80,7 +93,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # An agent given as module:attribute may live in the working directory.
     sys.path.append(str(Path.cwd()))
     try:
-        with on_first_compilation(lambda: err.print("Compiling; later runs start at once.")):
+        with (
+            on_first_compilation(lambda: err.print("Compiling; later runs start at once.")),
+            _warnings_as_notes(),
+        ):
             build_app(arguments)(with_ray_address(arguments), prog_name="card-envs")
     except CardEnvsError as error:
         err.print(f"Error: {error}", style="red", soft_wrap=True)

@@ -11,13 +11,15 @@ from rich.console import Console
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_envs.files import user_path
+from card_envs.game_files import game_named
 from card_envs.registry import GAMES
 from card_envs.ruleset import Ruleset
 from card_envs.starts import Positions, read_starts
 from card_experiments.common.printing import say
 from card_experiments.common.shell import command_line
 
-GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=" or ".join(GAMES))]
+GAME_HELP = f"{', '.join(GAMES)}, or the Python file of a game of your own."
+GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP, callback=game_named)]
 RuleOption = Annotated[
     list[str] | None,
     typer.Option("--rule", metavar="NAME=VALUE", help="Set an option of the game; repeatable."),
