@@ -99,7 +99,9 @@ def register_game(
             layouts[key], functions[key] = given[0].copy(), given[1]
 
     snapshot = Snapshot()
-    snapshot.of((name, schema, listed.names, listed.declared, tuple(options), most, *functions))
+    snapshot.of(
+        (name, schema, listed.declared, listed.names, [o.name for o in options], most, *functions)
+    )
     snapshot.of([layout.fields for layout in layouts.values()])
     copies = {key: snapshot.of(function) for key, function in functions.items()}
     for key, copy in copies.items():

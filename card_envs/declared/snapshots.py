@@ -53,7 +53,8 @@ class Snapshot:
 
     def _function(self, original: FunctionType) -> FunctionType:
         code, names = original.__code__, self._names_in(original.__code__)
-        known = {"__name__": original.__module__, "__builtins__": builtins}
+        # Loading cached code imports the module that is named here, so it must not be the user's.
+        known = {"__name__": __name__, "__builtins__": builtins}
         cells = tuple(CellType() for _ in code.co_freevars)
         copy = self._copies[original] = FunctionType(code, known, original.__name__, None, cells)
         copy.__defaults__ = self.of(original.__defaults__)
