@@ -14,6 +14,7 @@ import numpy as np
 from card_envs.declared.mistakes import failure
 from card_envs.engine import loops
 from card_envs.engine.move_log import NO_LOG
+from card_envs.engine.notation import CARD_NAMES
 from card_envs.engine.plain import in_python
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array, States, copy_states
@@ -29,7 +30,7 @@ from card_envs.table import Table
 DEFAULT_GAMES, MAX_GAMES = 100, 1_000_000
 LONGEST_GAME = 20_000  # moves
 LONGEST_CALL = 1_000_000  # lines of a user's code, in one move
-CHECKED_IN_FULL = 60  # moves of each game; later positions are checked ever more seldom
+CHECKED_IN_FULL = 200  # moves; of the later ones, an ever smaller share gets the slow checks
 _MOVES_SHOWN = 100
 
 
@@ -68,7 +69,7 @@ def check_game(name: str, games: int = DEFAULT_GAMES, *, seed: int | None = 0) -
     for number in range(whole_number("games", games, 1, MAX_GAMES)):
         trial_seed = derived_seed(seed, "check", number) % 10**6
         rules = _random_rules(game, random.Random(trial_seed)) if number else Ruleset(game)
-        trial = _Trial(rules, trial_seed)
+        trial = _Trial(rules, trial_seed, moves)
         try:
             trial.play()
         except Exception as error:
@@ -94,8 +95,9 @@ def _random_rules(game: Game, rng: random.Random) -> Ruleset:
 class _Trial:
     """One game. Each step is taken in plain Python first, where a fault names its line."""
 
-    def __init__(self, rules: Ruleset, seed: int) -> None:
+    def __init__(self, rules: Ruleset, seed: int, earlier_moves: int) -> None:
         self.moves: list[str] = []
+        self._earlier_moves, self._is_users = earlier_moves, bool(rules.game.files)
         self._rules, self._seed, self._rng = rules, seed, random.Random(seed)
 
     def play(self) -> None:
@@ -107,10 +109,13 @@ class _Trial:
             if table.to_move is None:
                 self._check_returns(table)
                 return self._check_position(table)
-            if self._is_due():
+            is_due = self._rng.random() * (self._earlier_moves + len(self.moves)) < CHECKED_IN_FULL
+            if is_due:
                 self._check_position(table)
+            elif self._is_users:
+                table.position()  # which holds each field to its range
             require(
-                len(self.moves) < LONGEST_GAME or not self._rules.game.files,
+                len(self.moves) < LONGEST_GAME or not self._is_users,
                 f"the game has not ended after {LONGEST_GAME:,} moves. If it can go on for ever, "
                 "count the turns, and at a limit set truncated and end it",
             )
@@ -118,16 +123,12 @@ class _Trial:
             require(legal, "there is no legal move, and the game is not over")
             self.moves.append(self._rng.choice(legal))
             action = np.array([table.action_id(self.moves[-1])])
-            if self._is_due() or self._rules.game.files:
+            if is_due or self._is_users:
                 twin = copy_states(games_of(table).states)
                 self._in_python(loops.play, twin, ONLY_ROW, action, NO_LOG.actions, NO_LOG.lengths)
             else:
                 twin = games_of(table).states
             table.play(self.moves[-1])
-
-    def _is_due(self) -> bool:
-        made = len(self.moves)
-        return made % (1 + (made // CHECKED_IN_FULL) ** 2) == 0
 
     def _in_python(self, loop: Any, *arguments: Any) -> None:
         with _lines_limited(self._rules.game.files):
@@ -165,7 +166,7 @@ class _Trial:
                 self._check_secrets(table, seat)
 
     def _check_bounds(self, table: Table, seat: int) -> None:
-        if self._rules.game.files:
+        if self._is_users:
             observation = np.empty((1, self._rules.encoding("cards").size), np.float32)
             mask = np.empty((1, self._rules.encoding("cards").actions), np.bool_)
             states, seats = games_of(table).states, np.array([seat])
@@ -181,7 +182,7 @@ class _Trial:
 
     def _check_secrets(self, table: Table, seat: int) -> None:
         seeds = self._rng.randrange(10**6), self._rng.randrange(10**6)
-        if self._rules.game.files:
+        if self._is_users:
             twin = copy_states(games_of(table).states)
             self._in_python(loops.redeal, twin, ONLY_ROW, np.array([seat]), np.array(seeds[:1]))
         other, call = table.redeal(seat, seeds[0]), f"redeal({seat}, seed={seeds[0]})"
@@ -197,16 +198,17 @@ class _Trial:
             f"something hidden from seat {seat} outlasts a redeal, in {', '.join(left)}: the "
             "result must depend only on what the seat sees",
         )
-        self._check_reach(table, seat, seeds[1])
+        if self._is_users:
+            self._check_reach(table, seat, seeds[1])
 
     def _check_reach(self, table: Table, seat: int, seed: int) -> None:
         """Another deal that looks the same must be dealt again alike, or the redeal skips some."""
         view = table.view(seat)
         try:
-            guess = Table.from_view(view, seed)
+            guess = Table.from_view(_hiding_only_cards(view, table.position()), seed)
         except CardEnvsError:
-            return  # the game hides more than cards, or not every deal fits its rules
-        if guess.view(seat) != view or not self._rules.game.files:
+            return  # not every deal fits its rules
+        if guess.view(seat) != view:
             return
         left = _differences(*(games_of(t.redeal(seat, seed)).states for t in (table, guess)))
         require(not left, f"a redeal for seat {seat} keeps hidden cards, in {', '.join(left)}")
@@ -233,6 +235,15 @@ class _Trial:
             f"the returns {returns} go beyond largest_return={largest:g}: give register_game the "
             "most that a seat can win or lose",
         )
+
+
+def _hiding_only_cards(seen: Any, truth: Any) -> Any:
+    """A view, or a part of one, with the truth in the place of each hidden value but a card."""
+    if isinstance(seen, dict):
+        return {key: _hiding_only_cards(part, truth[key]) for key, part in seen.items()}
+    if isinstance(seen, list):
+        return list(map(_hiding_only_cards, seen, truth))
+    return truth if seen is None and truth not in CARD_NAMES else seen
 
 
 def _differences(one: States, other: States) -> list[str]:

@@ -10,12 +10,14 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import card_envs
 from card_envs.registry import find_game
+from tests.card_envs.playouts import GAMES
 from tests.reference.survive import cards_in
 
 # numba numbers types as it meets them, so two games' records can get the same number in two
@@ -68,9 +70,11 @@ def compiled_files(folder):
 
 @pytest.fixture(scope="module")
 def warm(tmp_path_factory):
-    """A package, a cache that a process for each game has filled, and what those played."""
+    """A package, a cache that a process for each game has filled at once, and what they played."""
     folder, cache = install(tmp_path_factory.mktemp("package")), tmp_path_factory.mktemp("cache")
-    played = [play_in_new_process(folder, cache, [game])[0] for game in ("survive", "supply")]
+    with ThreadPoolExecutor() as pool:
+        runs = pool.map(lambda game: play_in_new_process(folder, cache, [game]), GAMES)
+    played = [position for [position] in runs]
     assert compiled_files(cache)
     return folder, cache, played
 
@@ -92,6 +96,18 @@ def test_the_games_share_no_symbol_for_a_kernel_over_their_records(warm):
     )
     assert one and other
     assert not one & other
+
+
+def test_damaged_files_are_compiled_again(warm):
+    folder, cache, _ = warm
+    flipped, cut = sorted(cache.rglob("*.deal-*.nbc"))
+    code = bytearray(flipped.read_bytes())
+    code[len(code) // 2] ^= 1
+    flipped.write_bytes(code)
+    cut.write_bytes(cut.read_bytes()[:1000])
+    dealt = [card_envs.Table(game, seed=0).position() for game in GAMES]
+    assert play_in_new_process(folder, cache, GAMES, moves=0) == dealt
+    assert flipped.read_bytes() != code and cut.stat().st_size > 1000
 
 
 def test_an_edit_to_a_helper_in_another_file_takes_effect(warm):

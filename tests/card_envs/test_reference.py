@@ -1,4 +1,9 @@
-"""The engine against the plain statement of the rules, move for move."""
+"""The engine against the plain statement of the rules, move for move.
+
+For a long run: `python -m tests.card_envs.test_reference GAME MOVES`.
+"""
+
+import sys
 
 import pytest
 
@@ -36,10 +41,12 @@ def events(table, move, before, after):
     return {name for name, happened in found.items() if happened}
 
 
-def compare_game(game, seed):
-    reference, seen, position = REFERENCES[game], set(), None
+def compare_game(game, seed, seen=None):
+    """Return the number of moves, and add their events to `seen`."""
+    reference, position, deck = REFERENCES[game], None, None
     for number, (table, move) in enumerate(playout(game, seed)):
         position = position or canonical(table.position())
+        deck = deck or sorted(reference.all_cards(table.rules))
         where = f"seed {seed}, move {number}: {move}"
         assert number <= MOST_MOVES[game](table.rules), where
         assert sorted(table.legal_moves()) == sorted(reference.legal_moves(position)), where
@@ -47,18 +54,29 @@ def compare_game(game, seed):
         if move is None:
             break
         table.play(move)
-        before, position = position, reference.play(position, move, table.last_shuffle())
-        assert canonical(table.position()) == canonical(position), where
-        assert sorted(reference.cards_in(position)) == sorted(reference.all_cards(table.rules))
+        before, position = position, canonical(reference.play(position, move, table.last_shuffle()))
+        assert canonical(table.position()) == position, where
+        assert sorted(reference.cards_in(position)) == deck, where
         assert table.returns() == pytest.approx(reference.returns(position)), where
         assert table.truncated == reference.is_truncated(position), where
-        seen |= events(table, move, before, position)
+        if seen is not None:
+            seen |= events(table, move, before, position)
     assert sum(table.returns()) == pytest.approx(0)
     assert Table.from_position(position).returns() == table.returns()
-    return seen
+    return number
 
 
 @pytest.mark.parametrize(("game", "games"), [("survive", 120), ("supply", 40)])
 def test_the_engine_plays_as_the_reference_does(game, games):
-    seen = set().union(*(compare_game(game, seed) for seed in range(games)))
+    seen = set()
+    for seed in range(games):
+        compare_game(game, seed, seen)
     assert seen >= {*SITUATIONS[game], *RARE_EVENTS[game]}
+
+
+if __name__ == "__main__":
+    games = moves = 0
+    while moves < int(sys.argv[2]):
+        games, moves = games + 1, moves + compare_game(sys.argv[1], games)
+        print(f"They agree over {moves:,} moves in {games:,} games.", end="\r", flush=True)
+    print()

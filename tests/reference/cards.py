@@ -31,7 +31,8 @@ def shares(winners, players):
 def canonical(value, key=None):
     """A copy of a position or view, with each list whose order means nothing sorted."""
     if isinstance(value, dict):
-        return {name: canonical(item, name) for name, item in value.items()}
+        lists = {name: canonical(item, name) for name, item in value.items() if type(item) is list}
+        return value | lists
     if not isinstance(value, list):
         return value
     if value and isinstance(value[0], str):

@@ -1,6 +1,8 @@
 """Supply positions, out of a record and into one."""
 
-from card_envs.engine.cards import ACES, HEARTS, JACKS, QUEENS, RANKS, count
+from types import SimpleNamespace
+
+from card_envs.engine.cards import ACES, HEARTS, JACKS, QUEENS, count
 from card_envs.engine.notation import card_names
 from card_envs.engine.reading import (
     CardCensus,
@@ -27,7 +29,8 @@ KEYS = (
 MAX_JACKS, MAX_HEALTH = count(JACKS), 1_000_000  # legal play reaches no more, under any options
 
 
-def write_position(game: Record) -> Position:
+def write_position(record: Record) -> Position:
+    game: Record = SimpleNamespace(**dict(zip(record.dtype.names, record.item(), strict=True)))
     return {
         "turn": int(game.turn),
         "to_move": None if game.to_move == GAME_OVER else int(game.to_move),
@@ -45,14 +48,14 @@ def write_position(game: Record) -> Position:
 
 
 def _write_player(game: Record, seat: int) -> Position:
-    barriers = (barrier_cards(game, seat, name) for name in range(RANKS))
+    barriers = (barrier_cards(game, seat, name) for name in game.barriers[seat].nonzero()[0])
     return {
         "health": int(game.life[seat]),
         "hand": card_names(game.hands[seat]),
         "known": card_names(game.known[seat]),
         "deck": pile_names(game.deck_order[seat], count(game.deck_cards[seat])),
         "discard": card_names(game.discards[seat]),
-        "barriers": [card_names(cards) for cards in barriers if cards],
+        "barriers": [card_names(cards) for cards in barriers],
         "jacks": int(game.jacks[seat]),
     }
 

@@ -29,8 +29,25 @@ def test_nothing_that_a_seat_cannot_see_changes_its_view_or_pictures(game, optio
         seat = number % table.players
         other = table.redeal(seat, seed=number)
         assert other.view(seat) == table.view(seat)
-        for mode in ("ansi", "svg"):
+        for mode in ("ansi", "svg", "text"):
             assert other.render(mode, seat) == table.render(mode, seat)
+
+
+@pytest.mark.parametrize(("game", "options"), VARIANTS)
+def test_the_text_is_plain_and_lists_the_moves_to_the_mover_alone(game, options):
+    for table in random_game(game, **options)[0][:-1:5]:
+        words, listing = table.render("text").split("Legal moves:\n")
+        assert [line.split(" (")[0].strip() for line in listing.splitlines()] == table.legal_moves()
+        assert words.isascii() and words.replace("\n", "").isprintable()
+        assert "Legal moves" not in table.render("text", (table.to_move + 1) % table.players)
+
+
+def test_the_text_names_what_a_seat_sees_and_counts_what_it_does_not():
+    table = survive_position(hands=[["QH"], ["2S", "3S"]], pools=[[], ["7D"]], common=["9D"])
+    own, rival = table.render("text").split("Seat 1:")
+    assert "Common pool: 9 of diamonds" in own and "Hand: Queen of hearts" in own
+    assert "Hand: 2 hidden cards\n  Own pool: 7 of diamonds\n  Points: 7" in rival
+    assert "Hand: 2 of spades, 3 of spades" in table.render("text", "all")
 
 
 @pytest.mark.parametrize("game", GAMES)
