@@ -12,18 +12,19 @@ from numba import types
 from numba.core import cgutils
 
 from card_envs.engine.intrinsics import element_pointer, lowered_by
-from card_envs.engine.state import Floats
+from card_envs.engine.state import Array, Floats
 
 _WORD = ir.IntType(64)
 
 
-Block = Callable[[Floats, Floats, Floats, Floats, int, int], None]
+Block = Callable[[Floats, Floats, Floats, Floats, int, Array], None]
 
 
 def dense_block(rows: int, lanes: int, *, rectified: bool) -> Block:
     """A kernel that computes `lanes` outputs for each of `rows` inputs, all held in registers.
 
-    Its arrays are contiguous float32. With `rectified`, it ends in a ReLU.
+    It sums over the inputs that are `used`. Its floats are contiguous float32. With `rectified`, it
+    ends in a ReLU.
     """
     vector = ir.VectorType(ir.FloatType(), lanes)
 
@@ -45,10 +46,12 @@ def dense_block(rows: int, lanes: int, *, rectified: bool) -> Block:
         everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
         bias = builder.load(lanes_at(3, _WORD(0)), align=4)
         totals = [cgutils.alloca_once_value(builder, bias) for _ in range(rows)]
-        with cgutils.for_range(builder, values[5]) as loop:
-            weights = builder.load(lanes_at(2, loop.index), align=4)
+        used = context.make_array(signature.args[5])(context, builder, values[5])
+        with cgutils.for_range(builder, used.nitems) as loop:
+            index = builder.load(builder.gep(used.data, [loop.index]))
+            weights = builder.load(lanes_at(2, index), align=4)
             for row, total in enumerate(totals):
-                value = builder.load(at(1, _WORD(row), loop.index))
+                value = builder.load(at(1, _WORD(row), index))
                 single = builder.insert_element(vector(None), value, ir.IntType(32)(0))
                 spread = builder.shuffle_vector(single, single, everywhere)
                 added = builder.call(multiply_add, [spread, weights, builder.load(total)])
@@ -61,16 +64,16 @@ def dense_block(rows: int, lanes: int, *, rectified: bool) -> Block:
             builder.store(result, lanes_at(0, _WORD(row)), align=4)
 
     def lowering(
-        typing: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, start: Any, count: Any
+        typing: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, start: Any, used: Any
     ) -> Any:
-        return types.void(outputs, inputs, weights, bias, types.int64, types.int64), emit
+        return types.void(outputs, inputs, weights, bias, types.int64, used), emit
 
     @lowered_by(lowering)
     def block(
-        outputs: Floats, inputs: Floats, weights: Floats, bias: Floats, start: int, count: int
+        outputs: Floats, inputs: Floats, weights: Floats, bias: Floats, start: int, used: Array
     ) -> None:
         units = slice(start, start + lanes)
-        totals = inputs[:rows, :count] @ weights[:count, units] + bias[units]
+        totals = inputs[:rows, used] @ weights[used, units] + bias[units]
         outputs[:rows, units] = np.maximum(totals, 0) if rectified else totals
 
     return block

@@ -6,11 +6,13 @@ import numpy as np
 
 from card_agents.networks.network import (
     FEATURES,
+    SCORE,
     SCORES,
     SUMMARY,
     Network,
     Weights,
     draw_move,
+    likeliest,
     position_value,
     read_position,
     score_moves,
@@ -32,7 +34,7 @@ class Decisions(NamedTuple):
     moves: Floats  # the features of the moves that were noted, game after game
     counts: Array  # how many of them each game has
     choices: Array  # the place of the move made among those
-    chances: Floats  # its probability among those
+    log_chances: Floats  # of that move among those
     values: Floats
     actions: Array
 
@@ -46,10 +48,10 @@ def explore(weights: Weights, games: GameArray, rows: Array, seeds: Array) -> De
     size, encoding = len(rows), weights.encoding
     most_moves = size * games.rules.encoding("moves").actions
     counts, choices, actions = np.empty((3, size), np.int64)
-    chances, values = np.empty((2, size), np.float32)
+    log_chances, values = np.empty((2, size), np.float32)
     summaries = np.empty((size, encoding.head.size), np.float32)
     moves = np.empty((most_moves, encoding.block.size), np.float32)
-    noted = Decisions(summaries, moves, counts, choices, chances, values, actions)
+    noted = Decisions(summaries, moves, counts, choices, log_chances, values, actions)
     _explore(games.states, rows, seeds, weights.network(games.rules), noted)
     return noted._replace(moves=moves[: counts.sum()].copy())
 
@@ -69,15 +71,16 @@ def _explore(states: States, rows: Array, seeds: Array, network: Network, noted:
         noted.values[index] = position_value(network)
         _copy(noted.summaries[index], scratch[SUMMARY, 0])
         totals = scratch[SCORES, 0, : score_moves(game, network)]
+        highest = totals[likeliest(totals)]
         choice = draw_move(totals, 1.0, seeds[index])
         noted.actions[index] = hooks.nth_legal(game, choice)
         first, noted_odds = used, 0.0
         for move in range(len(totals)):
             odds = totals[move] - (totals[move - 1] if move else 0)
             if move == choice:
-                noted.choices[index], noted.chances[index] = used - first, odds
+                noted.choices[index] = used - first
             if move == choice or odds >= LEAST_ODDS:
                 _copy(noted.moves[used], scratch[FEATURES, move])
                 used, noted_odds = used + 1, noted_odds + odds
         noted.counts[index] = used - first
-        noted.chances[index] /= noted_odds
+        noted.log_chances[index] = scratch[SCORE, choice, 0] - highest - np.log(noted_odds)

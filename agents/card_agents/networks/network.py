@@ -24,7 +24,8 @@ from card_envs.seam import GameArray
 
 LAYERS = ("summary1", "summary2", "value", "context", "move1", "move2", "score")
 SUMMARY1, SUMMARY2, VALUE, CONTEXT, MOVE1, MOVE2, SCORE = range(len(LAYERS))
-SUMMARY, FEATURES, SCORES = range(len(LAYERS), len(LAYERS) + 3)  # scratch, after each layer's own
+# Scratch space, after that for each layer's output.
+SUMMARY, FEATURES, TOTALS, SCORES = range(len(LAYERS), len(LAYERS) + 4)
 MAX_WIDTH = 1024
 _LINE = 16  # the floats in a cache line
 
@@ -36,8 +37,8 @@ _moves_scored = dense_block(MOVE_ROWS, 1, rectified=False)
 
 Tensors = Mapping[str, Array]
 # Each layer's bias followed by a row for each input; its inputs and outputs; scratch space; the
-# version of the encoding; the game's largest return.
-Network = tuple[Floats, Array, Floats, int, float]
+# version of the encoding; the game's largest return; room to list a layer's inputs.
+Network = tuple[Floats, Array, Floats, int, float, Array]
 
 
 def layer_shapes(encoding: Encoding, width: int, move_width: int) -> dict[str, tuple[int, int]]:
@@ -79,7 +80,8 @@ class Weights:
         """What the kernels take. Its scratch space is new, so threads may share the weights."""
         moves = rules.encoding("moves").actions + MOVE_ROWS
         shape = SCORES + 1, moves, -(-max(self._widest, moves) // _LINE) * _LINE
-        return self._matrices, self._sizes, _on_cache_line(shape), self.encoding.version, 1.0
+        scratch, used = _on_cache_line(shape), np.empty(self._widest, np.int64)
+        return self._matrices, self._sizes, scratch, self.encoding.version, 1.0, used
 
     def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
         """The logits of each game's legal moves, padded with -inf, and the mover's value.
@@ -116,27 +118,45 @@ def _check(tensors: Tensors, encoding: Encoding) -> None:
 
 
 @kernel
+def _list_used(inputs: Floats, used: Array) -> int:
+    """Count and list the inputs that are not zero. A sum is the very same without the others."""
+    count = 0
+    for index in range(len(inputs)):
+        used[count] = index
+        count += inputs[index] != 0
+    return count
+
+
+@kernel
 def _position_layer(network: Network, layer: int, source: int) -> None:
     """Run a layer on the first row of the scratch space `source`, into the layer's own."""
-    matrices, sizes, scratch, _, _ = network
+    matrices, sizes, scratch = network[:3]
     arrays = scratch[layer], scratch[source], matrices[layer][1:], matrices[layer][0]
+    used = network[5][: _list_used(scratch[source, 0, : sizes[layer, 0]], network[5])]
     for start in range(0, sizes[layer, 1], LANES):
         if layer <= SUMMARY2:
-            _position_hidden(*arrays, start, sizes[layer, 0])
+            _position_hidden(*arrays, start, used)
         else:
-            _position_plain(*arrays, start, sizes[layer, 0])
+            _position_plain(*arrays, start, used)
 
 
 @kernel
 def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: int) -> None:
-    matrices, sizes, scratch, _, _ = network
+    matrices, sizes, scratch = network[:3]
+    totals = scratch[TOTALS, 0, : sizes[layer, 0]]
+    totals[:] = 0
+    for move in range(moves):
+        inputs = scratch[source, move]
+        for index in range(len(totals)):
+            totals[index] += abs(inputs[index])
+    used = network[5][: _list_used(totals, network[5])]
     for start in range(0, sizes[layer, 1], MOVE_LANES):
         for move in range(0, moves, MOVE_ROWS):
             arrays = scratch[layer][move:], scratch[source][move:], matrices[layer][1:], bias
             if layer == SCORE:
-                _moves_scored(*arrays, start, sizes[layer, 0])
+                _moves_scored(*arrays, start, used)
             else:
-                _moves_hidden(*arrays, start, sizes[layer, 0])
+                _moves_hidden(*arrays, start, used)
 
 
 @kernel
@@ -159,7 +179,7 @@ def position_value(network: Network) -> float:
 @kernel
 def score_moves(game: State, network: Network) -> int:
     """Leave the logit of each legal move in `scratch[SCORES, 0]`, and return how many."""
-    matrices, sizes, scratch, _, _ = network
+    matrices, sizes, scratch = network[:3]
     moves, action = hooks.count_legal(game), hooks.NO_ACTION
     _position_layer(network, CONTEXT, SUMMARY2)
     for move in range(moves):

@@ -20,6 +20,7 @@ from card_experiments.training.rollouts import Practice, Turn
 
 HIDDEN_LAYERS = ("summary1", "summary2", "context", "move1", "move2")
 LEAST_SHARE = 0.25  # of the usual chance that a decision reaches an update
+MOST_LOG_RATIO = 3.0  # or one freak move, since become likely, could swamp a minibatch
 LOGGED = (
     "policy_gradient_loss",
     "value_loss",
@@ -181,13 +182,13 @@ class CardPPO(MaskablePPO):
 
     def _descend(self, decisions: Decisions, rows: Array, *columns: Array) -> Tensor:
         """One step down PPO's loss. It gives the measures that are LOGGED."""
-        numbers = np.array([*columns, np.log(decisions.chances[rows])], np.float32)
+        numbers = np.array([*columns, decisions.log_chances[rows]], np.float32)
         advantages, targets, weights, before = torch.as_tensor(numbers, device=self.device)
         choices = torch.as_tensor(decisions.choices[rows], device=self.device)
         positions = _positions(decisions, rows, self.device)
         values, now, entropy = self.policy.evaluate_actions(positions, choices)
 
-        ratio, reach = (now - before).exp(), self._settings.clip_range
+        ratio, reach = (now - before).clamp(max=MOST_LOG_RATIO).exp(), self._settings.clip_range
         gain = torch.min(advantages * ratio, advantages * ratio.clamp(1 - reach, 1 + reach))
         error = ((values.squeeze(1) - targets) / self.policy.value_unit).square()
         losses = self.vf_coef * error - gain - self.ent_coef * entropy
