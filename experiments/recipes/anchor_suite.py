@@ -16,7 +16,7 @@ from card_envs.ruleset import Ruleset
 from card_experiments.evaluation.suite import SUITES
 from card_experiments.evaluation.tournaments import tournament
 
-VERSION = 1
+VERSION = 2
 CARD_SEED, ANCHOR_SEED = 0, 1
 QUICK_GAMES, SLOW_GAMES, ANCHOR_GAMES = 10_000, 200, 20_000
 

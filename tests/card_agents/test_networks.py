@@ -1,4 +1,6 @@
+import contextlib
 import json
+import os
 import subprocess
 import sys
 import warnings
@@ -11,18 +13,19 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import card_agents
-from card_agents.networks.checkpoint import Checkpoint, pack_tensors, parse_tensors
+from card_agents.networks.checkpoint import Checkpoint, pack_tensors, parse_tensors, read_checkpoint
 from card_agents.networks.policy import MoveScoringPolicy
 from card_agents.sb3_env import CardVecEnv
 from card_envs import Batch, CardEnvsError, Table
 from card_envs.ruleset import Ruleset
+from tests.damage import damaged_copies
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
-def untrained(game, width=70, move_width=40, **options):
-    env = CardVecEnv(game, 2, encoding="moves", **options)
-    widths = {"game": game, "width": width, "move_width": move_width}
+def untrained(game, encoding="moves", **options):
+    env = CardVecEnv(game, 2, encoding=encoding, **options)
+    widths = {"game": game, "width": 70, "move_width": 40, "encoding": encoding}
     model = MaskablePPO(MoveScoringPolicy, env, n_steps=32, seed=0, policy_kwargs=widths)
     with torch.no_grad():
         for parameter in model.policy.parameters():
@@ -30,11 +33,12 @@ def untrained(game, width=70, move_width=40, **options):
     return model
 
 
-def test_the_compiled_network_computes_what_torch_does(game, tmp_path):
-    options = {"hand_size": 7} if game == "survive" else {}
+@pytest.mark.parametrize("encoding", ["moves", "moves:version=2"])
+def test_the_compiled_network_computes_what_torch_does(game, encoding, tmp_path):
+    options = {"hand_size": 7}
     policy, batch = (
-        untrained(game, **options).policy,
-        Batch(game, 16, seed=0, encoding="moves", **options),
+        untrained(game, encoding, **options).policy,
+        Batch(game, 16, seed=0, encoding=encoding, **options),
     )
     Checkpoint(Ruleset.of(batch.rules), policy.frozen(), {}).save(tmp_path / "agent.safetensors")
     agent, step = card_agents.load(tmp_path, game), batch.reset()
@@ -50,8 +54,53 @@ def test_the_compiled_network_computes_what_torch_does(game, tmp_path):
         step = batch.step(batch.random_actions())
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_an_exported_policy_follows_each_mask():
+    class Chooser(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.policy = untrained("survive").policy
+
+        def forward(self, observations, masks):
+            return self.policy(observations, deterministic=True, action_masks=masks)[0]
+
+    chooser, batch = Chooser(), Batch("survive", 16, seed=0, encoding="moves")
+    step = batch.reset()
+    example = torch.tensor(step.observation), torch.tensor(step.action_mask)
+    exported = torch.jit.trace(chooser, example), torch.export.export(chooser, example).module()
+    for _ in range(9):
+        step = batch.step(batch.random_actions())
+    inputs = torch.tensor(step.observation), torch.tensor(step.action_mask)
+    assert not torch.equal(inputs[1], example[1])
+    assert all(torch.equal(module(*inputs), chooser(*inputs)) for module in exported)
+
+
+def test_a_processor_without_fused_multiply_add_calls_no_library_for_it():
+    program = """
+import numba, numpy as np
+from card_agents.networks.dense import dense_block
+block, square = dense_block(1, 8, rectified=False), np.ones((8, 8), np.float32)
+layer = numba.njit(lambda *arguments: block(*arguments))
+layer(outputs := square.copy(), square, square, square[0], 0, np.arange(8))
+assert (outputs[0] == 9).all() and "fmaf" not in layer.inspect_asm(layer.signatures[0])
+"""
+    environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
+    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
+
+
+def test_a_damaged_checkpoint_gives_its_own_weights_or_an_error(tmp_path):
+    whole = read_checkpoint(SAMPLES / "checkpoint-v1-supply.safetensors")
+    for data in damaged_copies(whole.to_bytes()):
+        (tmp_path / "agent.safetensors").write_bytes(data)
+        with contextlib.suppress(CardEnvsError):
+            assert read_checkpoint(tmp_path).to_bytes() == whole.to_bytes()
+
+
 def test_a_temperature_draws_moves_by_their_probabilities():
-    agent, table = card_agents.load("ppo:temperature=8", "survive"), Table("survive", seed=0)
+    agent, table = (
+        card_agents.load("ppo:version=1,temperature=8", "survive"),
+        Table("survive", seed=0),
+    )
     moves = [agent.choose(table) for _ in range(2000)]
     for move, chance in agent.probabilities(table).items():
         assert moves.count(move) / 2000 == pytest.approx(chance, abs=0.04)
@@ -96,7 +145,7 @@ def test_under_other_rules_ppo_plays_with_a_warning():
     with pytest.warns(
         UserWarning, match=r"trained for Survive! \(cover_same_suit=true\).*players=4"
     ):
-        assert card_agents.load("ppo", "survive").choose(table) in table.legal_moves()
+        assert card_agents.load("ppo:version=1", "survive").choose(table) in table.legal_moves()
 
 
 def test_playing_a_network_needs_no_torch():

@@ -81,7 +81,8 @@ class Weights:
         moves = rules.encoding("moves").actions + MOVE_ROWS
         shape = SCORES + 1, moves, -(-max(self._widest, moves) // _LINE) * _LINE
         scratch, used = _on_cache_line(shape), np.empty(self._widest, np.int64)
-        return self._matrices, self._sizes, scratch, self.encoding.version, 1.0, used
+        version, limit = self.encoding.version, float(rules.largest_return)
+        return self._matrices, self._sizes, scratch, version, limit, used
 
     def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
         """The logits of each game's legal moves, padded with -inf, and the mover's value.

@@ -99,11 +99,11 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         return Weights(tensors, self._encoding)
 
     def adopt(self, weights: Weights) -> None:
-        """Become a frozen network. Features that its encoding lacks start with no weight."""
+        """Become a frozen network. Features and units that it lacks start with no influence."""
         for name, tensor in self.layers.state_dict().items():
             given = torch.tensor(weights.tensors[name])
             unit = self.value_unit if name in _VALUE_TENSORS else 1
-            tensor.zero_()[..., : given.shape[-1]] = given / unit
+            tensor[: len(given)].zero_()[..., : given.shape[-1]] = given / unit
 
     def _value(self, position: Tensor) -> Tensor:
         values: Tensor = self.layers["value"](position) * self.value_unit
@@ -115,7 +115,8 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
 
     def _assess(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
         """The log-probability of every action, and the value of every position."""
-        if masks is not None and (torch.jit.is_tracing() or torch.compiler.is_compiling()):
+        is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
+        if masks is not None and (is_traced or torch.compiler.is_compiling()):
             return self._assess_padded(observations, torch.as_tensor(masks))
         positions = (
             observations

@@ -50,10 +50,16 @@ def weighed_redeals(
 
 
 def likely_redeals(
-    games: GameArray, row: int, count: int, seed: int, weights: Weights, among: int
+    games: GameArray,
+    row: int,
+    count: int,
+    seed: int,
+    weights: Weights,
+    among: int,
+    seat: int | None = None,
 ) -> GameArray:
-    """`count` of the mover's redeals, drawn by their shares from `among`, in random order."""
-    worlds, shares = weighed_redeals(games, row, among, seed, weights)
+    """`count` redeals, drawn by their shares from `among`, in random order."""
+    worlds, shares = weighed_redeals(games, row, among, seed, weights, seat)
     generator = np.random.default_rng(derived_seed(seed, "draws"))
     # Evenly spaced draws repeat as few redeals as can be.
     marks = (np.arange(count) + generator.random()) / count

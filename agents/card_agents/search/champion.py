@@ -32,7 +32,7 @@ from card_envs.seam import ONLY_ROW, GameArray
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
 LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
-TRUST = 0.01  # the return that a move must gain to make up for each unit of logit that it lacks
+TRUST = 0.01  # of the largest return: what a move must gain for each unit of logit that it lacks
 SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 1e-3, 6e-5
 
 # For each game: how often the move must still come back; whether it is away; its value, or NaN.
@@ -115,7 +115,7 @@ class Champion(NetworkAgent):
         samples = [max(self._effort.simulations // ((len(sizes) - 1) * n), 1) for n in sizes[:-1]]
         if samples:
             worlds, totals = self._redeal(games, row, sum(samples), seed), np.zeros(len(legal))
-            trust, seen = TRUST * 1.0, 0
+            trust, seen = TRUST * games.rules.largest_return, 0
             for count, survivors in zip(samples, sizes[1:], strict=True):
                 trials = worlds.take(np.arange(seen, seen + count).repeat(len(moves)))
                 returns = self._look_ahead(trials, np.tile(legal[moves], count), seed + seen)

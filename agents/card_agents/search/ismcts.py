@@ -20,7 +20,7 @@ from card_envs.errors import one_of
 from card_envs.seam import ONLY_ROW, GameArray
 
 DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 50, 10_000_000
-EXPLORATION = 1.5
+EXPLORATION = 1.5  # for returns from -1 to 1, to which a game's points are scaled
 ROOT, NO_NODE = 0, -1
 SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 2e-4, 5e-5
 UNGUIDED = np.empty(0), np.empty(0)
@@ -111,7 +111,7 @@ def roll_out(game: State, styles: Array, stream: int) -> int:
 
 
 @kernel
-def search(root: State, seed: int, room: Room, guides: Guides, may_stop: bool) -> int:
+def search(root: State, seed: int, room: Room, guides: Guides, unit: float, may_stop: bool) -> int:
     """Grow the tree by a node for each simulation. Return the number of moves simulated."""
     tree, scratch, children, _ = room
     add_node(tree, ROOT, NO_NODE, hooks.NO_ACTION, root.to_move)
@@ -133,7 +133,7 @@ def search(root: State, seed: int, room: Room, guides: Guides, may_stop: bool) -
         simulated += roll_out(game, guides[1], stream)
         while node != NO_NODE:
             tree[node].visits += 1
-            tree[node].total += hooks.reward(game, tree[node].mover)
+            tree[node].total += hooks.reward(game, tree[node].mover) / unit
             node = tree[node].parent
         if may_stop and most_visited(tree)[1] > len(tree) - 1 - simulation:
             break
@@ -161,13 +161,14 @@ def search_moves(
     seeds: Array,
     room: Room,
     guides: Guides,
+    unit: float,
     hurry: bool,
     actions: Array,
 ) -> int:
     """With `hurry`, each search stops once its choice cannot change. Returns moves simulated."""
     simulated = 0
     for index in range(len(rows)):
-        simulated += search(states[rows[index]], seeds[index], room, guides, hurry)
+        simulated += search(states[rows[index]], seeds[index], room, guides, unit, hurry)
         actions[index] = most_visited(room[0])[0]
     return simulated
 
@@ -208,7 +209,8 @@ class SearchAgent(Agent):
         tree, most = np.zeros(self._simulations + 1, NODE), rules.encoding("moves").actions
         room = tree, rules.blank_states(1), np.empty(most, np.int64), np.empty(most)
         actions = np.empty(len(rows), np.int64)
-        simulated = search_moves(games.states, rows, seeds, room, self._guides, hurry, actions)
+        guides, unit = self._guides, float(rules.largest_return)
+        simulated = search_moves(games.states, rows, seeds, room, guides, unit, hurry, actions)
         return actions, tree, simulated
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
@@ -227,4 +229,4 @@ class SearchAgent(Agent):
 
     def _estimate(self, game: GameArray) -> float:
         root = self._tree(game)[ROOT]
-        return float(root["total"] / root["visits"])
+        return float(root["total"] / root["visits"] * game.rules.largest_return)

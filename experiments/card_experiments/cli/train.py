@@ -132,7 +132,7 @@ def _train_here(recipe: Recipe, folder: RunFolder, device: str, *, resume: bool)
         logbook = start(recipe, folder, resume, device, progress=True).logbook
     except KeyboardInterrupt:
         if folder.settings.exists():
-            again = ["card-envs", "train", recipe.rules.game.name, "--out", str(folder.path)]
+            again = ["card-envs", "train", recipe.rules.game.argument, "--out", str(folder.path)]
             say(common.err, f"Stopped. Go on with: {command_line(*again, '--resume')}")
         raise
     return {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}

@@ -7,11 +7,19 @@ from typing import Any
 
 from card_agents import Agent
 from card_agents.loading import load_for
-from card_envs import CardEnvsError
 from card_envs.errors import whole_number
 from card_envs.ruleset import Ruleset
 
 SUITES = Path(__file__).with_name("suites.json")
+_FOR_ANY_GAME = {
+    "version": 1,
+    "seed": 0,
+    "rules": {},
+    "rungs": [
+        {"agent": {"name": "random", "version": 1}, "games": 10_000, "rating": 0.0},
+        {"agent": {"name": "ismcts", "version": 1}, "games": 200, "rating": None},
+    ],
+}
 
 
 @dataclass(frozen=True)
@@ -41,10 +49,6 @@ class Suite:
 
 def suite_for(rules: Ruleset, version: int | None = None) -> Suite:
     """By default the newest."""
-    suites = json.loads(SUITES.read_bytes()).get(rules.game.name)
-    if not suites:
-        raise CardEnvsError(
-            f"{rules.game.title} has no suite of opponents: name one to play against"
-        )
+    suites = json.loads(SUITES.read_bytes()).get(rules.game.name, [_FOR_ANY_GAME])
     fields = suites[-1 if version is None else whole_number("suite", version, 1, len(suites)) - 1]
     return Suite(**{**fields, "rungs": tuple(Rung(**rung) for rung in fields["rungs"])})

@@ -71,7 +71,7 @@ class CardPPO(MaskablePPO):
         architecture = {
             "game": rules.game.name, "rules": dict(rules), "encoding": encoding.key,
             "width": settings.width, "move_width": settings.move_width,
-            "value_unit": 1.0,
+            "value_unit": rules.largest_return,
         }  # fmt: skip
         # SB3's own `seed` would reseed the caller's generators.
         with torch.random.fork_rng(devices=[]):
@@ -199,7 +199,7 @@ class CardPPO(MaskablePPO):
             optimizer.step()
         with torch.no_grad():
             divergence, is_clipped = ratio - 1 - (now - before), (ratio - 1).abs() > reach
-            return torch.stack([-gain, error, -entropy, divergence, is_clipped, losses]) @ weights
+            return torch.stack([-gain, error, -entropy, divergence, is_clipped, losses]).mv(weights)
 
 
 def _positions(decisions: Decisions, rows: Array, device: torch.device) -> Positions:

@@ -171,12 +171,10 @@ def _settle(
             e.version for e in rules.encodings.values() if e.by_index
         )
     if init:
-        defaults |= {**init.widths, "encoding_version": init.encoding.version, **FOR_INIT}
-        for name, width in init.widths.items():
-            require(given.get(name, width) == width, f"{name} must be the init's, {width}")
-        oldest = init.encoding.version
-        is_readable = given.get("encoding_version", oldest) >= oldest
-        require(is_readable, f"encoding_version must be at least the init's, {oldest}")
+        shape = {**init.widths, "encoding_version": init.encoding.version}
+        defaults |= shape | FOR_INIT
+        for name, least in shape.items():
+            require(given.get(name, least) >= least, f"{name} must be at least the init's, {least}")
     return Settings().updated(defaults | given)
 
 

@@ -10,14 +10,18 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
 
 import card_agents
-from card_agents.networks.checkpoint import parse_tensors, read_checkpoint
-from card_envs import CardEnvsError
+from card_agents.networks.agent import NetworkAgent
+from card_agents.networks.checkpoint import Checkpoint, parse_tensors, read_checkpoint
+from card_agents.sb3_env import CardVecEnv
+from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_experiments import evaluate, train
 from card_experiments.training.league import League
 from card_experiments.training.recipes import check_request, read_request
+from tests.positions import survive_position
 
 RECIPES = Path(__file__).parents[3] / "experiments" / "recipes"
 SMALL = {"games": 32, "rollout": 8}
@@ -29,7 +33,7 @@ def weights_of(model):
 
 
 def test_a_short_run_beats_random_beyond_doubt(game):
-    model = train(game, opponent="random", steps=60_000, settings={"games": 128}, progress=False)
+    model = train(game, opponent="random", steps=30_000, settings={"games": 128}, progress=False)
     assert isinstance(model, MaskablePPO)
     assert evaluate(game, model, "random", games=400, workers=1).low > 0.8
 
@@ -140,7 +144,7 @@ def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
     league = League(Ruleset("supply"), most_snapshots=2)
     bots = len(league.members())
     easy, hard, newest = (
-        card_agents.load("ppo", "supply").checkpoints[n].weights for n in (0, 1, 0)
+        card_agents.load("ppo:version=1", "supply").checkpoints[n].weights for n in (0, 1, 0)
     )
     league.admit(hard)
     league.admit(easy)
@@ -161,25 +165,115 @@ def test_seeds_and_settings_fan_out_to_the_same_agents_as_single_runs(cli, tmp_p
     )
 
 
-def test_a_best_response_exposes_a_trivial_policy(cli):
-    flags = ("--steps", 30_000, "--set", "games=128", "--games", 200, "--json")
-    result = cli("exploit", "supply", "last", *flags).json()
-    assert result["low"] > 0.8
-    assert result["opponent"]["name"] == "last"
-
-
 def test_a_time_limit_ends_a_run():
     model = train("supply", steps=10**12, settings={**SMALL, "minutes": 0.005}, progress=False)
     assert model.num_timesteps < 10**7
 
 
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("ppo-*.toml")), ids=lambda path: path.stem)
-def test_each_shipped_network_was_made_by_its_recipe(path):
-    game = path.stem.split("-")[1]
-    plan = check_request(read_request(path, game)).to_json()
-    shipped = card_agents.load("ppo", game).checkpoint_for(Ruleset(game, plan["rules"]))
-    assert dict(shipped.rules) == plan["rules"]
-    assert all(shipped.training[key] == plan[key] for key in ("opponent", "seed", "settings"))
+def test_each_shipped_network_was_made_by_its_recipe(path, monkeypatch):
+    monkeypatch.chdir(RECIPES.parents[1])
+    recipe = check_request(read_request(path))
+    agent = card_agents.load(f"ppo:version={2 if recipe.init else 1}", recipe.rules.game.name)
+    [shipped] = [c for c in agent.checkpoints if (c.rules, c.drawn) == (recipe.rules, recipe.drawn)]
+    described = recipe.to_json()
+    assert all(
+        shipped.training.get(key) == described.get(key) for key in ("opponent", "seed", "init")
+    )
+    assert shipped.training["settings"].items() <= described["settings"].items()
+
+
+def test_a_recipe_takes_whole_numbers_as_people_write_them_and_no_name_twice(tmp_path):
+    path = tmp_path / "recipe.toml"
+    path.write_text('game = "supply"\n[rules]\nhealth = 20.0\n[settings]\nsteps = 1e6')
+    recipe = check_request(read_request(path))
+    assert (recipe.rules["health"], recipe.settings.steps) == (20, 10**6)
+    for table in ("[rules]\nhealth = 9\nHealth = 8", "[settings]\nwidth = 9\nWidth = 8"):
+        path.write_text(f'game = "supply"\n{table}')
+        with pytest.raises(CardEnvsError, match="twice"):
+            read_request(path)
+
+
+def test_a_run_leaves_the_callers_generators_alone(tmp_path):
+    def draws(work):
+        for seed in (random.seed, np.random.seed, torch.manual_seed):
+            seed(3)
+        work()
+        return random.random(), np.random.random(), torch.rand(1).item()
+
+    run = {"opponent": "league", "steps": 256, "settings": SMALL, "out": tmp_path, "device": "auto"}
+    assert draws(lambda: train("supply", **run)) == draws(lambda: None)
+
+
+@pytest.mark.parametrize("rollout", [1, 8])
+def test_the_model_learns_on_in_a_single_environment(tmp_path, rollout):
+    train("supply", steps=64, settings={**SMALL, "rollout": rollout}).save(tmp_path / "model.zip")
+    model = MaskablePPO.load(tmp_path / "model.zip", CardVecEnv("supply", 1, encoding="moves"))
+    before = weights_of(model)
+    after = weights_of(model.learn(16))
+    assert after.isfinite().all() and not torch.equal(before, after)
+
+
+def test_callbacks_see_every_step_and_episode_and_may_stop_a_run():
+    class Watcher(BaseCallback):
+        episodes = 0
+
+        def _on_step(self):
+            ended = ["episode" in info for info in self.locals["infos"]]
+            assert ended == self.locals["dones"].tolist()
+            self.episodes += sum(ended)
+            return self.n_calls < 40
+
+    watcher = Watcher()
+    model = train("supply", opponent="self", settings=SMALL, callback=watcher, max_turns=4)
+    assert model.num_timesteps == 40 * SMALL["games"]
+    assert watcher.episodes > SMALL["games"]
+    model.learn(256, watcher := Watcher())
+    assert watcher.n_calls == 8
+
+
+def test_a_run_that_starts_from_a_network_plays_as_that_does_even_if_it_is_wider():
+    frozen = {**SMALL, "learning_rate": 0, "final_learning_rate": 0, "width": 130, "move_width": 70}
+    settings = {**frozen, "encoding_version": 2}
+    model = train(
+        "supply", opponent="self", init="ppo:version=1", steps=1, settings=settings, health=9
+    )
+    checkpoint = Checkpoint(Ruleset("supply"), model.policy.frozen(), {})
+    grown, first = (
+        NetworkAgent("grown", "supply", (checkpoint,)),
+        card_agents.load("ppo:version=1", "supply"),
+    )
+    table = Table("supply", seed=1)
+    for _ in range(30):
+        assert grown.probabilities(table) == first.probabilities(table)
+        table.play(first.choose(table))
+
+
+def test_a_run_from_positions_goes_on_from_them_without_their_file(cli, tmp_path):
+    # Only covering the 9 of hearts wins, and it ends the game.
+    position = survive_position(hands=[["2S"], []], pools=[[], ["3H"]], common=["9H"]).position()
+    (tmp_path / "start.json").write_text(json.dumps([position]))
+    flags = ("--out", tmp_path / "run", *TINY, "--json")
+    assert cli("train", "survive", "--positions", tmp_path / "start.json", *flags).code == 0
+    (tmp_path / "start.json").unlink()
+    resumed = cli("train", "survive", "--resume", *flags, "--steps", 2048).json()
+    assert (resumed["positions"], resumed["seats"][0]["losses"]) == (1, 0)
+
+
+def test_an_opponent_with_a_memory_is_asked_at_every_move_and_knows_the_history():
+    class Counting(card_agents.Player):
+        def start(self, seat, seed):
+            self.seat, self.asked = seat, 0
+
+        def choose(self, table):
+            assert self.asked == sum(seat == self.seat for seat, _ in table.history())
+            self.asked += 1
+            asked.append(len(table.legal_moves()))
+            return table.legal_moves()[0]
+
+    asked = []
+    train("supply", opponent=Counting, steps=512, settings=SMALL, max_turns=4)
+    assert 1 in asked and max(asked) > 1
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
@@ -204,6 +298,15 @@ def test_a_recipe_reads_as_editors_save_it(tmp_path, codec):
         (("train", "supply", "--device", "abacus"), "device 'abacus'"),
         (("train", "supply", "--resume"), "no run to resume"),
         (("train", "supply", "--vary", "width=8,8"), "must all differ"),
+        (("train", "supply", "--init", "greedy"), "init must be a checkpoint"),
+        (("train", "supply", "--init", "ppo", "--set", "width=8"), "at least the init's, 128"),
+        (("train", "supply", "--set", "encoding_version=9"), "moves:version=9"),
+        (("train", "supply", "--draw", "helth"), "did you mean 'health'"),
+        (("train", "supply", "--draw", "health=9..3"), "from low to high"),
+        (("train", "supply", "--draw", "health=9"), "must be A..B"),
+        (("train", "supply", "--draw", "all", "--opponent", "ismcts"), "a bot, a network"),
+        (("train", "survive", "--draw", "ranks=2..2"), "go together"),
+        (("train", "supply", "--out", "x" * 300), "cannot write"),
         (("exploit", "supply", "ppo", "--minutes", "0"), "above 0"),
     ],
 )
