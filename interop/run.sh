@@ -3,7 +3,7 @@
 # Usage: interop/run.sh [CHECK...]      With no check named, runs them all.
 set -euo pipefail
 
-CHECKS=(torchrl tianshou rllib minari openspiel lowest install-3.11 install-3.12 install-3.13)
+CHECKS=(torchrl tianshou rllib minari openspiel leduc lowest install-3.11 install-3.12 install-3.13)
 TORCH=torch==2.13.0
 
 cd "$(dirname "$0")/.."
@@ -51,6 +51,11 @@ openspiel() {
     "$bin/python" interop/compare_leduc.py
 }
 
+leduc() {
+    prepare_with_torch leduc "$(grep '^open_spiel' experiments/recipes/peers.txt)" --editable '.[train]'
+    "$bin/python" interop/exploit_leduc.py
+}
+
 # The whole suite, or the tests in $TESTS, with every dependency but torch at its lowest version.
 lowest() {
     local python
@@ -96,7 +101,7 @@ for check in "$@"; do
     torchrl) train torchrl 'torchrl>=0.15,<0.16' ;;
     tianshou) train tianshou 'tianshou>=2.1,<3' ;;
     rllib) train rllib 'ray[rllib]>=2.61,<3' ;;
-    minari | openspiel | lowest) $check ;;
+    minari | openspiel | leduc | lowest) $check ;;
     install-*) install "${check#install-}" ;;
     esac
 done

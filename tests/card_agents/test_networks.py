@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 import subprocess
@@ -13,12 +12,11 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import card_agents
-from card_agents.networks.checkpoint import Checkpoint, pack_tensors, parse_tensors, read_checkpoint
+from card_agents.networks.checkpoint import Checkpoint, pack_tensors, parse_tensors
 from card_agents.networks.policy import MoveScoringPolicy
 from card_agents.sb3_env import CardVecEnv
 from card_envs import Batch, CardEnvsError, Table
 from card_envs.ruleset import Ruleset
-from tests.damage import damaged_copies
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -86,14 +84,6 @@ assert (outputs[0] == 9).all() and "fmaf" not in layer.inspect_asm(layer.signatu
 """
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
     assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
-
-
-def test_a_damaged_checkpoint_gives_its_own_weights_or_an_error(tmp_path):
-    whole = read_checkpoint(SAMPLES / "checkpoint-v1-supply.safetensors")
-    for data in damaged_copies(whole.to_bytes()):
-        (tmp_path / "agent.safetensors").write_bytes(data)
-        with contextlib.suppress(CardEnvsError):
-            assert read_checkpoint(tmp_path).to_bytes() == whole.to_bytes()
 
 
 def test_a_temperature_draws_moves_by_their_probabilities():

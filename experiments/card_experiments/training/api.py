@@ -67,7 +67,8 @@ def claim(
 ) -> AbstractContextManager[RunFolder]:
     require(not (resume and overwrite), "resume does not go with overwrite")
     inputs = [] if resume else [request.get("opponent"), request.get("init")]
-    return RunFolder.claimed(out, resume=resume, overwrite=overwrite, inputs=inputs)
+    remedy = "go on with --resume, or replace it with --overwrite"
+    return RunFolder.claimed(out, overwrite=resume or overwrite, inputs=inputs, remedy=remedy)
 
 
 def recipe_for(request: Request, folder: RunFolder | None, *, resume: bool) -> Recipe:

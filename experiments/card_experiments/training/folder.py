@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -37,13 +37,9 @@ class RunFolder:
 
     @classmethod
     @contextmanager
-    def claimed(
-        cls, path: PathLike, *, resume: bool, overwrite: bool, inputs: Iterable[object] = ()
-    ) -> Iterator[Self]:
-        remedy = "go on with --resume, or replace it with --overwrite"
-        with claim_folder(
-            path, "run", FILES, overwrite=resume or overwrite, inputs=inputs, remedy=remedy
-        ) as folder:
+    def claimed(cls, path: PathLike, **terms: Any) -> Iterator[Self]:
+        """`terms` are those of `claim_folder`."""
+        with claim_folder(path, "run", FILES, **terms) as folder:
             yield cls(folder)
 
     @classmethod

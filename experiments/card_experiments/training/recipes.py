@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from card_agents import Agent, names
+from card_agents.games import kit_for
 from card_agents.loading import load, load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Ranges, read_ranges
@@ -30,6 +31,7 @@ from card_envs.starts import read_starts
 from card_experiments.training.settings import (
     FOR_INIT,
     FOR_SELF_PLAY,
+    FOR_UNKNOWN_GAMES,
     MAX_STEPS,
     Settings,
     read_settings,
@@ -119,8 +121,11 @@ def check_request(request: Request, *, loads_init: bool = True) -> Recipe:
     if init_name is not None and loads_init:
         init_name, init = _read_init(init_name, rules)
     is_self_play = opponent is None and name == SELF
-    settings = _settle(read_settings(request.get("settings") or {}), rules, init, is_self_play)
     drawn, seed = read_ranges(request.get("draw") or {}, rules), request.get("seed")
+    given = read_settings(request.get("settings") or {})
+    if drawn:  # the first version does not show the rules in force
+        given.setdefault("encoding_version", newest_encoding(rules))
+    settings = _settle(given, rules, init, is_self_play)
     seed = checked_seed(0 if seed is None else seed)
     recipe = Recipe(rules, name, opponent, seed, settings, init_name, init, drawn, starts)
     encoding = rules.encoding(recipe.encoding)
@@ -134,6 +139,10 @@ def check_request(request: Request, *, loads_init: bool = True) -> Recipe:
         sizes = {(e.head.size, e.block.size) for e in (encoding, *others)}
         require(len(sizes) == 1, "these options change the observation's size: draw others")
     return recipe
+
+
+def newest_encoding(rules: Ruleset) -> int:
+    return max(encoding.version for encoding in rules.encodings.values() if encoding.by_index)
 
 
 def _read_opponent(opponent: Any, rules: Ruleset) -> tuple[str, Agent | None]:
@@ -167,9 +176,7 @@ def _settle(
     defaults: dict[str, Any] = {}
     if is_self_play:
         defaults = vars(FOR_SELF_PLAY) | ({"steps": MAX_STEPS} if given.get("minutes") else {})
-        defaults["encoding_version"] = max(
-            e.version for e in rules.encodings.values() if e.by_index
-        )
+        defaults |= {} if kit_for(rules.game.name).experts else FOR_UNKNOWN_GAMES
     if init:
         shape = {**init.widths, "encoding_version": init.encoding.version}
         defaults |= shape | FOR_INIT

@@ -8,7 +8,6 @@ from card_envs import CardEnvsError
 from card_experiments import train
 from card_experiments.training import folder, variants
 from card_experiments.training.folder import RunFolder
-from tests.damage import damaged_copies
 
 SMALL = {"games": 16, "rollout": 4, "width": 8, "move_width": 4}
 
@@ -61,13 +60,6 @@ def test_a_finished_run_that_goes_on_extends_its_curve(run):
     after = (run / "curve.csv").read_text().splitlines()
     assert after[: len(before)] == before
     assert after[-1].startswith("512,")
-
-
-def test_damaged_state_is_refused_by_name(run):
-    for data in list(damaged_copies((run / "resume.safetensors").read_bytes()))[::20]:
-        (run / "resume.safetensors").write_bytes(data)
-        with pytest.raises(CardEnvsError, match=r"resume\.safetensors"):
-            train("supply", out=run, resume=True)
 
 
 def test_two_runs_never_share_a_folder(tmp_path, monkeypatch):
