@@ -13,7 +13,14 @@ from card_experiments.arena.outcomes import win_shares
 
 DEFAULT_AGENT = "expert"
 MAX_PLAYOUTS = 20_000_000
-_AT_ONCE = 4096
+AT_ONCE = 4096
+
+
+def require_affordable(playouts: int) -> None:
+    if playouts > MAX_PLAYOUTS:
+        raise CardEnvsError(
+            f"that takes {playouts:,} play-outs, and the limit is {MAX_PLAYOUTS:,}: ask for fewer"
+        )
 
 
 def shares_after(
@@ -32,14 +39,11 @@ def shares_after(
     NO_ACTION; with `end_turn`, the seat then ends its turn. From there `agent` plays all seats.
     Games with the same seed meet the same luck.
     """
-    if (total := len(positions) * playouts) > MAX_PLAYOUTS:
-        raise CardEnvsError(
-            f"that takes {total:,} play-outs, and the limit is {MAX_PLAYOUTS:,}: ask for fewer"
-        )
+    require_affordable(total := len(positions) * playouts)
     luck = branch_seeds(seeds, "play-outs", playouts).ravel()
     shares = np.empty(total)
-    for start in range(0, total, _AT_ONCE):
-        part = slice(start, min(start + _AT_ONCE, total))
+    for start in range(0, total, AT_ONCE):
+        part = slice(start, min(start + AT_ONCE, total))
         sources = np.arange(part.start, part.stop) // playouts
         games, rows = positions.take(sources, logged=agent.remembers), np.arange(len(sources))
         games.redeal(rows, seats[sources], luck[part])

@@ -7,25 +7,41 @@ from typing import Annotated
 import typer
 
 from card_envs.engine.reading import require
-from card_envs.registry import GAMES, find_game
-from card_experiments.cli.common import AGENT_HELP, PresetOption, RuleOption, out, read_rules
+from card_envs.files import real_file, writing
+from card_envs.game_files import game_named
+from card_envs.registry import GAMES
+from card_experiments.cli.coaching import GameFileOption
+from card_experiments.cli.common import (
+    AGENT_HELP,
+    OverwriteOption,
+    PresetOption,
+    RuleOption,
+    out,
+    read_rules,
+)
 from card_experiments.common.extras import require_extra
 from card_experiments.play.host import Host
+from card_experiments.play.saving import Archive
 from card_experiments.play.terminal import TerminalGame
 from card_experiments.replays import Replay
-from card_experiments.replays.story import DEFAULT_AGENT
+
+_DEFAULT = "expert, or ismcts in a game that has none"
 
 
 def command(
     game: Annotated[
         str | None,
-        typer.Argument(metavar="GAME", help=f"{' or '.join(GAMES)}; --resume needs none"),
+        typer.Argument(
+            metavar="GAME", help=f"{', '.join(GAMES)} or your game's file; --resume needs none"
+        ),
     ] = None,
     opponent: Annotated[
-        str | None, typer.Option(metavar="AGENT", help=AGENT_HELP, show_default=DEFAULT_AGENT)
+        str | None, typer.Option(metavar="AGENT", help=AGENT_HELP, show_default=_DEFAULT)
     ] = None,
     seat: Annotated[int | None, typer.Option(metavar="N", help="Your seat; 0 starts.")] = None,
-    hints: Annotated[str, typer.Option(metavar="AGENT", help="Who gives hints.")] = DEFAULT_AGENT,
+    hints: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Who gives hints.", show_default=_DEFAULT)
+    ] = None,
     rule: RuleOption = None,
     preset: PresetOption = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same deal.")] = None,
@@ -38,6 +54,8 @@ def command(
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save here, not in runs/play/.")
     ] = None,
+    overwrite: OverwriteOption = False,
+    game_file: GameFileOption = None,
     web: Annotated[bool, typer.Option("--web", help="Play in the browser.")] = False,
     port: Annotated[int, typer.Option(help="With --web: the port; 0 is any free one.")] = 0,
     open_browser: Annotated[
@@ -47,20 +65,29 @@ def command(
     """Play against an agent, in the terminal or in the browser."""
     if web:
         require_extra("web", "Playing in the browser")
+    name, inputs = game_named(game) if game else None, [opponent, hints, game, game_file, resume]
     if resume is None:
-        require(game, f"name a game ({' or '.join(GAMES)}), or a saved one with --resume FILE")
+        require(name, f"name a game ({' or '.join(GAMES)}), or a saved one with --resume FILE")
         require(at is None, "--at needs --resume FILE")
-        rules = read_rules(str(game), rule, preset)
-        host = Host(rules, seat or 0, opponent or DEFAULT_AGENT, hints, seed)
+        host = Host(read_rules(str(name), rule, preset), seat or 0, opponent, hints, seed)
     else:
         replay = Replay.load(resume)
         require(not rule and not preset, "a resumed game keeps its rules: drop --rule and --preset")
-        is_same_game = game is None or find_game(game).name == replay.game
-        require(is_same_game, f"{resume} is a game of {replay.game}, not {game}")
+        require(name in (None, replay.game), f"{resume} is a game of {replay.game}, not {name}")
         host = Host.resuming(replay, at, seat, opponent, hints, seed)
-    if web:
-        from card_experiments.play.browser import serve  # needs the extra
+        if save is not None and _is_same(save, resume):
+            # A game may grow in its own file, but not lose its later moves there unasked.
+            overwrite = overwrite or at in (None, len(replay.moves))
+            inputs.remove(resume)
+    with Archive(save, overwrite, inputs) as archive:
+        if web:
+            from card_experiments.play.browser import serve  # needs the extra
 
-        serve(host, port, open_browser and sys.stdout.isatty(), save, out)
-    else:
-        TerminalGame(host.sitting(), host.adviser, save, out).run()
+            serve(host, archive, port, open_browser and sys.stdout.isatty(), out)
+        else:
+            TerminalGame(host.sitting(), archive, out).run()
+
+
+def _is_same(output: Path, source: Path) -> bool:
+    with writing(output):
+        return real_file(output) == real_file(source)

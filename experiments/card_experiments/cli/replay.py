@@ -8,12 +8,23 @@ import typer
 from card_envs.engine.reading import require
 from card_envs.errors import whole_number
 from card_envs.files import write_file
-from card_experiments.cli.common import JsonOption, SeedOption, err, out, print_json
+from card_envs.outputs import claim_file
+from card_experiments.cli.coaching import BudgetOption, GameFileOption
+from card_experiments.cli.common import (
+    JsonOption,
+    OverwriteOption,
+    SeedOption,
+    err,
+    out,
+    print_json,
+)
+from card_experiments.common.budgets import REVIEW_SECONDS
+from card_experiments.common.printing import say
 from card_experiments.play.host import Host
+from card_experiments.play.saving import Archive
 from card_experiments.play.terminal import TerminalGame
 from card_experiments.replays import Replay
 from card_experiments.replays.stepper import step_through
-from card_experiments.replays.story import DEFAULT_AGENT
 
 
 def command(
@@ -33,6 +44,9 @@ def command(
             show_default="each seat's own",
         ),
     ] = None,
+    budget: BudgetOption = REVIEW_SECONDS,
+    overwrite: OverwriteOption = False,
+    game: GameFileOption = None,
     seed: SeedOption = 0,
     json: JsonOption = False,
 ) -> None:
@@ -44,10 +58,12 @@ def command(
         whole_number("--seat", seat, 0, len(replay.agents) - 1)
     if html is not None:
         require(at is None and seat is None, "a page has every move and seat: drop --at and --seat")
-        require(html.resolve() != file.resolve(), "--html would write over the replay itself")
-        with err.status("Asking the agents about each move"):
-            write_file(html, replay.html(agent, seed))
-        err.print(f"Wrote {html}", soft_wrap=True)
+        with (
+            claim_file(html, replaces=".html", overwrite=overwrite, inputs=[file, agent, game]),
+            err.status("Judging every move"),
+        ):
+            write_file(html, replay.html(agent, seed, budget))
+        say(err, f"Wrote {html}")
     if json:
         table = replay.table(at)
         summary = {"agents": replay.agents, "moves": replay.moves[:at], "returns": table.returns()}
@@ -56,5 +72,6 @@ def command(
         taken_at = step_through(replay, at or 0, "all" if seat is None else seat, out)
         if taken_at is not None:
             mover = replay.table(taken_at).to_move
-            host = Host.resuming(replay, taken_at, mover, agent, DEFAULT_AGENT, seed)
-            TerminalGame(host.sitting(), host.adviser, None, out).run()
+            host = Host.resuming(replay, taken_at, mover, agent, None, seed)
+            with Archive() as archive:
+                TerminalGame(host.sitting(), archive, out).run()

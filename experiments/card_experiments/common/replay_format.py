@@ -84,6 +84,6 @@ def _read_result(result: object) -> dict[str, Any] | None:
         return None
     found = read_object("result", result, ("returns", "truncated"))
     returns = read_list("returns", found["returns"])
-    in_range = all(isinstance(reward, int | float) and -2 < reward < 2 for reward in returns)
-    require(in_range, f"returns must be numbers from -1 to 1, not {quoted(returns)}")
+    in_range = all(isinstance(reward, int | float) and abs(reward) < 1e300 for reward in returns)
+    require(in_range, f"returns must be numbers, not {quoted(returns)}")
     return found

@@ -11,10 +11,12 @@ from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, quoted, whole_number
 from card_envs.files import PathLike, read_json, write_file
+from card_envs.rendering.phrases import printable
 from card_experiments.common import replay_format
 from card_experiments.common.replay_format import SavedMove
 
 UNKNOWN = "unknown"  # the agent of a seat that was given no name
+_LONGEST_NAME = 40
 
 
 class SavedGame:
@@ -37,17 +39,23 @@ class SavedGame:
         table = start.copy()
         self._steps = [_play(table, number, move) for number, move in enumerate(moves, 1)]
         self._result = _result_of(table)
+        self.file: PathLike | None = None  # that it was read from
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a file, and check every move and the result against the rules."""
-        document = read_json(path, replay_format.MAX_BYTES)
+        return cls.from_document(read_json(path, replay_format.MAX_BYTES), path)
+
+    @classmethod
+    def from_document(cls, document: object, path: PathLike) -> Self:
+        """The replay in a file's JSON, which has been read already."""
         try:
             contents = replay_format.from_json(document)
             replay = cls(Table.from_position(contents.start), contents.steps, contents.agents)
             _check_result(contents.result, replay._result, len(contents.steps))
         except CardEnvsError as error:
             raise CardEnvsError(f"{path}: {error}") from None
+        replay.file = path
         return replay
 
     def save(self, path: PathLike) -> None:
@@ -78,6 +86,18 @@ class SavedGame:
 
     def __repr__(self) -> str:
         return f"<Replay of {self.rules}: {len(self._steps)} moves by {list(self.agents)}>"
+
+
+def short_name(agent: str) -> str:
+    """An agent's name that is safe to print, and short. Of a long path, the end says most."""
+    name = printable(agent.strip()[-_LONGEST_NAME - 1 :]) or UNKNOWN
+    return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+
+
+def seat_names(agents: Sequence[str]) -> list[str]:
+    """Each agent's name, with its seat if it has several."""
+    names = [short_name(agent) for agent in agents]
+    return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
 
 
 def _checked_names(agents: Sequence[str] | None, players: int) -> tuple[str, ...]:

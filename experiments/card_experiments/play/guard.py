@@ -20,7 +20,8 @@ def refusal(status: int, reason: str) -> Response:
 
 async def guard(request: Request, serve: Callable[[Request], Awaitable[Response]]) -> Response:
     response = _objection(request) or await serve(request)
-    response.headers.update(_HEADERS)
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
     return response
 
 

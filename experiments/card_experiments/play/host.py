@@ -1,10 +1,12 @@
 """Setting games up: the rules, the deals and the agents that a command offers."""
 
+import copy
 import itertools
 from dataclasses import dataclass
 
 import card_agents
 from card_agents import Agent
+from card_agents.loading import load_for
 from card_envs import CardEnvsError, Table
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, unknown, whole_number
@@ -12,7 +14,7 @@ from card_envs.ruleset import Ruleset
 from card_experiments.common.saved_game import UNKNOWN
 from card_experiments.play.sitting import HUMAN, Sitting
 from card_experiments.replays import Replay
-from card_experiments.replays.story import DEFAULT_AGENT, shipped_agent
+from card_experiments.replays.story import default_agent, shipped_agent
 
 
 @dataclass(frozen=True)
@@ -28,20 +30,23 @@ class Host:
         self,
         rules: Ruleset,
         seat: int,
-        opponent: str,
-        adviser: str,
+        opponent: str | None,
+        adviser: str | None,
         seed: int | None,
         earlier: Earlier | None = None,
     ) -> None:
-        self.rules, self._seat, self._opponent = rules, seat, opponent
-        self.opponents = list(dict.fromkeys([*card_agents.names(rules.game.name), opponent]))
+        self.rules, self._seat, game = rules, seat, rules.game.name
+        self._opponent = opponent or default_agent(game)
+        self._adviser = adviser or default_agent(game)
+        self.opponents = list(dict.fromkeys([*card_agents.names(game), self._opponent]))
         self._seed, self._earlier = checked_seed(seed), earlier
         later_deals = (derived_seed(self._seed, "deal", n) for n in itertools.count(1))
         self._deals = itertools.chain([self._seed], later_deals)
-        self._agents: dict[tuple[str, str], Agent] = {}
+        self._agents: dict[str, Agent] = {}
+        self._sittings = itertools.count()
         whole_number("--seat", seat, 0, rules.players - 1)
-        self._agent("opponent", opponent)
-        self.adviser = self._agent("adviser", adviser)
+        self._loaded(self._opponent)
+        self._loaded(self._adviser)
 
     @classmethod
     def resuming(
@@ -50,7 +55,7 @@ class Host:
         at: int | None,
         seat: int | None,
         opponent: str | None,
-        adviser: str,
+        adviser: str | None,
         seed: int | None,
     ) -> "Host":
         """By default the person keeps their seat, or takes the mover's, against the same agent."""
@@ -79,25 +84,33 @@ class Host:
         opponent = self._opponent if opponent is None else opponent
         if opponent not in self.opponents:
             raise unknown("opponent", opponent, self.opponents)
-        agent = self._agent("opponent", opponent)
+        seat = self._seat if seat is None else seat
+        whole_number("the seat", seat, 0, self.rules.players - 1)
+        number = next(self._sittings)
+        rival = self._own_copy(opponent, "opponent", number)
+        adviser = self._own_copy(self._adviser, "adviser", number)
         game = self._earlier if goes_on and self._earlier else Earlier([self._deal()], [])
-        return Sitting(
-            game.tables, game.moves, self._seat if seat is None else seat, opponent, agent
-        )
+        sitting = Sitting(game.tables, game.moves, seat, opponent, rival, adviser)
+        sitting.is_resumed = game is self._earlier
+        return sitting
 
     def _deal(self) -> Table:
         return Table(self.rules.game.name, seed=next(self._deals), **self.rules)
 
-    def _agent(self, role: str, name: str) -> Agent:
-        """Each role has its own random stream, so a hint does not change the opponent's play."""
-        if (role, name) not in self._agents:
-            game = self.rules.game.name
-            agent = card_agents.load(name, game, seed=derived_seed(self._seed, role))
-            # Trial moves find unsuitable rules now, and leave no compiling for a reply.
-            for table in _first_and_last_decisions(self.rules):
+    def _own_copy(self, name: str, role: str, sitting: int) -> Agent:
+        """With its own notes and random stream, which no hint and no other game disturbs."""
+        agent = copy.copy(self._loaded(name))
+        agent.reseed(derived_seed(self._seed, role, sitting))
+        return agent
+
+    def _loaded(self, name: str) -> Agent:
+        if name not in self._agents:
+            agent = load_for(name, self.rules)
+            # Trial moves leave no compiling for a reply. A user's agent sees real games only.
+            for table in () if agent.is_custom else _first_and_last_decisions(self.rules):
                 agent.choose(table)
-            self._agents[role, name] = agent
-        return self._agents[role, name]
+            self._agents[name] = agent
+        return self._agents[name]
 
 
 def _first_and_last_decisions(rules: Ruleset) -> tuple[Table, Table]:
@@ -113,7 +126,7 @@ def _first_and_last_decisions(rules: Ruleset) -> tuple[Table, Table]:
 def _recorded_opponent(replay: Replay, seat: int) -> str:
     name = replay.agents[(seat + 1) % len(replay.agents)]
     if name.strip().lower() in (HUMAN, UNKNOWN):
-        return DEFAULT_AGENT
+        return default_agent(replay.game)
     if shipped := shipped_agent(name, replay.game):
         return shipped
     raise CardEnvsError(

@@ -7,6 +7,7 @@ from card_envs.rendering.scene import Scene
 from card_envs.rendering.svg import to_svg
 from card_envs.seam import looks_of
 from card_experiments.play.sitting import Sitting
+from card_experiments.replays.story import label
 
 _LOG_LINES = 300
 
@@ -16,7 +17,7 @@ def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
     moves = [
         {
             "name": move,
-            "label": with_symbols(looks_of(table).narration.label(viewpoint.view, move)),
+            "label": label(table, move),
             "clicks": looks_of(table).clicks(table.rules, move),
         }
         for move in (table.legal_moves() if sitting.is_my_turn else [])
@@ -32,7 +33,11 @@ def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
         "moves": moves,
         "can_undo": sitting.can_undo(),
         "moves_made": len(sitting.moves),
-        "last_move": sitting.moves[-1] if sitting.moves else "",
+        "last_move": table.history()[-1][1] if sitting.moves else "",  # as everyone heard it
+        "news": sitting.news()[-_LOG_LINES:],
+        "toll": sitting.toll(),
+        "ending": sitting.ending(),
+        "is_resumed": sitting.is_resumed,
         "log": [{"text": text, "mine": mover == sitting.seat} for text, mover in log],
         "piles": {name: with_symbols(" ".join(cards)) for name, cards in sitting.piles().items()},
         "description": viewpoint.text().plain,
@@ -42,5 +47,5 @@ def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
 
 
 def _picture(scene: Scene) -> dict[str, Any]:
-    targets = [{"key": key, "label": label, **area._asdict()} for key, label, area in scene.targets]
+    targets = [{"key": key, "label": name, **area._asdict()} for key, name, area in scene.targets]
     return {"svg": to_svg(scene), "width": scene.width, "height": scene.height, "targets": targets}

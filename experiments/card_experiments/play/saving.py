@@ -1,47 +1,95 @@
-"""Where a game is saved, so that none is lost and no other file is written over."""
+"""Games are saved after every move, so that none is lost, and no other file is written over."""
 
-import itertools
-import os
-import shlex
 import signal
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from card_envs.errors import CardEnvsError
+from card_envs.files import PathLike, user_path, writing
+from card_envs.outputs import TakenError, claim_file, claim_new_file
 from card_experiments.play.sitting import Sitting
-from card_experiments.replays.story import shipped_agent
+from card_experiments.replays.story import command_for, shipped_agent
 
 FOLDER = Path("runs/play")
 _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-def unused_path(sitting: Sitting, folder: Path = FOLDER) -> Path:
-    stem = f"{sitting.table.game}-{datetime.now():%Y%m%d-%H%M%S}"
-    paths = (folder / f"{stem}{f'-{n}' * (n > 1)}.json" for n in itertools.count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+class Archive(ExitStack):
+    """The files of one command's games.
+
+    The first game that is saved gets `path`, and later ones a numbered name beside it. Without a
+    `path` they go to FOLDER.
+    """
+
+    def __init__(
+        self, path: PathLike | None = None, overwrite: bool = False, inputs: Iterable[object] = ()
+    ) -> None:
+        super().__init__()
+        self.paths: dict[Sitting, Path] = {}
+        self._asked = None
+        if path is not None:
+            self._asked = self.enter_context(claim_file(path, overwrite=overwrite, inputs=inputs))
+
+    def save(self, sitting: Sitting) -> str:
+        """Say what went wrong, if anything: the game goes on, saved in the temporary folder."""
+        try:
+            self._write(sitting)
+        except CardEnvsError as error:
+            try:
+                with writing("a temporary folder"):
+                    folder = Path(tempfile.mkdtemp(prefix="card-envs-"))
+                self._write_new(sitting, folder / _dated_name(sitting))
+            except CardEnvsError as second:
+                return f"The game is not saved: {error}; {second}"
+            return f"The game is saved in {self.paths[sitting]} instead: {error}"
+        return ""
+
+    def save_as(self, sitting: Sitting, name: str) -> None:
+        if user_path(name) not in (self.paths.get(sitting), self._asked):
+            try:
+                with claim_file(name):
+                    sitting.replay().save(name)
+            except TakenError:
+                raise CardEnvsError(f"{name} exists, or is in use. Choose another name.") from None
+        self.paths[sitting] = user_path(name)
+
+    def _next_steps(self, sitting: Sitting) -> str:
+        """What to do with a game that has been saved."""
+        path, game = self.paths[sitting], sitting.table.game
+        if sitting.is_over:
+            return (
+                f"Saved. To see where it was won and lost: {command_for(game, 'review', path)}\n"
+                f"To watch it: {command_for(game, 'replay', path)}"
+            )
+        words: list[object] = ["play", "--resume", path]
+        if not shipped_agent(sitting.opponent_name, game):
+            words += ["--opponent", sitting.opponent_name]
+        return f"Saved. To go on: {command_for(game, *words)}"
+
+    def save_for_good(self, sitting: Sitting) -> str:
+        problem = self.save(sitting)
+        steps = self._next_steps(sitting) if sitting in self.paths else ""
+        return f"{problem}\n{steps}".strip()
+
+    def _write(self, sitting: Sitting) -> None:
+        if self._asked and not self.paths:
+            self.paths[sitting] = self._asked
+        if sitting in self.paths:
+            sitting.replay().save(self.paths[sitting])
+        else:
+            self._write_new(sitting, self._asked or FOLDER / _dated_name(sitting))
+
+    def _write_new(self, sitting: Sitting, first: Path) -> None:
+        with claim_new_file(first) as path:  # from then on the file itself keeps the name taken
+            sitting.replay().save(path)
+        self.paths[sitting] = path
 
 
-def save(sitting: Sitting, path: Path) -> str:
-    """Write the replay, and say what to do with it."""
-    sitting.replay().save(path)
-    if sitting.is_over:
-        return f"Saved. To watch it: {shlex.join(['card-envs', 'replay', str(path)])}"
-    command = ["card-envs", "play", "--resume", str(path)]
-    if not shipped_agent(sitting.opponent_name, sitting.table.game):
-        command += ["--opponent", sitting.opponent_name]
-    return f"Saved. To go on: {shlex.join(command)}"
-
-
-def save_somewhere(sitting: Sitting, path: Path | None) -> str:
-    """Save when there is no second chance: if `path` fails, the temporary folder has to do."""
-    try:
-        return save(sitting, path or unused_path(sitting))
-    except CardEnvsError as error:
-        folder = Path(tempfile.mkdtemp(prefix="card-envs-"))
-        return f"{error}\n{save(sitting, unused_path(sitting, folder))}"
+def _dated_name(sitting: Sitting) -> str:
+    return f"{sitting.table.game}-{datetime.now():%Y%m%d-%H%M%S}.json"
 
 
 @contextmanager

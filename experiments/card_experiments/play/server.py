@@ -2,25 +2,33 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, StrictInt
 
+from card_agents.descriptions import describe
 from card_envs.errors import CardEnvsError
 from card_experiments import replays
+from card_experiments.common.budgets import REVIEW_SECONDS
 from card_experiments.play.guard import guard, refusal
 from card_experiments.play.host import Host
 from card_experiments.play.page_state import page_state
+from card_experiments.play.saving import Archive
 from card_experiments.play.sitting import Sitting
+from card_experiments.play.variants import rules_and_presets
+from card_experiments.replays import Replay
 
 MAX_OPEN_GAMES = 64
 State = dict[str, Any]
+# A replay's page is all inline, and its own policy lets it fetch nothing.
+_REVIEW_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'"}
 
 
 class NewGame(BaseModel):
@@ -28,7 +36,7 @@ class NewGame(BaseModel):
 
     opponent: str | None = None
     seat: StrictInt | None = None
-    replaces: str | None = None
+    replaces: str | None = None  # the game to close, if there is no room for another
 
 
 class Change(BaseModel):
@@ -42,20 +50,20 @@ class Move(Change):
 class OpenGames:
     """The games of all tabs. Requests take turns, since games share their agents."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, archive: Archive) -> None:
         self.sittings: dict[str, Sitting] = {}
-        self._host = host
-        self._lock = threading.Lock()
+        self._host, self._archive = host, archive
+        self._lock, self._reviewing = threading.Lock(), threading.Lock()
+        self._reviewed = "", ""  # the latest replay to be reviewed, and its page
 
     def start(self, asked: NewGame) -> State:
         with self._lock:
             sitting = self._host.sitting(asked.opponent, asked.seat)
-            self.sittings.pop(asked.replaces or "", None)
             if len(self.sittings) >= MAX_OPEN_GAMES:
-                del self.sittings[self._least_missed()]
+                del self.sittings[self._least_missed(asked.replaces)]
             game_id = secrets.token_urlsafe(12)
             self.sittings[game_id] = sitting
-            return page_state(game_id, sitting)
+            return self.state(game_id)
 
     @contextmanager
     def using(self, game_id: str, change: Change | None = None) -> Iterator[Sitting]:
@@ -67,11 +75,39 @@ class OpenGames:
                 raise HTTPException(409, "The game had moved on, so that click changed nothing.")
             yield sitting
 
-    def _least_missed(self) -> str:
-        """The oldest game that is finished or untouched. A game in progress is never closed."""
+    def change(self, game_id: str, asked: Change, action: Callable[[Sitting], None]) -> State:
+        with self.using(game_id, asked) as sitting:
+            action(sitting)
+            problem = self._archive.save(sitting) if sitting.has_been_played else ""
+            return self.state(game_id) | ({"problem": problem} if problem else {})
+
+    def state(self, game_id: str) -> State:
+        sitting = self.sittings[game_id]
+        return {**page_state(game_id, sitting), "file": str(self._archive.paths.get(sitting, ""))}
+
+    def finished(self, game_id: str) -> Replay:
+        with self.using(game_id) as sitting:
+            if not sitting.is_over:
+                raise HTTPException(403, "A replay shows every card, so it waits for the end.")
+            replay = sitting.replay()
+            replay.file = self._archive.paths.get(sitting)
+            return replay
+
+    def review(self, game_id: str) -> str:
+        """The replay's page. It takes seconds, so the games go on meanwhile, and it is kept."""
+        replay = self.finished(game_id)
+        with self._reviewing:
+            if self._reviewed[0] != (text := replay.to_json()):
+                self._reviewed = text, replay.html(budget=REVIEW_SECONDS)
+            return self._reviewed[1]
+
+    def _least_missed(self, replaced: str | None) -> str:
+        """The oldest game that is finished or untouched, or else the one that the page left."""
         for game_id, sitting in self.sittings.items():
             if sitting.is_over or not sitting.has_been_played:
                 return game_id
+        if replaced in self.sittings:
+            return replaced
         raise HTTPException(
             429, f"{MAX_OPEN_GAMES} games are in progress. Finish one, or restart the command."
         )
@@ -94,11 +130,13 @@ def create_app(host: Host, games: OpenGames) -> FastAPI:
     @app.get("/api/setup")
     def setup() -> State:
         return {
+            "game": host.rules.game.name,
             "title": host.rules.game.title,
             "variant": str(host.rules),
             "players": host.rules.players,
             "opponents": host.opponents,
-            "rules": host.rules.game.looks.narration.rules_text(host.rules),
+            "about": {name: describe(name, host.rules.game.name) for name in host.opponents},
+            "rules": rules_and_presets(host.rules),
         }
 
     @app.post("/api/games")
@@ -107,39 +145,35 @@ def create_app(host: Host, games: OpenGames) -> FastAPI:
 
     @app.get("/api/games/{game_id}")
     def show(game_id: str) -> State:
-        with games.using(game_id) as sitting:
-            return page_state(game_id, sitting)
+        with games.using(game_id):
+            return games.state(game_id)
 
     @app.post("/api/games/{game_id}/move")
     def move(game_id: str, asked: Move) -> State:
-        with games.using(game_id, asked) as sitting:
-            sitting.play(asked.move)
-            return page_state(game_id, sitting)
+        return games.change(game_id, asked, lambda sitting: sitting.play(asked.move))
 
     @app.post("/api/games/{game_id}/reply")
     def reply(game_id: str, asked: Change) -> State:
-        with games.using(game_id, asked) as sitting:
-            sitting.reply()
-            return page_state(game_id, sitting)
+        return games.change(game_id, asked, Sitting.reply)
 
     @app.post("/api/games/{game_id}/undo")
     def undo(game_id: str, asked: Change) -> State:
-        with games.using(game_id, asked) as sitting:
-            sitting.undo()
-            return page_state(game_id, sitting)
+        return games.change(game_id, asked, Sitting.undo)
 
     @app.post("/api/games/{game_id}/hint")
     def hint(game_id: str, asked: Change) -> State:
         with games.using(game_id, asked) as sitting:
-            return {**page_state(game_id, sitting), "hint": sitting.hint(host.adviser)}
+            return {**games.state(game_id), "hint": sitting.hint()}
 
     @app.get("/api/games/{game_id}/replay")
     def replay(game_id: str) -> Response:
-        with games.using(game_id) as sitting:
-            if not sitting.is_over:
-                raise HTTPException(403, "A replay shows every card, so it waits for the end.")
-            download = {"Content-Disposition": f'attachment; filename="{sitting.table.game}.json"'}
-            return Response(sitting.replay().to_json(), 200, download, "application/json")
+        finished = games.finished(game_id)
+        download = {"Content-Disposition": f'attachment; filename="{finished.game}.json"'}
+        return Response(finished.to_json(), 200, download, "application/json")
+
+    @app.get("/api/games/{game_id}/review")
+    def review(game_id: str) -> Response:
+        return HTMLResponse(games.review(game_id), headers=_REVIEW_HEADERS)
 
     app.mount("/assets", StaticFiles(directory=Path(replays.__file__).parent / "assets"))
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))

@@ -6,13 +6,14 @@ from card_agents import Agent
 from card_envs import Table
 from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
-from card_envs.errors import CardEnvsError, whole_number
+from card_envs.errors import CardEnvsError
 from card_envs.rendering.phrases import with_symbols
 from card_envs.rendering.viewpoint import Viewpoint
 from card_envs.seam import looks_of, viewpoint_of
 from card_experiments.common.replay_format import SavedMove
+from card_experiments.common.saved_game import seat_names
 from card_experiments.replays import Replay
-from card_experiments.replays.story import seat_names, sentence
+from card_experiments.replays.story import ending, sentence
 
 HUMAN = "human"  # the person's name in a replay
 
@@ -30,9 +31,10 @@ class Sitting:
         seat: int,
         opponent_name: str,
         opponent: Agent,
+        adviser: Agent,
     ) -> None:
         seats = range(tables[0].players)
-        self.seat = whole_number("the seat", seat, 0, seats[-1])
+        self.seat = seat
         self.opponent_name = opponent_name
         self.names = seat_names(["You" if n == seat else opponent_name for n in seats])
         self.revision = 0  # rises with every change, so that a stale request can be told
@@ -43,7 +45,10 @@ class Sitting:
         self.moves = list(moves)
         self.has_been_played = False
         self._tables = list(tables)
-        self._opponent = opponent
+        self._opponent, self._adviser = opponent, adviser
+        self.is_resumed = False
+        # A replay keeps its shuffles and not the stream that made them, so undo needs them too.
+        self._recorded = {(n, frozenset(deck)): deck for n, deck in enumerate(_shuffles(tables))}
 
     @property
     def table(self) -> Table:
@@ -70,6 +75,15 @@ class Sitting:
         last = self._my_last_move()
         return self.log[0 if last is None else last + 1 :]
 
+    def toll(self) -> str:
+        """What the news has cost the person."""
+        before = self._tables[len(self.moves) - len(self.news())].view(self.seat)
+        narration = looks_of(self.table).narration
+        return with_symbols(narration.toll(before, self.table.view(self.seat), self.seat))
+
+    def ending(self) -> str:
+        return ending(self.table, self.names) if self.is_over else ""
+
     def viewpoint(self) -> Viewpoint:
         return viewpoint_of(self.table, self.seat, self.names)
 
@@ -94,9 +108,9 @@ class Sitting:
         require(self.is_opponents_turn, "It is not the opponent's turn.")
         self._make(self._opponent.choose(self.table.copy()))
 
-    def hint(self, adviser: Agent) -> str:
+    def hint(self) -> str:
         self._require_my_turn()
-        return adviser.choose(self.table.copy())
+        return self._adviser.choose(self.table.copy())
 
     def can_undo(self) -> bool:
         return self._my_last_move() is not None
@@ -124,9 +138,17 @@ class Sitting:
     def _make(self, move: str) -> None:
         table = self.table.copy()
         table.play(move)
+        if (deck := table.last_shuffle()) is not None:
+            recorded = self._recorded.get((len(_shuffles(self._tables)), frozenset(deck)))
+            table = self.table.copy()
+            table.play(move, shuffle=recorded)
         move = clean_move(move)
         self.log.append(sentence(self.table, move, table, self.names))
         # In this order, a game that is interrupted between the two lines can still be saved.
         self._tables.append(table)
         self.moves.append(move)
         self.revision += 1
+
+
+def _shuffles(tables: Sequence[Table]) -> list[list[str]]:
+    return [deck for table in tables[1:] if (deck := table.last_shuffle()) is not None]

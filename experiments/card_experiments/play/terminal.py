@@ -2,59 +2,59 @@
 
 import contextlib
 import importlib
-import os
-from pathlib import Path
 
 from rich.columns import Columns
 from rich.console import Console
 from rich.text import Text
 
-from card_agents import Agent
+from card_agents.descriptions import describe
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError
 from card_envs.rendering.phrases import printable, with_symbols
 from card_envs.rendering.terminal import card_row
-from card_envs.seam import looks_of
-from card_experiments.play import saving
+from card_envs.ruleset import Ruleset
+from card_experiments.play.saving import Archive, always_ending_with
 from card_experiments.play.sitting import Sitting
 from card_experiments.play.typed_moves import find_move
+from card_experiments.play.variants import rules_and_presets
 
 _COMMANDS = {
     "hint": "ask which move an agent would make",
     "undo": "take back your last move",
     "rules": "read the rules",
     "piles": "list the public cards that lie face down",
-    "save [FILE]": "save the game, and go on",
-    "quit": "save the game, and leave",
+    "save [FILE]": "save the game under another name, and go on",
+    "quit": "leave; the game is saved after every move",
 }
 _HOW_TO_MOVE = "Type a move's number, its name, or enough of it: 'd 7h' will do for 'discard 7H'."
 
 
 class TerminalGame:
-    def __init__(
-        self, sitting: Sitting, adviser: Agent, path: Path | None, console: Console
-    ) -> None:
-        self._sitting, self._adviser, self._path, self._console = sitting, adviser, path, console
+    def __init__(self, sitting: Sitting, archive: Archive, console: Console) -> None:
+        self._sitting, self._archive, self._console = sitting, archive, console
 
     def run(self) -> None:
-        """Play until the game ends or the person leaves. However that happens, it is saved."""
+        """Play until the game ends or the person leaves. It is saved after every move."""
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # gives `input` its arrow keys and history
-        with saving.always_ending_with(self._save_on_leaving):
+        with always_ending_with(self._save_on_leaving):
             self._play_on()
 
     def _save_on_leaving(self) -> None:
-        message = saving.save_somewhere(self._sitting, self._path)
+        message = self._archive.save_for_good(self._sitting)
         self._console.print(Text(f"\n{message}"), soft_wrap=True)
 
     def _play_on(self) -> None:
         sitting = self._sitting
         self._say(f"{sitting.table.rules}. You are seat {sitting.seat}.", "bold")
+        if about := describe(sitting.opponent_name, sitting.table.game):
+            self._say(f"Against {sitting.opponent_name}. {about}")
         self._say(_HOW_TO_MOVE, "dim")
         while True:
             with self._console.status("Thinking"):
                 while sitting.is_opponents_turn:
                     sitting.reply()
+                    self._keep()
             self._show_table()
             if sitting.is_over:
                 return
@@ -64,6 +64,11 @@ class TerminalGame:
                     self._obey(input("> ").strip())
                 except (CardEnvsError, UnicodeDecodeError) as error:
                     self._say(str(error), "red")
+            self._keep()
+
+    def _keep(self) -> None:
+        if problem := self._archive.save(self._sitting):
+            self._say(problem, "red")
 
     def _obey(self, typed: str) -> None:
         sitting, (word, _, rest) = self._sitting, typed.partition(" ")
@@ -71,13 +76,13 @@ class TerminalGame:
             case "":
                 self._show_table()
             case "h" | "hint":
-                move = sitting.hint(self._adviser)
+                move = sitting.hint()
                 self._say(f"Hint: {move} ({sitting.table.legal_moves().index(move) + 1})", "green")
             case "u" | "undo":
                 sitting.undo()
                 self._say("Your last move is taken back.", "green")
             case "r" | "rules":
-                self._list(looks_of(sitting.table).narration.rules_text(sitting.table.rules))
+                self._list(rules_and_presets(Ruleset.of(sitting.table.rules)))
             case "piles":
                 for name, cards in sitting.piles().items():
                     self._console.print(
@@ -96,20 +101,19 @@ class TerminalGame:
 
     def _save(self, name: str) -> None:
         require(name == printable(name), "A file's name cannot hold control characters.")
-        path = Path(os.path.expanduser(name)) if name else self._path  # noqa: PTH111 (never raises)
-        path = path or saving.unused_path(self._sitting)
-        require(
-            path == self._path or not os.path.lexists(path), f"{path} exists. Choose another name."
-        )
-        self._console.print(Text(saving.save(self._sitting, path), "green"), soft_wrap=True)
-        self._path = path
+        if name:
+            self._archive.save_as(self._sitting, name)
+        message = self._archive.save_for_good(self._sitting)
+        self._console.print(Text(message, "green"), soft_wrap=True)
 
     def _show_table(self) -> None:
         self._console.rule(style="green")
         self._console.print(self._sitting.viewpoint().text(), end="\n\n")
         for told in self._sitting.news():
             self._say(told, "cyan")
-        self._say(self._sitting.prompt(), "bold")
+        if toll := self._sitting.toll():
+            self._say(toll, "red")
+        self._say(f"{self._sitting.prompt()} {self._sitting.ending()}".strip(), "bold")
         if not self._sitting.is_over:
             moves = enumerate(map(with_symbols, self._sitting.table.legal_moves()), 1)
             menu = [Text.assemble((f"{number:>3} ", "yellow"), move) for number, move in moves]

@@ -1,47 +1,49 @@
-"""What agents make of a replay: their move probabilities, and each seat's chance of winning."""
+"""What a page says of a replay: the agents' move probabilities, and the review."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import card_agents
 from card_envs import Table
-from card_envs.rendering.phrases import with_symbols
-from card_envs.seam import looks_of
-from card_experiments.analysis.win_chances import win_curve
-from card_experiments.common.saved_game import SavedGame
-from card_experiments.replays.story import DEFAULT_AGENT, shipped_agent, short_name
-
-_PLAYOUT_AGENT, _PLAYOUTS, _PLAYOUTS_A_CURVE = "greedy", 200, 100_000
+from card_experiments.analysis.judging.reviews import Review
+from card_experiments.analysis.judging.wording import points_within
+from card_experiments.common.saved_game import SavedGame, short_name
+from card_experiments.replays.story import default_agent, label, shipped_agent
 
 
-class Judges:
-    """Each seat is judged by `agent`, or else by its own agent if that is a shipped one."""
+class Commentators:
+    """Each seat has `agent`, or else its own agent if that is a shipped one."""
 
     def __init__(self, replay: SavedGame, agent: str | None, seed: int) -> None:
         game = replay.game
-        judges = [agent or shipped_agent(name, game) or DEFAULT_AGENT for name in replay.agents]
-        self._judges = [card_agents.load(judge, game, seed=seed) for judge in judges]
-        self.names = [short_name(judge.name) for judge in self._judges]
+        asked = [agent or shipped_agent(n, game) or default_agent(game) for n in replay.agents]
+        self._agents = [card_agents.load(name, game, seed=seed) for name in asked]
+        self.names = [short_name(agent.name) for agent in self._agents]
 
     def choices(self, table: Table, made: str) -> list[tuple[str, float, bool]]:
         """Each legal move's label, its probability and whether it was made; likeliest first."""
         assert table.to_move is not None
-        shares = self._judges[table.to_move].probabilities(table)
-        words, view = looks_of(table).narration, table.view(table.to_move)
+        shares = self._agents[table.to_move].probabilities(table)
         return [
-            (with_symbols(words.label(view, move)), round(shares[move], 3), move == made)
+            (label(table, move), round(shares[move], 3), move == made)
             for move in sorted(shares, key=lambda move: (-shares[move], move != made))
         ]
 
 
-def win_chances(replay: SavedGame, seed: int) -> dict[str, Any]:
-    """Each seat's curve, and how it was measured. A long game gets fewer play-outs a move."""
-    tables, moves = list(replay.tables()), replay.moves
-    playouts = min(_PLAYOUTS, _PLAYOUTS_A_CURVE // len(tables))
-    curves = [
-        win_curve(tables, moves, seat=seat, agent=_PLAYOUT_AGENT, playouts=playouts, seed=seed)
-        for seat in range(len(replay.agents))
-    ]
+def shown_review(review: Review, tables: Sequence[Table]) -> dict[str, Any]:
+    curves = review.curves.round(3).groupby("seat")
     return {
-        "curves": [curve["chance"].round(3).tolist() for curve in curves],
-        "note": f"As each seat sees it, from {playouts} play-outs by {_PLAYOUT_AGENT}.",
+        "curves": [rows[["chance", "low", "high"]].to_numpy().tolist() for _, rows in curves],
+        "mistakes": [
+            {
+                "step": step,
+                "seat": seat,
+                "better": better,
+                "labels": [label(tables[step], move), label(tables[step], better)],
+                "cost": points_within(*loss) + " points of chance" + " (proven)" * proven,
+            }
+            for step, seat, move, better, *loss, proven in review.mistakes.itertuples(index=False)
+        ],
+        "luck": review.luck_rows(),
+        "notes": review.remarks(),
     }

@@ -6,16 +6,16 @@ from importlib.resources import files
 from string import Template
 
 from card_envs.engine.reading import require
-from card_envs.seam import viewpoint_of
-from card_experiments.common.saved_game import SavedGame
-from card_experiments.replays.commentary import Judges, win_chances
+from card_experiments.analysis.judging.reviews import review
+from card_experiments.common.saved_game import SavedGame, seat_names
+from card_experiments.replays.commentary import Commentators, shown_review
 from card_experiments.replays.pictures import packed_pictures
-from card_experiments.replays.story import seat_names, sentence
+from card_experiments.replays.story import command_for, ending, sentence, status
 
 MAX_PAGE_MOVES = 5_000
 
 
-def page(replay: SavedGame, agent: str | None, seed: int) -> str:
+def page(replay: SavedGame, agent: str | None, seed: int, budget: float) -> str:
     moves, names = replay.moves, seat_names(replay.agents)
     require(
         len(moves) <= MAX_PAGE_MOVES,
@@ -23,21 +23,25 @@ def page(replay: SavedGame, agent: str | None, seed: int) -> str:
         "step through it in the terminal",
     )
     tables = list(replay.tables())
-    judges = Judges(replay, agent, seed)
+    commentators, end = Commentators(replay, agent, seed), tables[-1]
+    is_over = end.to_move is None
+    last_words = ending(end, names) if is_over else "The replay ends here."
     data = {
         "names": names,
-        "judges": judges.names,
+        "commentators": commentators.names,
         "moves": [
             {
                 "name": move,
                 "seat": before.to_move,
                 "sentence": sentence(before, move, after, names),
-                "choices": judges.choices(before, move),
+                "choices": commentators.choices(before, move),
             }
             for before, move, after in zip(tables, moves, tables[1:], strict=False)
         ],
-        "ending": f"The replay ends here. {viewpoint_of(tables[-1], 0, names).status}.",
-        "chances": win_chances(replay, seed),
+        "is_over": is_over,
+        "ending": f"{status(end, names)} {last_words}",
+        "play_on": command_for(replay.game, "play", "--resume", replay.file or "FILE", "--at"),
+        "review": shown_review(review(replay, budget=budget, seed=seed), tables),
         "pictures": packed_pictures(tables, names),
     }
     players = " v ".join(names) if len(names) == 2 else "a replay"

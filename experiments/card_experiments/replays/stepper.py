@@ -6,8 +6,8 @@ from rich.text import Text
 from card_envs.errors import CardEnvsError, quoted, whole_number
 from card_envs.rendering.viewpoint import Observer
 from card_envs.seam import viewpoint_of
-from card_experiments.common.saved_game import SavedGame
-from card_experiments.replays.story import seat_names, sentence
+from card_experiments.common.saved_game import SavedGame, seat_names
+from card_experiments.replays.story import ending, sentence
 
 _HELP = "Enter: next move. Or: back, a move's number, first, last, seat N, all, play, quit."
 
@@ -22,6 +22,8 @@ def step_through(replay: SavedGame, at: int, seat: Observer, console: Console) -
             shown = (at, seat)
             picture = viewpoint_of(tables[at], seat, names).text()
             told = sentence(tables[at - 1], moves[at - 1], tables[at], names) if at else ""
+            if tables[at].to_move is None:
+                told = f"{told} {ending(tables[at], names)}".strip()
             console.rule(f"Move {at} of {last}")
             console.print(
                 picture, Text(told or "The start.", "cyan"), Text(_HELP, "dim"), sep="\n\n"

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 
 import card_agents
 from card_envs import Table
-from card_envs.rendering.phrases import printable, with_symbols
-from card_envs.seam import looks_of
+from card_envs.registry import find_game
+from card_envs.rendering.phrases import with_symbols
+from card_envs.seam import looks_of, viewpoint_of
+from card_experiments.common.shell import command_line
 
-DEFAULT_AGENT = "expert"  # plays any rules, and at once
-_LONGEST_NAME = 40
+_DEFAULT_AGENTS = ("expert", "ppo", "ismcts")  # the first plays any rules, and at once
+
+
+def default_agent(game: str) -> str:
+    return next(name for name in _DEFAULT_AGENTS if name in card_agents.names(game))
 
 
 def shipped_agent(name: str, game: str) -> str | None:
@@ -17,19 +22,29 @@ def shipped_agent(name: str, game: str) -> str | None:
     return cleaned if cleaned in card_agents.names(game) else None
 
 
-def short_name(agent: str) -> str:
-    """An agent's name that is safe to print, and short. Of a long path, the end says most."""
-    name = printable(agent.strip()[-_LONGEST_NAME - 1 :]) or "unknown"
-    return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
-
-
-def seat_names(agents: Sequence[str]) -> list[str]:
-    """Each agent's name, with its seat if it has several."""
-    names = [short_name(agent) for agent in agents]
-    return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
+def command_for(game: str, command: object, *words: object) -> str:
+    """A command on a saved game. A replay loads no code, so a user's game is named beside it."""
+    source = find_game(game).argument
+    return command_line("card-envs", command, *["--game", source] * (source != game), *words)
 
 
 def sentence(before: Table, move: str, after: Table, names: Sequence[str]) -> str:
     return with_symbols(
         looks_of(before).narration.narrate(before.position(), move, after.position(), names)
     )
+
+
+def label(table: Table, move: str) -> str:
+    """A move as its button would have it."""
+    return with_symbols(looks_of(table).narration.label(table.view(table.to_move or 0), move))
+
+
+def ending(table: Table, names: Sequence[str]) -> str:
+    """Why a finished game ended, and the scores."""
+    returns = (f"{name} {paid:+g}" for name, paid in zip(names, table.returns(), strict=True))
+    told = looks_of(table).narration.ending(table.view(0), names)
+    return with_symbols(told) or f"Returns: {', '.join(returns)}."
+
+
+def status(table: Table, names: Sequence[str]) -> str:
+    return f"{viewpoint_of(table, 0, names).status}."

@@ -29,7 +29,9 @@ def test_each_move_gets_the_chance_that_it_leads_to():
         "common 5H": 0,
         "common 5H over 9H": 0,
     }
-    assert ((found.low <= found.chance) & (found.chance <= found.high)).all()
+    assert found.low.equals(found.high) and found.attrs["judge"] == "the solver"
+    guessed = move_chances(last_card(), playouts=50, solver=False)
+    assert (guessed.low < guessed.high).all() and guessed.attrs["judge"] == "ppo"
 
 
 def test_the_interval_covers_a_chance_known_exactly():
@@ -37,7 +39,8 @@ def test_the_interval_covers_a_chance_known_exactly():
     table = survive_position(
         common=["KH"], hands=[["5H"], []], draw_pile=["2S", "9H"], one_card_per_turn=True
     )
-    row = move_chances(table, agent="first", playouts=2000).set_index("move").loc["keep 5H"]
+    found = move_chances(table, agent="first", playouts=2000, solver=False)
+    row = found.set_index("move").loc["keep 5H"]
     assert row.low < 0.5 < row.high < row.low + 0.05
 
 
@@ -88,7 +91,7 @@ def test_mistakes_of_a_whole_game_come_largest_first():
     [
         (lambda: move_chances("survive"), "expected a Table"),
         (lambda: move_chances(last_card(), playouts=0), "playouts must be"),
-        (lambda: move_chances(last_card(), playouts=10**7), "the limit is"),
+        (lambda: move_chances(last_card(), playouts=10**7, solver=False), "the limit is"),
         (lambda: move_chances(played(last_card(), "first")[0]), "game is over"),
         (lambda: win_curve(last_card(), ["keep 2S"]), "move 1: 'keep 2S' is not"),
         (lambda: win_curve(last_card(), "keep 5H"), "a list of move names"),

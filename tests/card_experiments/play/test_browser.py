@@ -1,20 +1,38 @@
+import itertools
 import re
 import signal
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
+import uvicorn
+from playwright.sync_api import expect
 
+from card_envs.ruleset import Ruleset
+from card_experiments.play import server
+from card_experiments.play.host import Earlier, Host
+from card_experiments.play.saving import Archive
 from card_experiments.replays import Replay
-from tests.browsing import PHONE, chromium, overflows, watched_page
+from tests.browsing import (
+    PHONE,
+    boxes,
+    chosen_browser,
+    on_both_screens,
+    overflows,
+    shows_whole_table,
+    watched_page,
+)
+from tests.positions import survive_position
 
 SHORT_GAME = {"survive": "ranks=5", "supply": "health=2"}
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as browser:
+    with chosen_browser() as browser:
         yield browser
 
 
@@ -23,19 +41,44 @@ def serving(folder, game):
     """The address of `card-envs play --web`, which is then stopped with Ctrl-C."""
     arguments = ["play", game, "--web", "--seed", "1", "--rule", SHORT_GAME[game]]
     command = [sys.executable, "-m", "card_experiments", *arguments, "--opponent", "greedy"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            yield re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
         finally:
-            server.send_signal(signal.SIGINT)
-            server.communicate()
-    assert server.returncode == 0
+            process.send_signal(signal.SIGINT)
+            process.communicate()
+    assert process.returncode == 0
 
 
-@pytest.fixture(scope="module")
-def supply(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("supply"), "supply") as address:
-        yield address
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    """Serves a host's table from a thread of this process, and gives its address."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(server, "REVIEW_SECONDS", 0.05)
+    running = []
+
+    def start(host):
+        app = server.create_app(host, server.OpenGames(host, Archive()))
+        listener = socket.create_server(("127.0.0.1", 0))
+        table = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off"))
+        running.append((table, threading.Thread(target=table.run, args=[[listener]])))
+        running[-1][1].start()
+        return f"http://127.0.0.1:{listener.getsockname()[1]}/"
+
+    yield start
+    for table, thread in running:
+        table.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def supply(serve):
+    return serve(Host(Ruleset("supply", {"health": 2}), 0, "greedy", "greedy", 1))
+
+
+def host_at(table, moves=(), seat=0, opponent="first"):
+    earlier = Earlier(list(Replay(table, moves).tables()), list(moves))
+    return Host(Ruleset.of(table.rules), seat, opponent, "greedy", 1, earlier)
 
 
 def settled(page):
@@ -103,8 +146,9 @@ def test_a_reload_keeps_the_game_and_a_second_tab_has_its_own(browser, supply):
         assert (log(page), log(other)) == (["You played 2♠."], ["You played 4♠."])
 
 
-def test_a_double_click_counts_once_and_a_stale_one_not_at_all(browser, supply):
-    with watched_page(browser, supply, expected_error="409") as page:
+@on_both_screens
+def test_a_double_click_counts_once_and_a_stale_one_is_refused_in_words(browser, supply, screen):
+    with watched_page(browser, supply, screen, expected_error="409") as page:
         settled(page)
         twin = page.context.new_page()
         twin.goto(page.url)
@@ -113,16 +157,82 @@ def test_a_double_click_counts_once_and_a_stale_one_not_at_all(browser, supply):
         page.dblclick(".destination")
         play_by_clicks(twin, "3S")
         assert log(page) == log(twin) == ["You played 2♠."]
+        assert "that click changed nothing" in twin.inner_text("#problem")
 
 
-def test_the_rules_can_be_read_and_a_new_game_chosen(browser, supply):
-    with watched_page(browser, supply) as page:
+@on_both_screens
+def test_all_is_explained_and_a_new_game_has_the_focus_and_keeps_the_old(browser, serve, screen):
+    with watched_page(browser, serve(Host(Ruleset("survive"), 0, None, None, 1)), screen) as page:
         page.select_option("#pace", "instant")
+        assert settled(page) and "Keep" not in page.inner_text("#prompt")
+        page.locator(".target").first.click()
+        page.locator(".destination").first.click()
+        old = log(page)
         page.click("#show-rules")
-        assert "health from 2 to zero" in page.inner_text("#rules")
+        for words in ("green dot", "card of its own suit. To play it, add --preset same_suit"):
+            assert words in page.inner_text("#rules")
         page.keyboard.press("Escape")
         page.click("#show-new-game")
-        page.select_option("#opponent", "random")
+        page.select_option("#opponent", "dumper")
+        assert "whole hand" in page.inner_text("#about")
         page.select_option("#seat", "1")
         page.click("#deal")
-        assert log(page)[-1] == "random ended the turn."
+        assert log(page)[-1].startswith("dumper")
+        expect(page.locator("#prompt:focus, #targets :focus")).to_have_count(1)
+        page.go_back()
+        expect(page.locator("#log li")).to_have_text(old[::-1])
+
+
+@on_both_screens
+def test_the_news_and_the_ending_are_told_and_the_review_is_offered(browser, serve, screen):
+    table = survive_position(common=["9H"], hands=[["8H"], ["AS", "2S"]], pools=[["7H"], []])
+    moves = ["keep 8H", "common AS over 9H"]
+    host = host_at(table, moves, opponent="last")
+    with watched_page(browser, serve(host), screen, expected_error="Failed to load") as page:
+        expect(page.locator("#notice")).to_have_text("Your saved game goes on, after move 2.")
+        assert settled(page) == "over"
+        news = page.inner_text("#news")
+        assert "covered 9♥" in news and "2♠" in news
+        assert page.inner_text("#toll") == "That cost you 15 points: 7♥ and 8♥."
+        assert page.inner_text("#ending") == "The cards ran out. Points: You 0, last 0."
+        page.route("**/replay", lambda route: route.abort())
+        page.click("#download")
+        expect(page.locator("#problem")).to_contain_text("does not answer")
+        page.get_by_role("button", name="Review this game").click()
+        page.wait_for_selector("#curve polyline", state="attached")
+        assert "the solver" in page.inner_text("#notes")
+
+
+@on_both_screens
+def test_a_failed_reply_is_asked_for_again_and_quick_undos_all_count(browser, supply, screen):
+    with watched_page(browser, supply, screen, expected_error="Failed to load") as page:
+        page.select_option("#pace", "instant")
+        for card in ("2S", "3S", "4S"):
+            play_by_clicks(page, card)
+        assert page.inner_text("#prompt").startswith("You may buy with your 9 money")
+        page.route("**/reply", lambda route: route.abort(), times=1)
+        page.get_by_role("button", name="End turn").click()
+        expect(page.get_by_role("button", name="Try again")).to_be_visible()
+        assert log(page)[-1] == "greedy ended the turn." and not page.inner_text("#problem")
+        page.click("#undo", click_count=3)
+        assert log(page) == ["You played 2♠."]
+
+
+@on_both_screens
+def test_six_players_fit_with_their_seats_numbers(browser, serve, screen):
+    hands = [[f"{rank}{suit}" for suit in "SD"] for rank in (2, 3, 4, 5, 6, 7)]
+    pools = [[], *([f"{rank}H", f"{rank}C", f"{rank + 6}S"] for rank in (2, 3, 4)), [], []]
+    pools[4] = ["5H", "6H", "7H", "8H", "9H", "10H"]
+    table = survive_position(hands=hands, pools=pools, common=["KH", "KC", "KS"])
+    with watched_page(browser, serve(host_at(table, opponent="saboteur")), screen) as page:
+        settled(page)
+        texts = page.locator("#picture svg > text").all_text_contents()
+        assert [text[-1] for text in texts if text.startswith("sab")] == list("12345")
+        assert shows_whole_table(page, "#turn")
+        assert min(box["height"] for box in boxes(page, "button:not(.target), select")) >= 44
+        if screen == PHONE:
+            cards = boxes(page, '#picture svg > use[href^="#plain"]')
+            faces = [box for box in cards if box["left"] > 150 and box["top"] < 270]
+            assert len(faces) == 15
+            for one, other in itertools.combinations(faces, 2):
+                assert one["right"] <= other["left"] + 1 or one["bottom"] <= other["top"]

@@ -7,15 +7,21 @@ from card_envs import Table
 from card_envs.ruleset import Ruleset
 from card_experiments.play import server
 from card_experiments.play.host import Earlier, Host
+from card_experiments.play.saving import Archive
 from card_experiments.replays import Replay
 from tests.scenes import VARIANTS, random_game
 
 SEED = 918273645546372819
 
 
-def client_for(game="survive", earlier=None, seat=0, **options):
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def client_for(game="survive", earlier=None, seat=0, save=None, **options):
     host = Host(Ruleset(game, options), seat, "random", "greedy", SEED, earlier)
-    app = server.create_app(host, server.OpenGames(host))
+    app = server.create_app(host, server.OpenGames(host, Archive(save)))
     return TestClient(app, base_url="http://127.0.0.1:8000")
 
 
@@ -52,6 +58,7 @@ def test_the_seed_never_reaches_the_page_and_the_replay_waits_for_the_end(tmp_pa
     address = f"/api/games/{state['id']}/replay"
     while state["turn"] != "over":
         assert client.get(address).status_code == 403
+        assert client.get(address.replace("replay", "review")).status_code == 403
         assert str(SEED) not in json.dumps(state) + client.get("/api/setup").text
         state = advance(client, state)
     (tmp_path / "game.json").write_bytes(client.get(address).content)
@@ -134,3 +141,22 @@ def test_open_games_are_bounded_and_none_in_progress_is_closed(monkeypatch):
     statuses = [client.get(f"/api/games/{s['id']}").status_code for s in (played, untouched, third)]
     assert statuses == [200, 404, 200]
     assert start(client, seat=1, replaces=third["id"])["seat"] == 1
+
+
+def test_every_move_and_undo_is_saved_at_once():
+    client = client_for(save="game.json")
+    state = start(client)
+    for moves in range(1, 6):
+        state = advance(client, state)
+        assert len(Replay.load("game.json").moves) == moves
+    state = act(client, state, "undo").json()
+    assert len(Replay.load("game.json").moves) == state["moves_made"] < 5
+
+
+def test_a_new_game_leaves_the_old_one_saved_and_open():
+    client = client_for("supply", save="game.json")
+    old = advance(client, start(client))
+    new = advance(client, advance(client, start(client, seat=0, replaces=old["id"])))
+    assert client.get(f"/api/games/{old['id']}").json()["moves_made"] == 1
+    assert [len(Replay.load(state["file"]).moves) for state in (old, new)] == [1, 2]
+    assert (old["file"], new["file"]) == ("game.json", "game-2.json")

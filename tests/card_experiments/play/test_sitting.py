@@ -1,10 +1,12 @@
 import pytest
 
+import card_agents
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
-from card_experiments.play import saving
-from card_experiments.play.host import Host
+from card_experiments.play.host import Earlier, Host
+from card_experiments.play.saving import Archive
 from card_experiments.replays import Replay
+from tests.positions import supply_position, survive_position
 from tests.scenes import random_game
 
 
@@ -54,8 +56,8 @@ def test_the_opponents_opening_cannot_be_undone(game):
 
 
 def test_a_hint_does_not_change_the_opponents_play(game):
-    (host, hinted), (_, plain) = started(game), started(game)
-    play_turns(hinted, 9, lambda: hinted.hint(host.adviser))
+    (_, hinted), (_, plain) = started(game), started(game)
+    play_turns(hinted, 9, hinted.hint)
     play_turns(plain, 9)
     assert hinted.moves == plain.moves
 
@@ -87,10 +89,11 @@ def test_a_file_cannot_have_a_module_or_path_loaded(name):
 
 def test_a_game_that_cannot_be_saved_where_asked_is_saved_elsewhere(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    (tmp_path / "file").touch()
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs").touch()
     _, sitting = started("survive")
     play_turns(sitting, 2)
-    message = saving.save_somewhere(sitting, tmp_path / "file" / "game.json")
+    message = Archive().save_for_good(sitting)
     assert "cannot write" in message
     assert Replay.load(message.split()[-1]).moves == sitting.moves
 
@@ -102,3 +105,62 @@ def test_agents_try_an_endgame_first_so_that_no_reply_waits_for_the_compiler(mon
     )
     Host(Ruleset("survive"), 0, "champion", "greedy", seed=5)
     assert [bool(pile) for pile in piles] == [True, False] * 2
+
+
+def test_after_resuming_an_undo_keeps_the_cards_to_come():
+    tables, moves = random_game("supply", special_cost=4, health=200)
+    shuffles = [n for n, table in enumerate(tables[:-1]) if table.last_shuffle()]
+    at = next(n for n in shuffles if len(tables[n].last_shuffle()) >= 5)
+    sitting = resumed(Replay(tables[0], moves[:at]), seat=tables[at - 1].to_move)
+    sitting.undo()
+    sitting.play(moves[at - 1])
+    assert sitting.table.position() == tables[at].position()
+
+
+@pytest.mark.parametrize(
+    ("table", "moves", "toll"),
+    [
+        (
+            survive_position(common=["9H"], hands=[["2S"], ["4C"]], pools=[[], ["7H", "8H"]]),
+            ["common 2S over 9H"],
+            "That cost you 15 points: 7♥ and 8♥.",
+        ),
+        (
+            supply_position(barriers=[[], [["4H"]]], played=["10D"], phase="spend"),
+            ["break 4H", "end"],
+            "That cost you 6 health and a barrier of 4.",
+        ),
+    ],
+)
+def test_the_news_has_every_move_since_mine_and_what_they_cost_me(table, moves, toll):
+    earlier = Earlier(list(Replay(table, moves).tables()), moves)
+    sitting = Host(Ruleset.of(table.rules), 1, "random", "random", 0, earlier).sitting()
+    assert (len(sitting.news()), sitting.toll()) == (len(moves), toll)
+
+
+class Diarist(card_agents.Player):
+    """Notes each game that it is shown."""
+
+    diaries = None
+
+    def start(self, seat, seed):
+        self.diary = []
+        self.diaries.append(self.diary)
+
+    def choose(self, table):
+        self.diary.append(len(table.history()))
+        return table.legal_moves()[0]
+
+
+def test_a_player_has_a_memory_for_each_game_and_is_shown_no_other(monkeypatch):
+    monkeypatch.setattr(Diarist, "diaries", diaries := [])
+    name = f"{__name__}:Diarist"
+    host = Host(Ruleset("supply"), 1, name, name, seed=5)
+    one, other = host.sitting(), host.sitting()
+    assert diaries == []
+    for sitting in (one, other, one, other, one):
+        sitting.reply()
+    assert diaries == [[0, 1, 2], [0, 1]]
+    while one.is_opponents_turn:
+        one.reply()
+    assert one.hint() == "play 2C" and len(diaries) == 3

@@ -126,3 +126,36 @@ def test_bad_arguments_are_refused_with_the_cause(typing, arguments, message):
     Replay(Table("supply")).save("game.json")
     run = typing([], *arguments)
     assert run.code == 2 and message in run.err
+
+
+def test_a_kill_loses_no_move(tmp_path):
+    terminal = in_terminal(tmp_path, "supply")
+    terminal.expect(PROMPT)
+    terminal.sendline("play 3s")
+    terminal.expect(PROMPT)
+    terminal.kill(signal.SIGKILL)
+    terminal.expect(pexpect.EOF)
+    assert Replay.load(tmp_path / "game.json").moves == ["play 3S"]
+
+
+def test_save_replaces_a_file_only_when_told_to(typing, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    run = typing(["2s"], "supply", "--save", "notes.txt")
+    assert run.code == 2 and "--overwrite" in run.err
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+    typing(["2s"], "supply", "--save", "notes.txt", "--overwrite")
+    assert Replay.load("notes.txt").moves == ["play 2S"]
+
+
+def test_a_resumed_game_may_grow_in_its_own_file_but_not_be_cut(typing):
+    Replay(Table("supply"), ["play 2S"]).save("game.json")
+    assert typing(["3s"], "--resume", "game.json", "--save", "./game.json").code == 0
+    run = typing([], "--resume", "game.json", "--at", 0, "--save", "game.json")
+    assert run.code == 2 and "--overwrite" in run.err
+    assert Replay.load("game.json").moves == ["play 2S", "play 3S"]
+
+
+def test_the_ending_has_the_scores_and_offers_the_review(typing):
+    run = typing(["1"] * 20, "survive", "--rule", "ranks=3", "--opponent", "greedy")
+    assert re.search(r"The cards ran out. Points: You \d+, greedy \d+", run.out)
+    assert "card-envs review runs/play/survive-" in run.out and "A beginner" in run.out

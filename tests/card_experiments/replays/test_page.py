@@ -1,17 +1,28 @@
+import functools
 import sys
 
 import pytest
+from playwright.sync_api import expect
 
 from card_envs import CardEnvsError, Table
 from card_experiments.replays import Replay
-from tests.browsing import PHONE, chromium, overflows, watched_page
+from tests.browsing import (
+    PHONE,
+    boxes,
+    chosen_browser,
+    on_both_screens,
+    overflows,
+    shows_whole_table,
+    watched_page,
+)
 from tests.card_experiments.replays.test_replay import SAMPLE
+from tests.positions import survive_position
 from tests.scenes import random_game
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as browser:
+    with chosen_browser() as browser:
         yield browser
 
 
@@ -21,7 +32,7 @@ def cards_shown(page):
 
 
 def test_stepping_through_a_page(browser, cli, tmp_path):
-    assert cli("replay", SAMPLE, "--html", tmp_path / "game.html").code == 0
+    assert cli("replay", SAMPLE, "--html", tmp_path / "game.html", "--budget", 0.05).code == 0
     last = len(Replay.load(SAMPLE).moves)
     with watched_page(browser, (tmp_path / "game.html").as_uri()) as page:
         page.click("#next")
@@ -41,9 +52,62 @@ def test_stepping_through_a_page(browser, cli, tmp_path):
         assert not overflows(page)
 
 
+@pytest.fixture(scope="module")
+def thrown_game(tmp_path_factory):
+    """A page of a won endgame that seat 0 throws away at its second move, under long names."""
+    hands = [["AS", "2S", "3S", "5H"], ["2D", "3D"]]
+    start = survive_position(common=["9H", "2C"], hands=hands, pools=[[], ["AH"]])
+    moves = ["discard AS", "discard 2D", "discard 2S", "discard 3D", "discard 5H", "discard 3S"]
+    names = [f"runs/{name * 12}/agent.safetensors" for name in ("first", "second")]
+    file = tmp_path_factory.mktemp("page") / "game.html"
+    file.write_text(Replay(start, moves, names).html("random", budget=0.05), encoding="utf-8")
+    return file.as_uri()
+
+
+@on_both_screens
+def test_the_review_is_shown_and_all_fits(browser, thrown_game, screen):
+    with watched_page(browser, thrown_game, screen) as page:
+        assert page.locator("#curve text").all_text_contents()[:5] == [
+            "100%", "50%", "0%", "moves made", "0",
+        ]  # fmt: skip
+        choices, [panel] = boxes(page, ".choice"), boxes(page, "#choices")
+        assert len(choices) == 17 and choices[-1]["bottom"] <= panel["bottom"] + 1
+        assert page.locator("#log li").count() == 6
+        marked = page.locator("#log .mistake").all_inner_texts()
+        assert page.locator("#curve circle").count() == len(marked) > 0
+        worst = page.locator("#mistakes button").first.inner_text()
+        assert "proven" in worst and "Luck" in page.inner_text("#luck")
+        page.click("#next-mistake")
+        assert page.inner_text("#verdict").startswith("Better: ")
+        assert page.locator("#picture .outline.better").count() > 0
+        assert page.locator('#log [aria-current="true"]').inner_text() in marked
+        page.evaluate("scrollTo(0, 0)")
+        assert shows_whole_table(page, "#transport")
+        assert min(box["height"] for box in boxes(page, "button, select")) >= 44
+
+
+@on_both_screens
+def test_the_controls_keep_the_place(browser, thrown_game, screen):
+    with watched_page(browser, thrown_game, screen) as page:
+        page.click("#run")
+        page.click("#back")
+        assert page.inner_text("#run") == "Play"
+        page.focus("#viewpoint")
+        page.select_option("#viewpoint", "0")
+        for key in ("Home", "ArrowRight", "ArrowRight"):
+            page.keyboard.press(key)
+        page.reload()
+        expect(page.locator("#count")).to_have_text("Move 2 of 6")
+        assert page.input_value("#viewpoint") == "0" and page.is_visible("#play-on")
+        page.keyboard.press("End")
+        assert page.is_hidden("#play-on") and "cards ran out" in page.inner_text("#verdict")
+
+
 def test_a_seats_view_hides_the_other_hands_and_their_choices(browser, tmp_path):
     tables, moves = random_game("survive", players=3)
-    (tmp_path / "game.html").write_text(Replay(tables[0], moves[:3]).html(), encoding="utf-8")
+    (tmp_path / "game.html").write_text(
+        Replay(tables[0], moves[:3]).html(budget=0.05), encoding="utf-8"
+    )
     hands = [set(hand) for hand in tables[0].position()["hands"]]
     with watched_page(browser, (tmp_path / "game.html").as_uri()) as page:
         assert [hand <= cards_shown(page) for hand in hands] == [True, True, True]
@@ -53,22 +117,26 @@ def test_a_seats_view_hides_the_other_hands_and_their_choices(browser, tmp_path)
         assert page.locator("#legend span").count() == 1
 
 
-def test_names_stay_text_in_a_notebook(browser, tmp_path):
+def test_names_stay_text_in_a_notebook(browser, tmp_path, monkeypatch):
     names = ['</script><b class="x">$style', "</text></title><b>'&amp;"]
-    shown = Replay(Table("supply", seed=0), ["play 2S"], names)._repr_html_()
+    replay = Replay(Table("supply", seed=0), ["play 2S"], names)
+    monkeypatch.setattr(replay, "html", functools.partial(replay.html, budget=0.01))
+    shown = replay._repr_html_()
     (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{shown}", encoding="utf-8")
     with watched_page(browser, (tmp_path / "notebook.html").as_uri()) as page:
         frame = page.frame_locator("iframe")
         frame.locator("#next").click()
         assert frame.locator("#sentence").inner_text() == f"{names[0]} played 2♠."
         assert frame.locator("h1").inner_text() == f"Supply: {names[0]} v {names[1]}"
-        assert frame.locator("b").count() == page.locator("b").count() == 0
+        assert frame.locator("b.x, b:not(#luck b)").count() == page.locator("b").count() == 0
 
 
 def test_a_page_imports_nothing_that_the_file_names(tmp_path, monkeypatch):
     (tmp_path / "named_in_replay.py").write_text("policy = None")
     monkeypatch.syspath_prepend(tmp_path)
-    page = Replay(Table("supply"), ["play 2S"], ["named_in_replay:policy", "human"]).html()
+    page = Replay(Table("supply"), ["play 2S"], ["named_in_replay:policy", "human"]).html(
+        budget=0.01
+    )
     assert "named_in_replay:policy" in page and "named_in_replay" not in sys.modules
 
 

@@ -42,6 +42,7 @@ def test_a_file_of_version_1_still_reads():
     replay, stored = Replay.load(SAMPLE), json.loads(SAMPLE.read_text())
     assert replay.agents == ("human", "random")
     assert replay.table().returns() == stored["result"]["returns"]
+    stored["start"]["rules"] = {**replay.rules, **stored["start"]["rules"]}  # with newer options
     assert json.loads(replay.to_json()) == stored
 
 

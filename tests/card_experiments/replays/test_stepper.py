@@ -62,7 +62,15 @@ def test_a_bad_file_gets_a_message(stepping, tmp_path):
     assert run.code == 2 and "bad.json: move 2: 'play KS' is not a legal move" in run.err
 
 
-def test_a_page_is_not_written_over_its_replay(stepping):
+def test_a_page_replaces_a_page_but_never_its_replay_and_no_other_file_unasked(stepping, tmp_path):
+    def write(page, *flags):
+        return stepping([], "game.json", "--budget", 0.01, "--html", page, *flags)
+
     Replay(Table("supply")).save("game.json")
-    assert "would write over" in stepping([], "game.json", "--html", "./game.json").err
-    assert Replay.load("game.json").moves == []
+    for name in ("notes.txt", "old.html"):
+        (tmp_path / name).write_text("mine")
+    assert "is an input" in write("./game.json", "--overwrite").err
+    assert "--overwrite" in write("notes.txt").err
+    assert Replay.load("game.json").moves == [] and (tmp_path / "notes.txt").read_text() == "mine"
+    assert write("old.html").code == write("notes.txt", "--overwrite").code == 0
+    assert (tmp_path / "old.html").read_text("utf-8").startswith("<!doctype html>")

@@ -1,5 +1,8 @@
 // The play page. The server knows the rules and draws the table; this shows it and sends clicks.
 
+const MILLISECONDS_TO_RETRY = 2000;
+
+let setup = null; // what is the same for every game
 let state = null; // the server's latest word on this tab's game
 let chosen = null; // the key of the card that has been picked up
 let replyTimer = null;
@@ -7,38 +10,48 @@ let lastRequest = Promise.resolve();
 
 // Talking to the server
 
-async function ask(path, body) {
+async function request(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
   const options = body ? { ...post, body: JSON.stringify(body) } : {};
   const response = await fetch(`api/${path}`, options).catch(() => {
     throw new Error("The table does not answer. Is card-envs play still running?");
   });
-  const answer = await response.json().catch(() => ({ detail: "The table failed: see its terminal." }));
-  if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
-  return answer;
+  if (response.ok) return response;
+  const { detail } = await response.json().catch(() => ({ detail: "The table failed: see its terminal." }));
+  throw Object.assign(new Error(detail), { status: response.status });
 }
 
+const ask = async (path, body) => (await request(path, body)).json();
+const report = (error) => (byId("problem").textContent = error.message);
+
 /** Fetch a state and show it. Requests go one at a time, so answers cannot overtake each other. */
-function update(request) {
+function update(fetchState) {
   const main = document.querySelector("main");
-  clearTimeout(replyTimer);
   main.ariaBusy = "true";
   const mine = (lastRequest = lastRequest.then(async () => {
+    clearTimeout(replyTimer);
     try {
-      byId("problem").textContent = "";
-      receive(await request());
+      receive(await fetchState());
     } catch (error) {
-      byId("problem").textContent = error.message;
+      report(error);
+      if (state?.turn === "theirs") offerRetry(error);
     }
     if (mine === lastRequest) main.ariaBusy = "false";
   }));
+  return mine;
+}
+
+/** A lost request is made again unasked. One that the server refused would only fail again. */
+function offerRetry(error) {
+  byId("moves").replaceChildren(onClick(make("button", "Try again", { className: "primary" }), reply));
+  if (!(error.status < 500)) replyTimer = setTimeout(reply, MILLISECONDS_TO_RETRY);
 }
 
 /** The server refuses an action that names an old revision; the page then catches up. */
 function send(action, { id, revision }, details = {}) {
-  return ask(`games/${id}/${action}`, { revision, ...details }).catch((error) => {
+  return ask(`games/${id}/${action}`, { revision, ...details }).catch(async (error) => {
     if (error.status !== 409) throw error;
-    return ask(`games/${id}`);
+    return { ...(await ask(`games/${id}`)), problem: action === "reply" ? "" : error.message };
   });
 }
 
@@ -48,51 +61,83 @@ function act(action, details) {
   update(() => send(action, shown, details));
 }
 
-/** Unlike a move, this still makes sense after a reply that is on its way. */
-const undo = () => update(() => send("undo", state));
+// Unlike a move, these go by the game as it will be once the requests before them are answered.
+const undo = () => update(() => (state.can_undo ? send("undo", state) : state));
+const reply = () =>
+  update(async () => (state.turn === "theirs" ? { ...(await send("reply", state)), notice: state.notice } : state));
 
-function deal() {
+async function deal() {
   const choice = { opponent: byId("opponent").value, seat: Number(byId("seat").value) };
-  update(() => ask("games", { ...choice, replaces: state?.id }));
+  await update(() => ask("games", { ...choice, replaces: state?.id }));
+  (choices()[0] ?? byId("prompt")).focus({ preventScroll: true });
 }
 
 async function openGame() {
   const id = location.hash.slice(1);
-  if (!/^[\w-]+$/.test(id)) return ask("games", {});
+  if (!/^[\w-]+$/.test(id)) return startGame("");
   return ask(`games/${id}`).catch((error) => {
     if (error.status !== 404) throw error;
-    byId("problem").textContent = `${error.message} Here is a new one.`;
-    return ask("games", {});
+    return startGame(`${error.message} Here is a new one.`);
   });
 }
 
+async function startGame(notice) {
+  const game = await ask("games", {});
+  return { ...game, notice: game.is_resumed ? `Your saved game goes on, after move ${game.moves_made}.` : notice };
+}
+
 function receive(next) {
+  // The game before a new one stays open, and the browser's Back button returns to it.
+  const isAnother = state && location.hash === `#${state.id}` && next.id !== state.id;
+  history[isAnother ? "pushState" : "replaceState"](null, "", `#${next.id}`);
   state = next;
-  history.replaceState(null, "", `#${state.id}`);
   chosen = state.moves.find((move) => move.name === state.hint)?.clicks[0] ?? null;
   show();
-  clearTimeout(replyTimer);
-  if (state.turn === "theirs") replyTimer = setTimeout(() => act("reply"), byId("pace").value);
+  if (state.turn === "theirs") replyTimer = setTimeout(reply, byId("pace").value);
+}
+
+async function download() {
+  const file = await (await request(`games/${state.id}/replay`)).blob();
+  make("a", "", { href: URL.createObjectURL(file), download: `${setup.game}.json` }).click();
+}
+
+/** The server keeps the page that it has made, so it is fetched twice and made once. */
+async function review({ target: button }) {
+  const [path, label] = [`games/${state.id}/review`, button.textContent];
+  Object.assign(button, { disabled: true, textContent: "Judging every move…" });
+  await request(path).then(() => location.assign(`api/${path}`), report);
+  Object.assign(button, { disabled: false, textContent: label });
 }
 
 // Showing the game
 
 function show() {
   document.body.dataset.turn = state.turn;
-  const { svg, width, height } = state[layout()];
-  showPicture(svg, state.last_move);
-  byId("table").style.setProperty("--aspect", width / height);
+  showPicture(state[layout()].svg, state.last_move);
   showChoices();
+  showNews();
   byId("description").textContent = state.description;
-  byId("latest").textContent = state.log.at(-1)?.text ?? "";
+  byId("problem").textContent = state.problem ?? "";
+  byId("notice").textContent = state.notice ?? "";
+  byId("ending").textContent = state.ending;
+  byId("file").textContent = state.file && `Saved after every move, in ${state.file}`;
   byId("log").start = state.moves_made;
   byId("log").replaceChildren(
     ...state.log.map(({ text, mine }) => make("li", text, { className: mine ? "mine" : "" })).reverse(),
   );
   byId("piles").replaceChildren(...sections(state.piles));
+  byId("piles").parentElement.hidden = !byId("piles").children.length;
   byId("hint").disabled = state.turn !== "mine";
   byId("undo").disabled = !state.can_undo;
   byId("download").disabled = state.turn !== "over";
+}
+
+/** All that happened since the person's own move; or else that move. */
+function showNews() {
+  const told = state.news.length ? state.news : state.log.slice(-1).map(({ text }) => text);
+  byId("news").replaceChildren(...told.map((text) => make("p", text)));
+  byId("news").scrollTop = byId("news").scrollHeight;
+  byId("toll").textContent = state.toll;
 }
 
 function sections(texts) {
@@ -112,14 +157,18 @@ function showChoices() {
   byId("targets").replaceChildren(...cards.map(card), ...places);
   byId("moves").replaceChildren(...[...onward, ...plain].map(moveButton));
   if (state.turn === "over") {
-    byId("moves").append(onClick(make("button", "Play again", { className: "primary" }), chooseGame));
+    byId("moves").append(
+      onClick(make("button", "Review this game", { className: "primary" }), review),
+      onClick(make("button", "Play again"), chooseGame),
+    );
   }
   const prompt = chosen ? "Now choose where it goes." : state.prompt;
   byId("prompt").textContent = hinted ? `Hint: ${hinted.label}` : prompt;
 
   // The buttons are new, so the keyboard needs a place among them.
   const first = document.querySelector(".hinted") ?? places[0] ?? choices()[0];
-  if (usesKeyboard && (hinted || document.activeElement === document.body)) first?.focus();
+  const isAdrift = [document.body, byId("prompt")].includes(document.activeElement);
+  if (usesKeyboard && (hinted || isAdrift)) first?.focus();
 }
 
 function overlay({ key, label, x, y, width, height }) {
@@ -148,7 +197,7 @@ function destination(target, move) {
 function moveButton(move) {
   const button = make("button", move.label);
   button.classList.toggle("onward", move.clicks.length > 0);
-  button.classList.toggle("primary", !move.clicks.length && move === state.moves.at(-1));
+  button.classList.toggle("primary", move.name === "end");
   return playing(button, move);
 }
 
@@ -167,7 +216,12 @@ function choose(key) {
 
 function chooseGame() {
   if (state) [byId("opponent").value, byId("seat").value] = [state.opponent, state.seat];
+  describeOpponent();
   byId("new-game").showModal();
+}
+
+function describeOpponent() {
+  byId("about").textContent = setup?.about[byId("opponent").value] || "Your own agent.";
 }
 
 // Mouse and keyboard
@@ -178,7 +232,7 @@ const choices = () =>
 
 /** The second click of a double click is dropped: it would land on whatever came next. */
 function onClick(button, action) {
-  button.addEventListener("click", (event) => event.detail > 1 || action());
+  button.addEventListener("click", (event) => event.detail > 1 || action(event));
   return button;
 }
 
@@ -204,16 +258,17 @@ addEventListener("pointerdown", () => (usesKeyboard = false));
 addEventListener("hashchange", () => update(openGame));
 phone.addEventListener("change", () => state && show());
 onClick(byId("hint"), () => act("hint"));
-onClick(byId("undo"), undo);
+byId("undo").addEventListener("click", undo); // two quick clicks mean two moves
+byId("opponent").addEventListener("change", describeOpponent);
 onClick(byId("deal"), deal);
 onClick(byId("show-new-game"), chooseGame);
 onClick(byId("show-rules"), () => byId("rules").showModal());
-onClick(byId("download"), () => make("a", "", { href: `api/games/${state.id}/replay`, download: "" }).click());
+onClick(byId("download"), () => download().catch(report));
 byId("pace").value = localStorage.pace ?? byId("pace").value;
 byId("pace").addEventListener("change", () => (localStorage.pace = byId("pace").value));
 
 update(async () => {
-  const setup = await ask("setup");
+  setup = await ask("setup");
   document.title = setup.title;
   byId("title").textContent = setup.variant;
   byId("rules-text").replaceChildren(...sections(setup.rules));

@@ -1,55 +1,103 @@
 // The replay page. Every picture and number was worked out when the page was written.
 
 const replay = JSON.parse(byId("replay").textContent);
+const { curves, mistakes, luck, notes } = replay.review;
 const last = replay.moves.length;
-const SEAT_COLOURS = ["#f2c14e", "#7fd4ff", "#ff8f7d", "#8be3a4", "#d9a8ff", "#f6f3e7"];
+const SEAT_COLOURS = ["#f2c14e", "#7fd4ff", "#8be3a4", "#d9a8ff", "#f6f3e7", "#ffb3d1"];
 const CURVE = { width: 280, height: 100 };
+const CARD = { width: 72, height: 100, rx: 6 };
 const MILLISECONDS_A_MOVE = 700;
 
 let at = 0; // how many moves have been made
 let runner = null;
 
 const percent = (share) => `${Math.round(100 * share)}%`;
+const colour = (seat) => SEAT_COLOURS[seat % SEAT_COLOURS.length];
 const curveX = (move) => (CURVE.width * move) / Math.max(1, last);
+const curveY = (share) => CURVE.height * (1 - share);
+const note = (text) => make("p", text, { className: "note" });
 
 /** A seat's moves and chances give its hand away, so another seat's view leaves them out. */
 const isInView = (seat) => ["all", String(seat)].includes(byId("viewpoint").value);
+const seatsInView = () => [...replay.names.keys()].filter(isInView);
+const mistakesInView = () => mistakes.filter(({ seat }) => isInView(seat));
 
-function goTo(move) {
+function shape(tag, attributes) {
+  const element = document.createElementNS(byId("curve").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+// What changes with the move
+
+function show(move) {
   at = Math.max(0, Math.min(last, move));
   const { opening, definitions, frames, elements } = replay.pictures;
   const marks = frames[layout()][byId("viewpoint").value][at].map((index) => elements[index]);
   const latest = replay.moves[at - 1];
-  showPicture(`${opening[layout()]}${definitions}${marks.join("")}</svg>`, latest?.name ?? "");
+  const mistake = mistakesInView().find(({ step }) => step === at);
+  showPicture(`${opening[layout()]}${definitions}${marks.join("")}</svg>`, mistake ? "" : latest?.name ?? "");
   byId("picture").ariaLabel = `The table after move ${at}`;
   byId("slider").value = at;
   byId("count").textContent = `Move ${at} of ${last}`;
   byId("sentence").textContent = latest?.sentence ?? "The start.";
-  byId("take-over").textContent =
-    `card-envs play --resume FILE --at ${at}\n\nReplay.load("FILE").table(${at})`;
+  byId("play-on").hidden = at === last && replay.is_over;
+  byId("take-over").textContent = `${replay.play_on} ${at}`;
+  showVerdict(mistake);
   showChances();
+  showPlaceInLists();
   showChoices();
+  rememberPlace();
   if (at === last) run(false);
+}
+
+function showVerdict(mistake) {
+  byId("verdict").replaceChildren(at === last ? replay.ending : "");
+  if (!mistake) return;
+  const [played, better] = mistake.labels;
+  byId("verdict").append(
+    make("span", `Better: ${better}.`, { className: "better" }),
+    " ",
+    make("span", `Played next: ${played}, which loses ${mistake.cost}.`, { className: "played" }),
+  );
+  outlineCards(replay.moves[at].name, "played");
+  outlineCards(mistake.better, "better");
+}
+
+function outlineCards(move, kind) {
+  for (const card of cardsNamedIn(move)) {
+    const outline = shape("rect", { ...CARD, class: `outline ${kind}`, transform: card.getAttribute("transform") });
+    byId("picture").firstChild.append(outline);
+  }
 }
 
 function showChances() {
   byId("cursor").setAttribute("d", `M${curveX(at)} 0V${CURVE.height}`);
-  byId("legend").replaceChildren();
-  byId("curve").querySelectorAll("polyline").forEach((line, seat) => {
-    line.style.display = isInView(seat) ? "" : "none";
-    const entry = make("span", `${replay.names[seat]}: ${percent(replay.chances.curves[seat][at])}`);
-    entry.style.color = SEAT_COLOURS[seat];
-    if (isInView(seat)) byId("legend").append(entry);
+  const entries = seatsInView().map((seat) => {
+    const [chance, low, high] = curves[seat][at].map(percent);
+    const entry = make("span", `${replay.names[seat]}: ${chance}` + (low === high ? "" : ` (${low} to ${high})`));
+    entry.style.color = colour(seat);
+    return entry;
   });
+  byId("legend").replaceChildren(...entries);
+}
+
+/** The list marks the move that comes next, which is the one that the table offers. */
+function showPlaceInLists() {
+  const log = byId("log");
+  for (const entry of document.querySelectorAll("[data-step]")) {
+    entry.ariaCurrent = String(Number(entry.dataset.step) === at);
+  }
+  const line = log.children[Math.min(at, last - 1)];
+  if (line) log.scrollTop = line.offsetTop - log.clientHeight / 2;
 }
 
 function showChoices() {
   const next = replay.moves[at];
-  const note = (text) => byId("choices").replaceChildren(make("p", text, { className: "note" }));
   byId("choices-title").textContent = next ? `Next: ${replay.names[next.seat]}` : "Next";
-  if (!next) return note(replay.ending);
-  if (!isInView(next.seat)) return note("Hidden in this view.");
-  byId("choices-title").append(`, with the probabilities of ${replay.judges[next.seat]}`);
+  if (!next) return byId("choices").replaceChildren(note(replay.ending));
+  if (!isInView(next.seat)) return byId("choices").replaceChildren(note("Hidden in this view."));
+  byId("choices-title").append(`, with the probabilities of ${replay.commentators[next.seat]}`);
   const rows = next.choices.map(([label, share, made]) => {
     const row = make("div", "", { className: made ? "choice made" : "choice" });
     row.style.setProperty("--share", percent(share));
@@ -59,37 +107,127 @@ function showChoices() {
   byId("choices").replaceChildren(...rows);
 }
 
-function run(on) {
-  clearInterval(runner);
-  runner = on ? setInterval(() => goTo(at + 1), MILLISECONDS_A_MOVE) : null;
-  byId("run").textContent = on ? "Pause" : "Play";
-  if (on && at === last) goTo(0);
+// What changes with the viewpoint
+
+function showReview() {
+  const shown = mistakesInView();
+  byId("lines").replaceChildren(...seatsInView().flatMap(curveOf));
+  byId("marks").replaceChildren(...shown.map(markOf));
+  byId("mistakes").replaceChildren(...(shown.length ? shown.map(buttonOf) : [note("None is beyond doubt.")]));
+  byId("next-mistake").disabled = !shown.length;
+  byId("luck").replaceChildren(...seatsInView().flatMap(luckOf));
+  [...byId("log").children].forEach((line, move) => {
+    line.classList.toggle("mistake", shown.some(({ step }) => step === move));
+  });
 }
 
-replay.names.forEach((name, seat) => {
-  byId("viewpoint").add(new Option(`what ${name} sees`, seat));
-  const line = document.createElementNS(byId("curve").namespaceURI, "polyline");
-  const points = replay.chances.curves[seat].map((share, move) => [curveX(move), CURVE.height * (1 - share)]);
-  line.setAttribute("points", points.join(" "));
-  line.setAttribute("stroke", SEAT_COLOURS[seat]);
-  byId("cursor").before(line);
+function curveOf(seat) {
+  const points = (column) => curves[seat].map((chance, move) => [curveX(move), curveY(chance[column])]);
+  return [
+    shape("polygon", { points: [...points(1), ...points(2).reverse()].join(" "), fill: colour(seat) }),
+    shape("polyline", { points: points(0).join(" "), stroke: colour(seat) }),
+  ];
+}
+
+function markOf({ step, seat }) {
+  const mark = shape("circle", { cx: curveX(step), cy: curveY(curves[seat][step][0]), r: 4.5, stroke: colour(seat) });
+  mark.dataset.step = step;
+  return mark;
+}
+
+function buttonOf({ step, seat, labels, cost }) {
+  const button = make("button", `${labels[0]} loses ${cost}. Better: ${labels[1]}.`);
+  button.prepend(make("b", `${replay.names[seat]}, after move ${step}`));
+  button.firstChild.style.color = colour(seat);
+  button.dataset.step = step;
+  return button;
+}
+
+function luckOf(seat) {
+  const [[, ...headings], [name, ...figures]] = [luck[0], luck[seat + 1]];
+  const [title, list] = [make("b", name), make("dl")];
+  title.style.color = colour(seat);
+  list.append(...headings.flatMap((heading, n) => [make("dt", heading), make("dd", figures[n])]));
+  return [title, list];
+}
+
+// Moving about
+
+/** Whoever steps by hand wants the playback to stop. */
+function goTo(move) {
+  run(false);
+  show(move);
+}
+
+function goToNextMistake() {
+  const steps = mistakesInView().map(({ step }) => step).sort((a, b) => a - b);
+  if (steps.length) goTo(steps.find((step) => step > at) ?? steps[0]);
+}
+
+function run(on) {
+  clearInterval(runner);
+  runner = on ? setInterval(() => show(at + 1), MILLISECONDS_A_MOVE) : null;
+  byId("run").textContent = on ? "Pause" : "Play";
+  if (on && at === last) show(0);
+}
+
+function rememberPlace() {
+  const hasAddress = location.protocol !== "about:"; // a notebook's frame has none
+  if (hasAddress) history.replaceState(null, "", `#at=${at}&show=${byId("viewpoint").value}`);
+}
+
+function recallPlace() {
+  const place = new URLSearchParams(location.hash.slice(1));
+  byId("viewpoint").value = place.get("show");
+  byId("viewpoint").value ||= "all";
+  showReview();
+  goTo(parseInt(place.get("at")) || 0);
+}
+
+function onCurveClick(event) {
+  const toCurve = byId("curve").getScreenCTM().inverse();
+  const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toCurve);
+  goTo(Number(event.target.dataset.step ?? Math.round((last * x) / CURVE.width)));
+}
+
+function onListClick(event) {
+  const entry = event.target.closest("[data-step]");
+  if (!entry) return;
+  goTo(Number(entry.dataset.step));
+  byId("stage").scrollIntoView({ block: "nearest" });
+}
+
+function onKey(event) {
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  const target = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: last }[event.key];
+  if (event.key.toLowerCase() === "m") goToNextMistake();
+  else if (target !== undefined) goTo(target);
+  else return;
+  event.preventDefault();
+}
+
+replay.names.forEach((name, seat) => byId("viewpoint").add(new Option(`what ${name} sees`, seat)));
+replay.moves.forEach(({ sentence }, step) => {
+  byId("log").appendChild(make("li", sentence)).dataset.step = step;
 });
-byId("curve-note").textContent = replay.chances.note;
+const tick = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((size) => last <= 6 * size);
+for (let move = 0; move <= last; move += tick) {
+  byId("ticks").appendChild(shape("text", { x: curveX(move), y: 116 })).textContent = move;
+}
+byId("notes").textContent = notes.join(" ");
 byId("slider").max = last;
 
 byId("back").onclick = () => goTo(at - 1);
 byId("next").onclick = () => goTo(at + 1);
 byId("run").onclick = () => run(!runner);
+byId("next-mistake").onclick = goToNextMistake;
 byId("slider").oninput = (event) => goTo(event.target.valueAsNumber);
-byId("viewpoint").onchange = phone.onchange = () => goTo(at);
-byId("curve").onclick = (event) => {
-  const { left, width } = byId("curve").getBoundingClientRect();
-  goTo(Math.round((last * (event.clientX - left)) / width));
+byId("curve").onclick = onCurveClick;
+byId("log").onclick = byId("mistakes").onclick = onListClick;
+byId("viewpoint").onchange = phone.onchange = () => {
+  showReview();
+  show(at);
 };
-addEventListener("keydown", (event) => {
-  const target = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: last }[event.key];
-  if (target === undefined || event.altKey || event.target.matches("input, select")) return;
-  event.preventDefault();
-  goTo(target);
-});
-goTo(0);
+addEventListener("keydown", onKey);
+addEventListener("hashchange", recallPlace);
+recallPlace();

@@ -9,11 +9,17 @@ function make(tag, text = "", properties = {}) {
   return Object.assign(document.createElement(tag), { textContent: text }, properties);
 }
 
+function cardsNamedIn(move) {
+  const figures = move.split(" ").flatMap((word) => [`#card-${word}`, `#plain-${word}`]);
+  return [...byId("picture").querySelectorAll("svg > use")].filter((card) =>
+    figures.includes(card.getAttribute("href")),
+  );
+}
+
 /** Show a table, with a glow on the cards that the last move names. */
 function showPicture(svg, lastMove) {
   byId("picture").innerHTML = svg;
-  const figures = lastMove.split(" ").flatMap((word) => [`#card-${word}`, `#plain-${word}`]);
-  for (const card of byId("picture").querySelectorAll("svg > use")) {
-    card.classList.toggle("moved", figures.includes(card.getAttribute("href")));
-  }
+  const { width, height } = byId("picture").firstChild.viewBox.baseVal;
+  byId("table").style.setProperty("--aspect", width / height);
+  for (const card of cardsNamedIn(lastMove)) card.classList.add("moved");
 }

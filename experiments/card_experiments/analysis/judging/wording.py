@@ -1,0 +1,46 @@
+"""The coach's figures and remarks, for the terminal, notebooks and pages alike."""
+
+from collections.abc import Sequence
+from html import escape
+
+from card_envs.ruleset import Ruleset
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def percent_span(low: float, high: float) -> str:
+    return f"{low:.0%} to {high:.0%}"
+
+
+def points(share: float, signed: bool = False) -> str:
+    """A difference between two chances, in percentage points."""
+    whole = round(100 * share)
+    return f"{whole:+}" if signed and whole else str(whole)
+
+
+def points_within(share: float, low: float, high: float, signed: bool = False) -> str:
+    figure, *ends = (points(value, signed) for value in (share, low, high))
+    return figure if low == high else f"{figure} ({' to '.join(ends)})"
+
+
+def verdict(judge: str, rules: Ruleset) -> list[str]:
+    """Who judged, and what a chance means."""
+    lines = [f"Judged by {judge}. A chance is a share of the win: a draw between two is 50%."]
+    if rules.largest_return > 1:
+        lines.append("This game pays points. A chance counts who ends highest, not by how much.")
+    return lines
+
+
+def html_of(lines: Sequence[str], *tables: Sequence[Sequence[str]]) -> str:
+    """Paragraphs, and then tables whose first row has the headings."""
+
+    def row(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    return "".join(f"<p>{escape(line)}</p>" for line in lines) + "".join(
+        f"<table>{row('th', headings)}{''.join(row('td', cells) for cells in rows)}</table>"
+        for headings, *rows in tables
+        if rows
+    )
