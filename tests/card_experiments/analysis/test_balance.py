@@ -1,8 +1,10 @@
 import pandas as pd
 import pytest
 
+from card_agents import Player
 from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
+from card_experiments import evaluate
 from card_experiments.analysis import balance, record
 from card_experiments.analysis.balancing import rule_sets, series
 from card_experiments.analysis.balancing.verdicts import dominant_style, verdict
@@ -195,12 +197,36 @@ def test_bad_input_fails_before_any_game(cli, tmp_path, monkeypatch, flags, mess
     assert not list(tmp_path.iterdir())
 
 
-def test_each_side_trains_an_agent_of_its_own(cli, tmp_path):
-    flags = "--vs", "players=3", "--train", "--steps", 2048, "--no-styles", "--out", tmp_path / "r"
-    result = cli("balance", "survive", *SMALL_FLAGS, *flags, "--json").json()
-    trained = {row["rules"] for row in result["measures"] if row["agent"] == "trained"}
-    assert trained == {"base", "players=3"}
+def test_each_side_trains_the_shipped_network_on(cli, tmp_path):
+    flags = "--vs", "health=20", "--train", "--steps", 2048, "--no-styles", "--out", tmp_path / "r"
+    result = cli("balance", "supply", *SMALL_FLAGS, "--games", 400, *flags, "--json").json()
+    trained = [row for row in result["measures"] if row["agent"] == "trained"]
+    skill = {row["rules"]: row["low"] for row in trained if row["measure"] == "skill"}
+    # So few steps would not teach a new network to beat greedy.
+    assert list(skill) == ["base", "health=20"] and min(skill.values()) > 0
     assert "luck of training" in (tmp_path / "r").read_text()
+
+
+class Caller(Player):
+    def choose(self, table):
+        return "call"
+
+
+def test_a_users_game_is_measured_in_points_with_a_users_player(leduc):
+    result = balance(leduc, agents=["random", Caller], games=200, workers=1)
+    means = result.measures.set_index(["agent", "measure"])["mean"]
+    games = record(leduc, "random", games=200).games
+    assert means["random", "first_seat_points"] == pytest.approx(games["reward_0"].mean())
+    match = evaluate(leduc, Caller, "random", games=200, workers=1)
+    assert means["Caller", "skill"] == pytest.approx(2 * match.score - 1, abs=1e-6)
+    assert means["Caller", "skill_points"] != means["Caller", "skill"]
+    assert ("random", "comebacks") not in means and result.dominant_styles == {}
+    assert "Your own agent." in result.html()
+
+
+def test_a_users_game_has_default_levels(leduc):
+    agents = balance(leduc, games=10, workers=1).agents
+    assert [agent["name"] for agent in agents] == ["random", "ismcts:simulations=32"]
 
 
 def test_a_search_agent_plays_fewer_games():

@@ -12,7 +12,7 @@ from card_experiments.common.statistics.intervals import Bounds
 
 FAIR_FIRST_SEAT = {"first_seat": 0}
 TOLERANCE = 0.04  # of a measure's scale: so a fair seat's chance is 48% to 52%
-MOST_TURNS = 10**6
+LARGEST = 10**6  # of turns, or points
 
 MET, LIKELY_MET, LIKELY_MISSED, MISSED = "met", "probably met", "probably missed", "missed"
 OUTCOMES = (MET, LIKELY_MET, LIKELY_MISSED, MISSED)  # from best to worst
@@ -63,7 +63,7 @@ def read_aims(given: object, measures: Mapping[str, Measure]) -> list[Aim]:
 
 
 def _read_aim(name: str, measure: Measure, value: object) -> Aim:
-    least, most = measure.bounds or (1, MOST_TURNS)
+    least, most = measure.bounds or (-LARGEST if measure.size else 1, LARGEST)
     typed = value.split("..") if isinstance(value, str) else value
     ends = [
         _read_end(name, end, least, most)

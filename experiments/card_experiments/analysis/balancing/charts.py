@@ -73,9 +73,10 @@ def _plotted(result: BalanceTables, rows: pd.DataFrame) -> pd.DataFrame:
 def _draw(
     axes: Axes, measure: Measure, rows: pd.DataFrame, x: str, hue: str | None, series: list[str]
 ) -> None:
+    is_signed = measure.bounds == SIGNED or measure.size
     plots.draw(
         axes, rows, x, "mean", hue, series, plots.names_along(rows, x),
-        percent=measure.bounds is not None, reference=0 if measure.bounds == SIGNED else None,
+        percent=measure.bounds is not None, reference=0 if is_signed else None,
     )  # fmt: skip
 
 

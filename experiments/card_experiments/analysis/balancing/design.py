@@ -1,7 +1,7 @@
 """Which games a study plays under each rule set, and the samples that they give."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,7 +39,7 @@ class Design:
     games: int
     search_games: int
     styles: Sequence[Agent]
-    has_last_seat: bool = True
+    measures: Collection[str]  # those that are kept
 
     def games_of(self, agent: Agent) -> int:
         return self.search_games if agent.is_slow else self.games
@@ -67,14 +67,11 @@ class Design:
     def evidence(self, played: Mapping[Purpose, Samples]) -> Evidence:
         found = Evidence()
         for (kind, name, *rival), samples in played.items():
-            if kind == "skill":
-                found.measures[name, "skill"] = samples["edge"]
-            elif kind == STYLES:
-                found.edges[name, rival[0]] = samples["edge"]
-                found.edges.setdefault((rival[0], name), -samples["edge"])
+            if kind == STYLES:
+                found.edges[name, rival[0]] = samples["skill"]
+                found.edges.setdefault((rival[0], name), -samples["skill"])
             else:
-                kept = [m for m in samples if m != "last_seat" or self.has_last_seat]
-                found.measures |= {(name, measure): samples[measure] for measure in kept}
+                found.measures |= {(name, m): samples[m] for m in samples if m in self.measures}
         if found.edges:
             found.measures[STYLES, "top_style"] = self._top_style(found.edges)
         return found

@@ -15,6 +15,7 @@ from card_experiments.common.statistics.intervals import Bounds
 
 NEGLIGIBLE = 0.05
 GAMES_A_SKILL_DEAL, GAMES_A_STYLE_DEAL = 2, 5  # how much of a study's `games` these get
+USUAL_STAKE = 0.1  # of a game's largest return
 PICKING = 0.25  # the share of the styles' deals on which the top one is picked
 
 LOWER_IS_BETTER, HIGHER_IS_BETTER = -1, 1  # for a game, other things being equal
@@ -30,10 +31,14 @@ class Measure:
     better: int = LOWER_IS_BETTER
     seat: str = ""  # whose edge it is, if it is best at 0
     games_a_deal: float = 1
+    unit: str = ""  # of a measure without bounds
+    size: float = 0  # of a large value, if the value itself is no guide
 
     def scale(self, value: float) -> float:
         """What changes are large or small against: half the range, or else the value itself."""
-        return value if self.bounds is None else (self.bounds[1] - self.bounds[0]) / 2
+        if self.bounds is None:
+            return self.size or value
+        return (self.bounds[1] - self.bounds[0]) / 2
 
     def negligible(self, base: float) -> float:
         """The largest change, either way, that counts as none."""
@@ -44,12 +49,14 @@ class Measure:
 
     def text(self, value: float) -> str:
         if self.bounds is None:
-            return f"{value:.1f}"
+            return f"{value:+z.2f}" if self.size else f"{value:.1f}"
         return f"{value:+z.1%}" if self.bounds == SIGNED else f"{value:z.1%}"
 
     def points(self, change: float, sign: str = "+") -> str:
-        """A change, in percentage points or in turns."""
-        return f"{change if self.bounds is None else 100 * change:{sign}z.1f}"
+        """A change, in percentage points or in the measure's unit."""
+        if self.bounds is None:
+            return f"{change:{sign}z.{2 if self.size else 1}f}"
+        return f"{100 * change:{sign}z.1f}"
 
 
 def yardstick(rules: Ruleset) -> str:
@@ -63,6 +70,19 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
         return Measure(title, meaning, SHARE, f"fewer {noun}", f"more {noun}")
 
     over = yardstick(rules).replace("greedy", "greedy; for greedy itself, over random")
+    # Where returns are points, winning often and winning much can part ways.
+    stake = rules.largest_return * USUAL_STAKE
+    in_points = {
+        "first_seat_points": Measure(
+            "First-seat points", "The mean return of the player who starts.", None,
+            seat="first", unit="points", size=stake,
+        ),
+        "skill_points": Measure(
+            "Skill in points", f"The agent's mean return against {over}.", None,
+            "skill earns less", "skill earns more", HIGHER_IS_BETTER,
+            games_a_deal=GAMES_A_SKILL_DEAL, unit="points", size=stake,
+        ),
+    }  # fmt: skip
     return {
         "first_seat": Measure(
             "First-seat edge", "The edge of the player who starts.", SIGNED, seat="first"
@@ -74,7 +94,7 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
         **{name: flaw(end.title, end.meaning) for name, end in rules.game.columns.ENDINGS.items()},
         "turns": Measure(
             "Turns", "The length of a game, counting every player's turns.", None,
-            "shorter games", "longer games",
+            "shorter games", "longer games", unit="turns",
         ),
         "comebacks": Measure(
             "Comebacks", "Games won by a player who was behind after half of the moves.", SHARE,
@@ -90,6 +110,7 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
             "styles are more even", "one style stands out more",
             games_a_deal=GAMES_A_STYLE_DEAL / (1 - PICKING),
         ),
+        **(in_points if rules.largest_return > 1 else {}),
     }  # fmt: skip
 
 
@@ -100,6 +121,7 @@ def self_play_measures(transcript: Transcript) -> dict[str, Array]:
     )
     return {
         "first_seat": edges(transcript.returns)[:, 0],
+        "first_seat_points": transcript.returns[:, 0],
         "last_seat": edges(transcript.returns)[:, -1],
         "draws": winner == NO_WINNER,
         **{name: np.array(end.applies(transcript.endings)) for name, end in source.ENDINGS.items()},

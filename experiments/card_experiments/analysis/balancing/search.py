@@ -209,7 +209,7 @@ class Race:
     def _play(self, runners: Sequence[Candidate]) -> int:
         """Give each its next heat, and count the games."""
         spent, planned = 0, []
-        is_skill_wanted = any(aim.measure == "skill" for aim in self.aims)
+        is_skill_wanted = any(aim.measure.startswith("skill") for aim in self.aims)
         for runner in runners:
             games = self._next_games(runner.games)
             spent, runner.games = spent + games - runner.games, games
@@ -232,9 +232,8 @@ class Race:
             runner.judge({name: values for (_, name), values in measured.items()}, self.aims)
         return spent
 
-    @staticmethod
-    def _design(games: int) -> Design:
-        return Design(games, games, styles=())
+    def _design(self, games: int) -> Design:
+        return Design(games, games, (), [aim.measure for aim in self.aims])
 
 
 class Finish(NamedTuple):

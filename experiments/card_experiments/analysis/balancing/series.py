@@ -28,7 +28,8 @@ class Series(Job[Samples]):
     def play(self, numbers: range) -> Samples:
         deals, agents = self.numbered(numbers), [entry.members[0] for entry in self.entries]
         if len(agents) > 1:
-            return {"edge": deals.from_every_seat(*agents).own(edges).mean(axis=0)}
+            rotation = deals.from_every_seat(*agents)
+            return {"skill": rotation.own(edges).mean(0), "skill_points": rotation.own().mean(0)}
         played = Played.of(deals, numbers, *self.lineups())
         return _joined([self_play_measures(transcript) for transcript in transcripts([played])])
 

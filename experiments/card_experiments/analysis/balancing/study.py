@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from card_agents import Agent, names
@@ -13,11 +12,11 @@ from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing import rule_sets, verdicts
-from card_experiments.analysis.balancing.aims import read_aims
+from card_experiments.analysis.balancing.aims import Aim, read_aims
 from card_experiments.analysis.balancing.design import MIN_DEALS, STYLES, TRAINED, Design, Evidence
 from card_experiments.analysis.balancing.measures import measures_of
 from card_experiments.analysis.balancing.result import BalanceTables, Found
-from card_experiments.analysis.balancing.search import SHORTLIST, Finish, Race
+from card_experiments.analysis.balancing.search import SHORTLIST, Race
 from card_experiments.analysis.balancing.series import play_all
 from card_experiments.arena.schedule import Venue
 from card_experiments.common.extras import require_extra
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 LEVELS = ("random", "greedy", "expert", "ismcts:simulations=32", "ppo")  # the weakest first
 DEFAULT_GAMES, GAMES_PER_SEARCH_GAME = 10_000, 50
 MAX_GAMES = 20_000_000  # over all rule sets and agents: every deal's measures are kept
-MAX_STEPS = 10**10
 
 
 class Balance(BalanceTables):
@@ -91,8 +89,10 @@ def balance(
         games = max(DEFAULT_GAMES * 2 // max(len(sides), 2), DEFAULT_GAMES // 5)
     design = _design(base, MAX_GAMES // (most_sides * len(levels)), styles, games, search_games)
     if train_steps is not None:
-        whole_number("steps", train_steps, 1, MAX_STEPS)
         require_extra("train", "Training an agent for each rule set")
+        from card_experiments.training.settings import MAX_STEPS
+
+        whole_number("steps", train_steps, 1, MAX_STEPS)
 
     search = None
     if find is not None:
@@ -102,8 +102,8 @@ def balance(
         search = Race(base, ranges, aims, judge, design.games_of(judge), own_deals, venue).run()
         sides |= {candidate.label: candidate.rules for candidate in search.shortlist}
 
-    design = replace(design, has_last_seat=_needs_last_seat(sides, search))
     evidence, measures = _play(design, sides, levels, train_steps, seed, venue), measures_of(base)
+    _drop_idle_measures(evidence, sides, search.race.aims if search else ())
     estimates = verdicts.estimates(evidence, measures)
     identities = [agent.identity() for agent in levels.values()]
     if train_steps is not None:
@@ -165,13 +165,22 @@ def _design(base: Ruleset, most: int, styles: bool, games: int, search_games: in
         games,
         whole_number("search games", search_games, MIN_DEALS, most),
         [load_for(name, base) for name in kit_for(base.game.name).styles] if styles else [],
+        measures_of(base),
     )
 
 
-def _needs_last_seat(sides: Mapping[str, Ruleset], search: Finish | None) -> bool:
-    """Between two players, it only mirrors the first."""
-    is_aim = search is not None and any(aim.measure == "last_seat" for aim in search.race.aims)
-    return is_aim or any(rules.players > 2 for rules in sides.values())
+def _drop_idle_measures(
+    evidence: Mapping[str, Evidence], sides: Mapping[str, Ruleset], aims: Sequence[Aim]
+) -> None:
+    """Between two players the last seat mirrors the first; a user's game may not say who leads."""
+    samples = [side.measures for side in evidence.values()]
+    is_idle = {
+        "last_seat": all(rules.players == 2 for rules in sides.values()),
+        "comebacks": all(rules.game.carried for rules in sides.values())
+        and not any(it[key].any() for it in samples for key in it if key[1] == "comebacks"),
+    } | {aim.measure: False for aim in aims}
+    for side in evidence.values():
+        side.measures = {key: it for key, it in side.measures.items() if not is_idle.get(key[1])}
 
 
 def _first_network(rules: Ruleset) -> str | None:
@@ -182,5 +191,8 @@ def _train(rules: Ruleset, steps: int, seed: int, progress: bool) -> Agent:
     from card_experiments.training.api import train
 
     with tempfile.TemporaryDirectory() as folder:
-        train(rules.game.name, steps=steps, out=folder, seed=seed, progress=progress, **rules)
+        train(
+            rules.game.name, opponent="self", init=_first_network(rules), steps=steps, out=folder,
+            seed=seed, progress=progress, **rules,
+        )  # fmt: skip
         return load_for(folder, rules)

@@ -173,7 +173,7 @@ class _Words:
         """With the figures of the strongest agent whose change is not slight."""
         row, *others = sorted(rows, key=lambda r: measure.is_slight(r["base"], r["difference"]))
         text = f"from {_span(measure, row)}{self._with([row['agent']])}"
-        if measure.seat:
+        if measure.seat and measure.bounds:
             before = self._chance(self.base, row["base"])
             after = self._chance(row["rules"], row["mean"])
             text += f", so the {measure.seat} player's chance goes from {before} to {after}"
@@ -219,7 +219,7 @@ class _Words:
 
     def _figure(self, measure: Measure, label: str, estimate: Interval) -> str:
         text = "{} ({} to {})".format(*map(measure.text, estimate))
-        if measure.seat:
+        if measure.seat and measure.bounds:
             return f"{text}, a chance of {self._chance(label, estimate.estimate)}"
         return text
 
@@ -246,7 +246,7 @@ def _is_cost(measure: Measure, row: Row) -> bool:
 def _span(measure: Measure, row: Row) -> str:
     text = f"{measure.text(row['base'])} to {measure.text(row['mean'])}"
     if measure.bounds is None:
-        return f"{text} turns"
+        return f"{text} {measure.unit}"
     return f"an edge of {text}" if measure.bounds == SIGNED else text
 
 

@@ -9,7 +9,8 @@ from card_experiments.analysis.balancing.measures import Measure, measures_of
 from card_experiments.analysis.balancing.result import BalanceTables
 from card_experiments.analysis.balancing.rule_sets import BASE
 
-AT_A_GLANCE = ("first_seat", "draws", "turns", "comebacks")
+AT_A_GLANCE = ("first_seat", "first_seat_points", "draws", "turns", "comebacks")
+MOST_AT_A_GLANCE = 4  # as many as fit a phone
 
 
 class Cell(NamedTuple):
@@ -66,7 +67,7 @@ def at_a_glance(result: BalanceTables) -> Table:
     """The chief measures of every rule set, by one agent."""
     aims = [aim.measure for aim in result.found._aims] if result.found else []
     names = [name for name in dict.fromkeys([*aims, *AT_A_GLANCE]) if name in measured(result)]
-    measures = {name: measured(result)[name] for name in names[: max(len(aims), len(AT_A_GLANCE))]}
+    measures = {name: measured(result)[name] for name in names[: max(len(aims), MOST_AT_A_GLANCE)]}
     labels, sweep = list(result.rule_sets), result._sweep
     if sweep:
         labels.sort(key=lambda label: result.rule_sets[label][sweep.option])
