@@ -32,6 +32,10 @@ def main() -> None:
             study = "balance", game, "--vs", change, "--out", report
             cost(*study, "--games", 10)
             print(f"{game}: default balance against {change}: {cost(*study)}")
+            print(f"{game}: the same with --train: {cost(*study, '--train')}")
+            if game == "supply":
+                search = "balance", game, "--find", "bonus_health", "--out", report
+                print(f"{game}: balance --find bonus_health: {cost(*search)}")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from card_experiments.analysis import Balance
     from card_experiments.analysis.balancing.tables import Table
 
-TRAINING_STEPS = 1_000_000
+TRAINING_STEPS = 500_000
 
 
 def command(
