@@ -6,14 +6,15 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
-from card_envs.declared.definition import Definition
+from card_envs.declared.defaults import default_parts
 from card_envs.declared.fields import MAX_NUMBER, Schema, State, declared_fields
+from card_envs.declared.kernels import Declared
 from card_envs.declared.moves import Moves
 from card_envs.declared.snapshots import Snapshot
 from card_envs.engine.cards import DECK_WITH_JOKERS, FULL_DECK
@@ -106,23 +107,34 @@ def register_game(
     copies = {key: snapshot.of(function) for key, function in functions.items()}
     for key, copy in copies.items():
         require(copy in snapshot.functions, f"{key} must be a function, not {quoted(copy)}")
-    definition = Definition(
-        *(name, snapshot.fingerprint, schema, listed, tuple(options), copies, snapshot.functions),
-        *(layouts.get("observe"), layouts.get("describe_move"), most, tuple(secret_moves)),
-        rules=rules or "",
+    declared = Declared(
+        name=name,
+        fingerprint=snapshot.fingerprint,
+        schema=schema,
+        moves=listed,
+        options=tuple(options),
+        most_legal_moves=most,
+        functions=copies,
+        reached=snapshot.functions,
+        observation=layouts.get("observe"),
+        move_features=layouts.get("describe_move"),
     )
-    _register_declared(definition, {key: Snapshot().of(part) for key, part in parts.items()})
+    parts = {key: Snapshot().of(part) for key, part in parts.items()}
+    _register_declared(declared, rules or "", secret_moves, parts)
 
 
 _ARGUMENTS = [*inspect.signature(register_game).parameters, *(part.name for part in fields(Game))]
 
 
-def _register_declared(definition: Definition, parts: dict[str, Any]) -> Game:
+def _register_declared(
+    declared: Declared, rules: str, secret_moves: Sequence[str], parts: dict[str, Any]
+) -> Game:
+    @functools.cache
     def carried() -> tuple[Any, ...]:
-        return _unpacked, (parts["name"], definition.state, packed())
+        packed = cloudpickle.dumps((declared, rules, secret_moves, parts))
+        return _unpacked, (declared.name, declared.state, packed)
 
-    packed = functools.cache(lambda: cloudpickle.dumps((definition, parts)))
-    game = replace(Game(**definition.parts() | parts), carried=carried)
+    game = Game(**default_parts(declared, rules, secret_moves) | parts, carried=carried)
     register(game)
     return game
 

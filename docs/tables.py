@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from card_envs.engine.layout import Encoding, Field, Layout
+from card_envs.engine.layout import Encoding, Field
 from card_envs.engine.options import Option
 from card_envs.registry import GAMES
 from card_envs.ruleset import Ruleset
 from card_experiments.training.settings import Settings
 
-PAGES = (*GAMES, "training")
+PAGES = ("survive", "supply", "training")
 MARKED_TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end table -->)", re.DOTALL)
 
 
@@ -48,8 +48,8 @@ def stored_as(field: Field) -> str:
     return f"{field.low} to {field.high:,}" + (f", ÷ {field.unit}" if field.unit != 1 else "")
 
 
-def layout_table(layout: Layout) -> str:
-    rows = [(f"`{f.name}`", f.start, f.size, stored_as(f), f.meaning) for f in layout.fields]
+def layout_table(fields: Iterable[Field]) -> str:
+    rows = [(f"`{f.name}`", f.start, f.size, stored_as(f), f.meaning) for f in fields]
     return markdown_table(("Field", "Start", "Size", "Stored as", "Meaning"), rows)
 
 
@@ -57,9 +57,21 @@ def encoding_tables(encoding: Encoding) -> str:
     return (
         f"Version {encoding.version}. Under the default options there are {encoding.size:,} "
         f"entries and {encoding.actions} actions. The head has {encoding.head.size} entries:\n\n"
-        f"{layout_table(encoding.head)}\n"
+        f"{layout_table(encoding.head.fields)}\n"
         f"A block of {encoding.block.size} entries follows for each of the {encoding.blocks} "
-        f"{encoding.blocks_are}:\n\n{layout_table(encoding.block)}"
+        f"{encoding.blocks_are}:\n\n{layout_table(encoding.block.fields)}"
+    )
+
+
+def added_tables(earlier: Encoding, later: Encoding) -> str:
+    head, block = (
+        layout_table(field for field in new.fields if field not in old.fields)
+        for old, new in ((earlier.head, later.head), (earlier.block, later.block))
+    )
+    return (
+        f"Under the default options there are {later.size:,} entries. The head has "
+        f"{later.head.size}, of which these are new:\n\n{head}\n"
+        f"Each block has {later.block.size}, of which these are new:\n\n{block}"
     )
 
 
@@ -69,6 +81,7 @@ def game_tables(rules: Ruleset) -> dict[str, str]:
         "presets": presets_table(rules),
         "cards": encoding_tables(rules.encoding("cards")),
         "moves": encoding_tables(rules.encoding("moves")),
+        "moves2": added_tables(rules.encoding("moves"), rules.encoding("moves:version=2")),
     }
 
 

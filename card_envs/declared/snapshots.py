@@ -58,6 +58,7 @@ class Snapshot:
         cells = tuple(CellType() for _ in code.co_freevars)
         copy = self._copies[original] = FunctionType(code, known, original.__name__, None, cells)
         copy.__defaults__ = self.of(original.__defaults__)
+        copy.__kwdefaults__ = original.__kwdefaults__
         for name in filter(original.__globals__.__contains__, names):
             known[name] = self.of(original.__globals__[name], names)
         for cell, source in zip(cells, original.__closure__ or (), strict=True):

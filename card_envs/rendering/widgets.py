@@ -13,6 +13,7 @@ from card_envs.rendering.viewpoint import Card, Viewpoint
 WIDE, NARROW = 960, 400
 _PLAIN_BELOW = 0.7  # the scale under which a card gets its plain face
 _INDEX_WIDTH, _INDEX_HEIGHT = 36, 64  # what must show of a plain face that lies under another
+_NARROWEST_CARD = 40  # in a hand; beyond that its cards overlap
 _LETTER_WIDTH = 0.54  # on average, as a share of the font's size
 
 
@@ -112,6 +113,10 @@ def spread(scene: Scene, area: Area, cards: Sequence[Card], fan: bool = False) -
 
 def hand(scene: Scene, area: Area, cards: Sequence[Card]) -> dict[str, Area]:
     """A spread whose face-up cards can be clicked."""
+    if any(cards):
+        width = max(area.width / len(cards) - 3, _NARROWEST_CARD)
+        margin = max(0, area.height - width * faces.HEIGHT / faces.WIDTH) / 2
+        area = area.inset(0, margin, margin)
     places = spread(scene, area, cards, fan=not any(cards))
     scene.targets += [Target(card, spoken(card), place) for card, place in places.items()]
     return places

@@ -248,6 +248,10 @@ def state_with(**fields):
         ({"state": state_with(fault=number(0, 1))}, "two fields or options are called 'fault'"),
         ({"moves": "left"}, "moves must be a list"),
         ({"moves": [f"bid{n} CARD" for n in range(2600)]}, "at most 32,767 moves"),
+        (
+            {"moves": [f"bid {n}" for n in range(3000)], "most_legal_moves": None},
+            "a lower most_legal_moves",
+        ),
         ({"play": None}, "play must be a function"),
         ({"players": 1}, "players must be a whole number from 2 to 16"),
         ({"deck": ["AS"]}, "deck, a set of cards"),

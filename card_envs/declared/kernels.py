@@ -1,0 +1,194 @@
+"""The engine's hooks for a declared game, which call the user's functions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from card_envs.declared import observations
+from card_envs.declared.cells import cells_of, redeal_hidden
+from card_envs.declared.fields import Schema
+from card_envs.declared.mistakes import guarded
+from card_envs.declared.moves import Moves
+from card_envs.engine import features, hooks
+from card_envs.engine.cards import before, count, first, only, without_first
+from card_envs.engine.jit import implements, kernel
+from card_envs.engine.layout import Encoding, Layout
+from card_envs.engine.options import Option
+from card_envs.engine.reading import require
+from card_envs.engine.state import GAME_OVER, Floats, State
+from card_envs.errors import CardEnvsError
+
+IDS_PER_WORD = 32
+MAX_OBSERVATION = 4_000_000
+RESULTS = {"legal": int, "returns": float, "lead": float}  # the other functions have none
+
+Calls = Mapping[str, Any]  # a kernel for each of the user's functions
+
+
+@dataclass(frozen=True)
+class Declared:
+    """All that compiled code is made from. It holds snapshots, so a pickle of it is complete."""
+
+    name: str
+    fingerprint: str
+    schema: Schema
+    moves: Moves
+    options: Sequence[Option]
+    most_legal_moves: int
+    functions: Mapping[str, FunctionType]
+    reached: Sequence[FunctionType]  # those, and all that they call
+    observation: Layout | None
+    move_features: Layout | None
+
+    @property
+    def legal_words(self) -> int:
+        return -(-len(self.moves.names) // IDS_PER_WORD)
+
+    @property
+    def state(self) -> np.dtype[np.void]:
+        return self.schema.dtype(self.options, self.legal_words, self.fingerprint)
+
+    @property
+    def files(self) -> frozenset[str]:
+        return frozenset(function.__code__.co_filename for function in self.reached)
+
+
+@kernel
+def _ignored(result: Any) -> None:
+    """What is done with the result of a function that should have none."""
+
+
+def call_of(declared: Declared, name: str, *, without_card: bool) -> Any:
+    hint = f"`card-envs check` or check_game({declared.name!r}) finds the line, and the moves."
+    call = guarded(declared.functions[name], RESULTS.get(name, _ignored), declared.files, hint)
+    return kernel(lambda game, move, card, *rest: call(game, move, *rest)) if without_card else call
+
+
+def implement_rules(declared: Declared, calls: Calls) -> None:
+    state, deck, most = declared.state, declared.schema.deck, declared.most_legal_moves
+    blank, takes_card = declared.schema.blank_cells(), declared.moves.takes_card
+    first_ids, indices, cards = (
+        declared.moves.first_ids,
+        declared.moves.indices,
+        declared.moves.cards,
+    )
+    own_set_up, own_legal, own_play = calls["set_up"], calls["legal"], calls["play"]
+    returns = calls["returns"]
+    no_seat = f"{declared.name} set to_move to something that is neither a seat nor GAME_OVER"
+    no_move = f"{declared.name} has no legal move, and to_move is not GAME_OVER"
+    too_many = f"{declared.name} has more legal moves than most_legal_moves={most}"
+    not_over = f"{declared.name} set truncated, and to_move is not GAME_OVER"
+
+    @implements(hooks.ids_per_verb, state)
+    def ids_per_verb(game: State) -> int:
+        return IDS_PER_WORD
+
+    @implements(hooks.find_legal_moves, state)
+    def find_legal_moves(game: State) -> None:
+        for word in range(len(game.legal)):
+            game.legal[word] = 0
+        if game.to_move == GAME_OVER:
+            return
+        if not 0 <= game.to_move < game.players:
+            raise CardEnvsError(no_seat)
+        if game.truncated:
+            raise CardEnvsError(not_over)
+        found = 0
+        for move in range(len(first_ids)):
+            given = own_legal(game, move)
+            left = given & deck if takes_card[move] else int(given != 0)
+            while left:
+                action = int(first_ids[move]) + count(deck & before(first(left)))
+                game.legal[action // IDS_PER_WORD] |= only(action % IDS_PER_WORD)
+                left, found = without_first(left), found + 1
+        if not found:
+            raise CardEnvsError(no_move)
+        if found > most:
+            raise CardEnvsError(too_many)
+
+    @implements(hooks.set_up, state)
+    def set_up(game: State) -> None:
+        cells = cells_of(game)
+        for cell in range(len(blank)):
+            cells[cell] = blank[cell]
+        game.to_move, game.truncated = 0, False
+        own_set_up(game)
+        find_legal_moves(game)
+
+    @implements(hooks.play, state)
+    def play(game: State, action: int) -> None:
+        own_play(game, int(indices[action]), int(cards[action]))
+        find_legal_moves(game)
+
+    @implements(hooks.reward, state)
+    def reward(game: State, seat: int) -> float:
+        return returns(game, seat) if hooks.is_over(game) and not game.truncated else 0.0
+
+    if "lead" in calls:
+        own_lead = calls["lead"]
+        implements(hooks.lead, state)(lambda game, seat: own_lead(game, seat))
+
+
+def implement_redeal(declared: Declared, calls: Calls) -> None:
+    places, deck = list(declared.schema.places()), declared.schema.deck
+    holding = [(p.field.kind, p.cell, p.viewer) for p in places if p.field.holds_cards]
+    table = np.array(holding, np.int64).reshape(-1, 3)
+    secrets = {p.name: 0 for p in places if p.field.seen_by != "all" and not p.field.holds_cards}
+    lacking = (
+        f"this needs to deal again what a seat cannot see, and {declared.name} hides more than "
+        f"cards ({', '.join(secrets)}): give register_game a function redeal(game, seat)"
+    )
+    is_lacking = bool(secrets)
+
+    @kernel
+    def redeal_cards(game: State, seat: int) -> None:
+        if is_lacking:
+            raise CardEnvsError(lacking)
+        redeal_hidden(game, seat, table, deck)
+
+    redeal = calls.get("redeal", redeal_cards)
+
+    @implements(hooks.shuffle_unseen, declared.state)
+    def shuffle_unseen(game: State, seat: int) -> None:
+        redeal(game, seat)
+        hooks.find_legal_moves(game)
+
+
+def implement_encodings(declared: Declared, calls: Calls) -> tuple[Encoding, Encoding]:
+    """Return "cards" and "moves", for the most players."""
+    head, block, write = observations.seen_fields(declared.schema)
+    if declared.observation is not None:
+        head, block, write = declared.observation, Layout(), calls["observe"]
+    move, describe = observations.move_fields(declared.moves, declared.schema.deck)
+    if declared.move_features is not None:
+        move, describe = declared.move_features, calls["describe_move"]
+    summary = observations.flattened(head, block, declared.schema.seats)
+    indices, cards = declared.moves.indices, declared.moves.cards
+    summary_size, move_size, most = summary.size, move.size, declared.most_legal_moves
+    require(
+        summary_size + most * move_size <= MAX_OBSERVATION,
+        f"{most:,} legal moves with {move_size:,} features each make an observation of more than "
+        f"{MAX_OBSERVATION:,} entries: give register_game a lower most_legal_moves",
+    )
+
+    @implements(hooks.observe, declared.state)
+    def observe(game: State, seat: int, row: Floats) -> None:
+        row[:] = 0
+        write(game, seat, row)
+
+    @implements(features.summarise, declared.state)
+    def summarise(game: State, seat: int, row: Floats) -> None:
+        observe(game, seat, row[:summary_size])
+
+    @implements(features.describe_move, declared.state)
+    def describe_move(game: State, action: int, row: Floats) -> None:
+        row[:move_size] = 0
+        describe(game, int(indices[action]), int(cards[action]), row[:move_size])
+
+    return (
+        Encoding("cards", 1, head, block, "players", declared.schema.seats, len(indices)),
+        Encoding("moves", 1, summary, move, "moves", most, most),
+    )
