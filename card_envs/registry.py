@@ -84,5 +84,5 @@ def find_game(name: object) -> Game:
     except CardEnvsError as error:
         raise CardEnvsError(
             f"{error}. A game of your own must be registered first: import its file, or on the "
-            "command line give that file, as GAME or with --game"
+            "command line give its path as GAME, or as --game if the command takes no GAME"
         ) from None
