@@ -176,7 +176,7 @@ def kill_once(command: str, delay: float, *, in_a_write: bool) -> tuple[bool, bo
     before, process = job.saved(), start(command, job.arguments)
     process.join(delay)
     while in_a_write and process.is_alive() and not scratch_files():
-        pass
+        time.sleep(0.001)
     process.kill()
     process.join()
     outcome = process.exitcode != 0, bool(scratch_files())
