@@ -87,12 +87,12 @@ class Job:
 
 JOBS = {
     "train": Job(
-        f"survive --steps 20000 {SMALL_RUN} --overwrite",
+        f"survive --steps 8000 {SMALL_RUN} --overwrite",
         points_of_the_curve,
         "survive --games 2 --out out --resume",
         "out/settings.json",
     ),
-    "exploit": Job(f"survive first --rule ranks=4 --steps 4000 {SMALL_RUN} --overwrite", set),
+    "exploit": Job(f"survive first --rule ranks=4 --steps 1000 {SMALL_RUN} --overwrite", set),
     "tournament": Job(
         "survive first last random greedy --games 2000 --workers 1 --out out",
         finished_pairings,
@@ -101,14 +101,14 @@ JOBS = {
     ),
     "eval": Job("survive first random --games 40 --replays out"),
     "record": Job("survive random --games 2000 --out out --overwrite", size_of_the_recording),
-    "balance": Job("survive --agent random --games 100 --no-styles --workers 1 --out out.html"),
+    "balance": Job("survive --agent random --games 10 --no-styles --workers 1 --out out.html"),
     "play": Job(
         "survive --opponent first --hints first --seed 0 --save out.json",
         moves_of_the_game,
         "--resume out.json --hints first --save out.json",
         "out.json",
     ),
-    "replay": Job("game.json --agent first --html out.html"),
+    "replay": Job("game.json --agent first --budget 0.01 --html out.html"),
     "bench": Job("--only batch --seconds 0.001 --chart out.png"),
 }
 
@@ -204,7 +204,10 @@ def kill_often(command: str, kills: int) -> str:
         while len(outcomes) < kills:
             delay, in_a_write = draw.uniform(0, seconds), len(outcomes) % 2 == 1
             was_running, was_writing = kill_once(command, delay, in_a_write=in_a_write)
-            outcomes += [was_writing] * was_running
+            if was_running:
+                outcomes.append(was_writing)
+            else:  # the machine has become less busy
+                seconds *= 0.8
     return f"{command}: {kills} kills, {sum(outcomes)} of them inside a write; nothing was lost"
 
 

@@ -3,7 +3,6 @@
 import functools
 import importlib
 import importlib.metadata
-import importlib.util
 import io
 import sys
 import warnings
@@ -71,8 +70,8 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_root)
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        if importlib.util.find_spec(module := f"card_experiments.cli.{name}"):
-            app.command(name, cls=_Command)(importlib.import_module(module).command)
+        module = importlib.import_module(f"card_experiments.cli.{name}")
+        app.command(name, cls=_Command)(module.command)
     return app
 
 

@@ -16,7 +16,6 @@ from card_envs.registry import GAMES
 from card_envs.ruleset import Ruleset
 from card_envs.starts import Positions, read_starts
 from card_experiments.common.printing import say
-from card_experiments.common.shell import command_line
 
 GAME_HELP = f"{', '.join(GAMES)}, or the Python file of a game of your own."
 GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP, callback=game_named)]
@@ -65,10 +64,12 @@ def read_rules(
     return read_starts(game, {"preset": preset, **read_assignments("--rule", rule)}, positions)[0]
 
 
-def point_to_replays(folder: Path | None) -> None:
+def point_to_replays(game: str, folder: Path | None) -> None:
     if folder is not None:
+        from card_experiments.replays.story import command_for  # slow to import
+
         newest = max(user_path(folder).glob("deal*.json"), key=lambda path: path.stat().st_mtime)
-        watch = command_line("card-envs", "replay", newest)
+        watch = command_for(game, "replay", newest)
         say(err, f"Replays are in {folder}, named by who won. To watch one: {watch}")
 
 

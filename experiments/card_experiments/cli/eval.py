@@ -87,4 +87,4 @@ def command(
         printing.print_evaluation(result, common.out)
     else:
         printing.print_report_card(result, common.out)
-    common.point_to_replays(replays)
+    common.point_to_replays(game, replays)

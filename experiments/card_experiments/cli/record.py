@@ -49,14 +49,14 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Play games, and save a row for each game and for each move."""
-    from card_experiments.analysis.playouts import DEFAULT_AGENT
     from card_experiments.analysis.recording import record
+    from card_experiments.replays.story import default_agent
 
     rules = read_rules(game, rule, preset, positions)
     with contextlib.redirect_stdout(sys.stderr):
         recording = record(
-            game, agents or DEFAULT_AGENT, games=games, seed=seed, out=out, overwrite=overwrite,
-            positions=positions, workers=workers, ray=ray, progress=True, **rules,
+            game, agents or default_agent(game), games=games, seed=seed, out=out, ray=ray,
+            overwrite=overwrite, positions=positions, workers=workers, progress=True, **rules,
         )  # fmt: skip
     from card_experiments.analysis.storage import count_rows
 

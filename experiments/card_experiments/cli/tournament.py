@@ -62,7 +62,7 @@ def command(
     if out is not None:
         lack = "" if user_path(out / HEAT_MAP).exists() else " A heat map needs the analysis extra."
         say(common.err, f"Results are in {out}.{lack}")
-    common.point_to_replays(replays)
+    common.point_to_replays(game, replays)
     for name, problem in result.failures.items():
         say(common.err, f"{name} is left out: {problem}", "red")
     if result.failures:
