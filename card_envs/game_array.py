@@ -16,6 +16,7 @@ from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
 
 ONLY_ROW = np.zeros(1, np.int64)
+_NO_SEED = -1
 
 
 class GameArray:
@@ -90,7 +91,7 @@ class GameArray:
 
         Among positions, the seed picks one by its remainder, and decides the shuffles to come.
         """
-        starts = self.starts if starts is None else starts
+        is_usual, starts = starts is None, self.starts if starts is None else starts
         if starts is None:
             loops.deal(self.states, rows, seeds)
         else:
@@ -98,7 +99,7 @@ class GameArray:
             self.states["stream"][rows] = [derived_seed(s, "position") for s in seeds.tolist()]
         if self.seeds is None:
             self.seeds = np.zeros(len(self), np.int64)
-        self.seeds[rows] = seeds
+        self.seeds[rows] = seeds if is_usual else _NO_SEED
         if self.is_logged:
             self.log.lengths[rows] = self._named[rows] = 0
             put_states(self._named_states, rows, take_states(self.states, rows))
@@ -126,8 +127,7 @@ class GameArray:
     def whereabouts(self, row: int) -> str:
         """A game's deal and move, as far as they are known, for an error message."""
         where, past = str(self.rules), self.history(row)
-        if self.seeds is not None:
-            seed = int(self.seeds[row])
+        if self.seeds is not None and (seed := int(self.seeds[row])) != _NO_SEED:
             start = "" if self.starts is None else f"position {seed % len(self.starts)} with "
             where += f", dealt from {start}seed {seed}"
         return where + ("" if past is None else f", after {counted(past.length, 'move')}")

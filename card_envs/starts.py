@@ -13,7 +13,7 @@ from card_envs.game_array import GameArray
 from card_envs.ruleset import Ruleset
 from card_envs.table import Table
 
-MAX_POSITIONS = 100_000
+MAX_POSITIONS, MAX_BYTES = 100_000, 2**28
 
 # Positions or tables, one of those, or a JSON file that holds one position or a list.
 Positions = Iterable[Mapping[str, Any] | Table] | Mapping[str, Any] | Table | PathLike | None
@@ -27,7 +27,7 @@ def read_starts(
         return Ruleset(game, options), None
     source = ""
     if isinstance(positions, str | os.PathLike):
-        source, positions = f" in {positions}", read_json(positions)
+        source, positions = f" in {positions}", read_json(positions, MAX_BYTES)
     given: Any = [positions] if isinstance(positions, Mapping | Table) else positions
     is_list = isinstance(given, Iterable) and not isinstance(given, str)
     require(is_list, f"positions{source} must be a list of positions, not {quoted(given)}")

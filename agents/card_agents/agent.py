@@ -24,6 +24,7 @@ class Agent(ABC):
 
     version = 1  # of a named agent's play
     is_custom = False  # whether it runs a user's code
+    module: str | None = None  # in which that code is written, so that a result can hash it
     remembers = False  # whether it needs a game's history, or keeps notes during one
     seconds_per_move = 1e-6  # stated and not timed, so that plans are the same on any machine
 
@@ -50,6 +51,8 @@ class Agent(ABC):
             before, notes = self._followed
             game.memories[0] = notes if now.continues(before) else {}
             self._followed = now, game.memories[0]
+        elif self.remembers and self.is_custom:
+            table.history()  # which says why there is none
         return game.move_name(0, self.decide(game, ONLY_ROW, self._next_seeds(ONLY_ROW))[0])
 
     def act(self, batch: Batch) -> Array:

@@ -1,6 +1,7 @@
 """From whatever a user calls an agent to the agent."""
 
 import importlib
+import inspect
 import os
 import re
 from pathlib import Path
@@ -54,6 +55,11 @@ def load_for(agent: Any, rules: Ruleset, *, encoding: str = "cards") -> Agent:
     return loaded
 
 
+def default_agent(game: str) -> str:
+    """Who plays when nobody is named: an agent that suits any rules, and moves at once."""
+    return "expert" if "expert" in makers(find_game(game).name) else "ismcts"
+
+
 def _from_text(text: str, game: str, encoding: str) -> Agent:
     name, _, settings = text.partition(":")
     if name.strip().lower() in makers(game):
@@ -62,7 +68,9 @@ def _from_text(text: str, game: str, encoding: str) -> Agent:
         checkpoint = read_checkpoint(Path(text).expanduser())
         return NetworkAgent(text, checkpoint.rules.game.name, (checkpoint,))
     if _ATTRIBUTE.fullmatch(text):
-        return _from_object(_import(text), text, game, encoding)
+        agent = _from_object(_import(text), text, game, encoding)
+        agent.module = agent.module or name
+        return agent
     raise unknown(f"{find_game(game).title} agent", text, makers(game))
 
 
@@ -100,9 +108,21 @@ def _from_object(agent: Any, name: str, game: str, encoding: str) -> Agent:
     if is_sb3_model(agent):
         return ModelAgent(name, game, agent)
     if callable(agent):
-        kind = RecurrentAgent if hasattr(agent, "initial_state") else PolicyAgent
+        kind = RecurrentAgent if _is_recurrent(agent) else PolicyAgent
         return kind(name, game, agent, getattr(agent, "encoding", encoding))
     raise CardEnvsError(
         f"{quoted(agent)} is not an agent: give a name, a checkpoint's path, a Player, a masked "
         "Stable-Baselines3 model, or a function from observations and masks to actions"
     )
+
+
+def _is_recurrent(policy: Any) -> bool:
+    if not hasattr(policy, "initial_state") or callable(policy.initial_state):
+        return False
+    try:
+        inspect.signature(getattr(policy, "forward", policy)).bind(
+            "observations", "masks", "states"
+        )
+    except TypeError:
+        return False
+    return True

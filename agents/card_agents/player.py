@@ -3,6 +3,7 @@
 import copy
 import traceback
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -36,12 +37,23 @@ class Player(ABC):
         """
 
 
+class _Seated:
+    """A player's copy for one seat of one game. Even deep copies share what the original holds."""
+
+    def __init__(self, original: Player, player: Player) -> None:
+        self.original, self.player = original, player
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Seated":
+        shared = {id(value): value for value in vars(self.original).values()}
+        return _Seated(self.original, copy.deepcopy(self.player, shared))
+
+
 class PlayerAgent(Agent):
     is_custom = remembers = True
 
     def __init__(self, name: str, game: str, player: Player) -> None:
         super().__init__(name, game)
-        self._player = player
+        self._player, self.module = player, type(player).__module__
         self.seconds_per_move = number(
             f"seconds_per_move of {name!r}", player.seconds_per_move, 1e-9, 1e6
         )
@@ -61,8 +73,8 @@ class PlayerAgent(Agent):
                 if seat not in copies:
                     player = copy.copy(self._player)
                     player.start(seat, derived_seed(hashed[place], "start") % 2**32)
-                    copies[seat] = player
-                move = copies[seat].choose(table)
+                    copies[seat] = _Seated(self._player, player)
+                move = copies[seat].player.choose(table)
             except (Exception, SystemExit) as error:
                 deed = f"failed with {type(error).__name__}: {error}{_line_of(error)}"
                 raise CardEnvsError(self._report(deed, games, row)) from error

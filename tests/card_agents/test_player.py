@@ -4,6 +4,7 @@ import copy
 import pickle
 import random
 import re
+import threading
 
 import gymnasium
 import numpy as np
@@ -72,7 +73,8 @@ def test_a_match_hides_the_true_cards_and_the_deals_seed(game):
 
 def test_a_player_plays_the_games_that_the_same_bot_does(game):
     mine, ours = (evaluate(game, a, "greedy", games=20, **SHORT[game]) for a in (First, "first"))
-    assert (mine.seats, mine.agent) == (ours.seats, {"name": "First", "custom": True})
+    assert (mine.seats, mine.agent["name"], mine.agent["custom"]) == (ours.seats, "First", True)
+    assert len(mine.agent["source_sha256"]) == 64
 
 
 def test_a_policys_state_belongs_to_one_seat_of_one_game_and_counts_forced_moves(game):
@@ -92,6 +94,7 @@ def test_results_do_not_depend_on_the_workers(agent):
     assert one == two
 
 
+@pytest.mark.filterwarnings("ignore:agent .* (was trained for|starts afresh)")
 def test_a_player_goes_wherever_an_agent_does(cli):
     short, mine = SHORT["supply"], f"{players.MODULE}:Careful"
     assert report_card("supply", Careful, games=2, **short).agent["name"] == "Careful"
@@ -107,7 +110,9 @@ def test_a_player_goes_wherever_an_agent_does(cli):
 
 
 def test_a_player_opposes_a_learner_game_after_game_and_in_a_copy(game):
-    envs = gymnasium.make_vec(f"card_envs/{game.title()}-v0", 3, opponent=Careful, **SHORT[game])
+    player = Careful()
+    player.model = threading.Lock()  # which no deep copy can take
+    envs = gymnasium.make_vec(f"card_envs/{game.title()}-v0", 3, opponent=player, **SHORT[game])
     envs.reset(seed=0)
     ended = 0
     for move in range(60):
@@ -173,6 +178,21 @@ def test_what_is_nearly_an_agent_is_told_what_it_lacks():
     ]:
         with pytest.raises(CardEnvsError, match=cause):
             evaluate("supply", agent, "greedy", games=2)
+
+
+def test_a_policy_of_two_arguments_has_no_memory_whatever_its_attributes():
+    class Stateless(Counting):
+        def __call__(self, observations, masks):
+            return masks.argmax(axis=1)
+
+    assert card_agents.load(Stateless(), "supply").choose(Table("supply")) == "play 2S"
+
+
+def test_a_memory_is_not_dropped_in_silence():
+    with pytest.raises(CardEnvsError, match="keep_history=True"):
+        card_agents.load(Counting(), "supply").choose(Batch("supply", 1).table(0))
+    with pytest.warns(UserWarning, match="'Counting' starts afresh"):
+        compare_moves("supply", "first", Counting(), games=2, playouts=1, max_turns=2)
 
 
 def test_slow_agents_say_so_and_balance_gives_them_few_games():

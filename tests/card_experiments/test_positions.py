@@ -79,6 +79,22 @@ def test_the_environments_start_every_game_from_the_positions():
         assert single.unwrapped.table().position() in BOTH and many.table(3).position() in BOTH
 
 
+def test_seeded_games_meet_each_position_from_each_seat():
+    starts = [Table("supply", seed=seed).position() for seed in range(2)]
+    env, met = gymnasium.make("card_envs/Supply-v0", positions=starts), set()
+    for seed in range(4):
+        met.add((seed % 2, env.reset(seed=seed)[1]["seat"]))
+    assert len(met) == 4
+
+
+def test_a_game_under_way_names_its_opponent_in_the_new_list():
+    env = gymnasium.make("card_envs/Supply-v0", opponent="greedy", seat=0).unwrapped
+    env.reset(seed=0)
+    env.set_opponent("random")
+    assert env.step(env.action_masks().argmax())[-1]["opponent"] == -1
+    assert env.reset()[1]["opponent"] == 0
+
+
 def test_a_recording_from_positions_finds_its_tables_again(tmp_path):
     starts = [Table("supply", seed=seed, max_turns=9) for seed in range(3)]
     record("supply", "random", games=6, positions=starts, out=tmp_path)

@@ -108,6 +108,8 @@ class LearnerGames:
                 choosers.append(seated)
             places[place] = choosers.index(seated)
         self._choosers, self._seating = choosers, places[self._seating]
+        playing = self._seating.max(axis=1)
+        self.opponent_of = np.where(playing < len(opponents), playing, NOBODY)
 
     def seed(self, rows: Array, seeds: Array) -> None:
         """Make each row's next game the one that `Table` deals from its seed."""
@@ -216,7 +218,11 @@ class LearnerGames:
 
     def _follow(self, rows: Array, seeds: Array) -> None:
         self._next_seeds[rows] = seeds
-        self._next_seats[rows] = seeds % self.rules.players
+        # A seed's remainder picks among positions, so it must not pick the seat as well.
+        starts = self._games.starts
+        self._next_seats[rows] = (
+            seeds // (1 if starts is None else len(starts)) % self.rules.players
+        )
 
     def _judge(self, rows: Array, actions: Array) -> None:
         """Deal with the actions that are no moves."""

@@ -3,6 +3,7 @@
 Winners buy expensive cards because they are rich, so counting who bought what proves nothing.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import columns
-from card_experiments.analysis.playouts import DEFAULT_AGENT, shares_after
+from card_experiments.analysis.playouts import shares_after
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.schedule import Venue
@@ -31,7 +32,7 @@ def card_values(
     game: str,
     choice: str | None = None,
     *,
-    agent: Any = DEFAULT_AGENT,
+    agent: Any = "expert",
     games: int = 2000,
     playouts: int = 2,
     seed: int | None = 0,
@@ -118,6 +119,9 @@ def _force(
 ) -> pd.DataFrame:
     if agent.remembers:
         transcript.note_histories()
+    if agent.remembers and agent.is_custom:
+        message = "starts afresh at each position: it has the history, but nothing that it kept"
+        warnings.warn(f"agent {agent.name!r} {message}", stacklevel=1)
     positions = transcript.before.take(rows, logged=agent.remembers)
     differ = np.flatnonzero(actions != instead)
     tried, seeds = (

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from card_agents.loading import default_agent
 from card_envs import CardEnvsError, Table
 from card_envs.engine.reading import read_list
 from card_envs.engine.state import States
@@ -20,7 +21,6 @@ from card_envs.seam import GameArray, table_at
 from card_envs.starts import Positions, read_starts
 from card_experiments.analysis import columns
 from card_experiments.analysis.arrays import MoveArrays, in_batches
-from card_experiments.analysis.playouts import DEFAULT_AGENT
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.schedule import Venue
@@ -132,7 +132,7 @@ class Recording:
 
 def record(
     game: str,
-    agents: Any = DEFAULT_AGENT,
+    agents: Any = None,
     *,
     positions: Positions = None,
     games: int = 1000,
@@ -182,6 +182,7 @@ def record(
 
 
 def _lineup(rules: Ruleset, agents: Any) -> tuple[Entry, ...]:
+    agents = default_agent(rules.game.name) if agents is None else agents
     given = list(agents) if isinstance(agents, list | tuple) else [agents]
     if len(given) not in (1, rules.players):
         raise CardEnvsError(

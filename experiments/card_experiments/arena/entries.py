@@ -36,7 +36,7 @@ class Member(Agent):
         self._agent, self._entry = agent, entry
         self.remembers = agent.remembers
         self.is_custom, self.seconds_per_move = agent.is_custom, agent.seconds_per_move
-        self._identity = agent.identity() | (_source_of(agent.name) if agent.is_custom else {})
+        self._identity = agent.identity() | (_source_of(agent.module) if agent.is_custom else {})
 
     def identity(self) -> dict[str, Any]:
         return dict(self._identity)
@@ -48,11 +48,10 @@ class Member(Agent):
             raise AgentFailedError(self._entry, str(error)) from error
 
 
-def _source_of(name: str) -> dict[str, str]:
-    """The hash of the file that a "module:attribute" came from."""
-    module, colon, _ = name.partition(":")
-    file = getattr(sys.modules.get(module), "__file__", None)
-    if not (colon and file and Path(file).is_file()):
+def _source_of(module: str | None) -> dict[str, str]:
+    """The hash of the file that a user's agent came from."""
+    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    if not (file and Path(file).is_file()):
         return {}
     return {"source_sha256": hashlib.sha256(Path(file).read_bytes()).hexdigest()}
 
