@@ -18,7 +18,7 @@ from card_experiments.evaluation.tournaments import tournament
 
 VERSION = 2
 CARD_SEED, ANCHOR_SEED = 0, 1
-QUICK_GAMES, SLOW_GAMES, ANCHOR_GAMES = 10_000, 200, 20_000
+QUICK_GAMES, SLOW_GAMES, ANCHOR_GAMES = 10_000, 200, 4000
 
 
 def suite(game: str, anchor_games: int) -> dict[str, Any]:

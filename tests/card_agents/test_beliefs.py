@@ -47,18 +47,30 @@ def test_the_shares_do_not_depend_on_the_true_cards(game):
     assert uneven
 
 
-def test_weighing_brings_the_redeals_nearer_to_the_true_hand(game):
+def test_weighing_brings_the_redeals_nearer_to_the_true_hand():
     gains = []
-    for seed in range(60):
-        table, weights = after(game, seed, 60)
+    for seed in range(100):
+        table, weights = after("survive", seed, 60)
         if table.to_move is not None:
             games, rival = games_of(table).one(0), 1 - table.to_move
-            worlds, shares = weighed_redeals(games, 0, 100, seed, weights)
+            worlds, shares = weighed_redeals(games, 0, 40, seed, weights)
             right = np.bitwise_count(
                 worlds.states["hands"][:, rival] & games.states["hands"][0, rival]
             )
             gains.append(shares @ right - right.mean())
     assert np.mean(gains) > 2 * np.std(gains) / len(gains) ** 0.5
+
+
+def test_the_cards_that_a_supply_player_kept_back_are_taken_to_be_weak():
+    shifts = []
+    for seed in range(60):
+        table, weights = after("supply", seed, 50)
+        if table.to_move is not None:
+            worlds, shares = weighed_redeals(games_of(table).one(0), 0, 100, seed, weights)
+            hands = worlds.states["hands"][:, 1 - table.to_move, None] >> np.arange(52) & 1
+            ranks = hands @ (np.arange(52) % 13)
+            shifts.append(shares @ ranks - ranks.mean())
+    assert np.mean(shifts) < -2 * np.std(shifts) / len(shifts) ** 0.5
 
 
 def test_without_a_history_every_redeal_is_as_likely(game):

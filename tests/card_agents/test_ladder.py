@@ -26,9 +26,11 @@ EVERY_AGENT = [
 every_agent = pytest.mark.parametrize(("game", "name"), EVERY_AGENT)
 
 
-def score(game, name, opponent, deals):
+def score(game, name, opponent, deals, **options):
     agent, rival = (card_agents.load(each, game) for each in (name, opponent))
-    return Deals.numbered(Ruleset(game), 1, range(deals)).from_every_seat(agent, rival).score
+    return (
+        Deals.numbered(Ruleset(game, options), 1, range(deals)).from_every_seat(agent, rival).score
+    )
 
 
 @every_agent
@@ -92,6 +94,20 @@ def test_a_game_does_not_depend_on_those_beside_it_nor_on_pickling(game, name):
 )
 def test_each_rung_beats_the_one_below(game, name, opponent, deals):
     assert score(game, name, opponent, deals) > 0.55
+
+
+@pytest.mark.parametrize(("game", "preset"), [("survive", "same_suit"), ("supply", "tweaks")])
+@pytest.mark.parametrize(("name", "opponent"), [("expert", "greedy"), ("ppo", "expert")])
+def test_the_rungs_keep_their_order_under_the_presets(game, preset, name, opponent):
+    assert score(game, name, opponent, 300, preset=preset) > 0.55
+
+
+def test_search_explores_alike_whatever_a_game_pays(leduc):
+    agent, table = card_agents.load("ismcts:simulations=400", leduc), Table(leduc, seed=0)
+    assert min(agent.probabilities(table).values()) > 0.1
+    for move in ("raise", "raise", "call", "raise"):
+        table.play(move)
+    assert 1 < abs(agent.value(table)) <= 13
 
 
 def test_search_finds_a_win_that_takes_a_turn_of_several_moves():

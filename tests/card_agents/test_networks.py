@@ -126,8 +126,8 @@ def test_shipped_networks_are_small():
     sizes = [
         path.stat().st_size for path in Path(card_agents.__file__).parent.rglob("*.safetensors")
     ]
-    assert len(sizes) == 4
-    assert max(sizes) < 2_000_000
+    assert len(sizes) == 8
+    assert sum(sizes) < 5_000_000
 
 
 def test_under_other_rules_ppo_plays_with_a_warning():
@@ -147,9 +147,10 @@ def test_playing_a_network_needs_no_torch():
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
-def test_a_version_1_checkpoint_still_plays_as_it_did(game):
-    agent = card_agents.load(SAMPLES / f"checkpoint-v1-{game}.safetensors", game)
-    for case in json.loads((SAMPLES / f"checkpoint-v1-{game}.json").read_text()):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_checkpoint_still_plays_as_it_did(game, version):
+    agent = card_agents.load(SAMPLES / f"checkpoint-v{version}-{game}.safetensors", game)
+    for case in json.loads((SAMPLES / f"checkpoint-v{version}-{game}.json").read_text()):
         table = Table.from_position(case["position"])
         assert agent.probabilities(table) == pytest.approx(case["probabilities"], abs=1e-5)
         assert agent.value(table) == pytest.approx(case["value"], abs=1e-5)

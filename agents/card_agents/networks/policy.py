@@ -116,8 +116,8 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
     def _assess(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
         """The log-probability of every action, and the value of every position."""
         is_traced = torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
-        if masks is not None and (is_traced or torch.compiler.is_compiling()):
-            return self._assess_padded(observations, torch.as_tensor(masks))
+        if isinstance(masks, Tensor) and (is_traced or torch.compiler.is_compiling()):
+            return self._assess_padded(observations, masks)
         positions = (
             observations
             if isinstance(observations, Positions)

@@ -38,6 +38,7 @@ from card_experiments.training.settings import (
 )
 
 LEAGUE, SELF = "league", "self"
+AN_OBJECT = " (a Python object)"
 KEYS = ("rules", "opponent", "seed", "settings", "init", "draw", "positions")
 MAY_CHANGE_ON_RESUME = ("steps", "minutes", "threads")
 POSITIONS_FILE = "positions.json"
@@ -150,9 +151,13 @@ def _read_opponent(opponent: Any, rules: Ruleset) -> tuple[str, Agent | None]:
         opponent = "greedy" if "greedy" in names(rules.game.name) else SELF
     if isinstance(opponent, str) and opponent.strip().lower() in (LEAGUE, SELF):
         return opponent.strip().lower(), None
+    if isinstance(opponent, str) and opponent.endswith(AN_OBJECT):
+        raise CardEnvsError(f"the opponent was {opponent}: pass it to train again")
     agent = load_for(opponent, rules)
-    # A user's class may call itself anything, but only its import path loads it again.
-    return opponent.strip() if isinstance(opponent, str) and agent.is_custom else agent.name, agent
+    if not agent.is_custom:
+        return agent.name, agent
+    # A user's agent may call itself anything, but only its import path loads it again.
+    return opponent.strip() if isinstance(opponent, str) else agent.name + AN_OBJECT, agent
 
 
 def _read_init(init: Any, rules: Ruleset) -> tuple[str, Weights]:

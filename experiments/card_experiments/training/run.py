@@ -59,7 +59,7 @@ class Run(BaseCallback):
         has_league = recipe.opponent is None and (settings.league or not recipe.is_self_play)
         self.league = League(rules, settings.snapshots) if has_league else None
         self._recent_scores: deque[float] = deque(maxlen=RECENT_GAMES)
-        self._is_interrupted = False
+        self._yardstick, self._is_interrupted = recipe.yardstick(), False
         # The run plays its own games. These are for whoever uses the model afterwards.
         self._env = CardVecEnv(
             rules.game.name,
@@ -185,7 +185,8 @@ class Run(BaseCallback):
 
         speed = logbook.steps / logbook.seconds
         status = f"{self.progress:.0%}, {logbook.steps:,} steps, {speed:,.0f}/s"
-        status += f", score {logbook.curve[-1]['score']:.3f}" if logbook.curve else ""
+        if logbook.curve:
+            status += f", {logbook.curve[-1]['score']:.3f} against {self._yardstick.name}"
         before, self._shown = self._shown, int(1000 * self.progress)
         self._advance(self._shown - before, status)
         if self.folder and now - self._last_save > SAVE_EVERY_SECONDS:
@@ -198,7 +199,7 @@ class Run(BaseCallback):
             seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
             numbers = range(max(games // recipe.rules.players, 1))
             deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
-            played = deals.from_every_seat(self.agent("learner"), recipe.yardstick())
+            played = deals.from_every_seat(self.agent("learner"), self._yardstick)
             score, games = played.score, played.truncated.size
         elif self._recent_scores:
             score, games = float(np.mean(self._recent_scores)), len(self._recent_scores)

@@ -19,7 +19,7 @@ def _setting(default: float, low: float, high: float, meaning: str) -> Any:
 @dataclass(frozen=True)
 class Settings:
     steps: int = _setting(
-        1_500_000, 1, MAX_STEPS, "The learner's decisions; only moves do not count."
+        1_500_000, 1, MAX_STEPS, "The learner's unforced decisions, rounded up to whole rollouts."
     )
     minutes: float = _setting(0.0, 0, 10**6, "If above 0, the run also ends after this long.")
     games: int = _setting(1024, 2, 65_536, "Games played at once. One step of all is a minibatch.")
@@ -56,7 +56,7 @@ FOR_SELF_PLAY = Settings(
     width=128, sample=0.35,
 )  # fmt: skip
 # A user's game may turn on bluffing, where self-play with little entropy goes round in circles.
-FOR_UNKNOWN_GAMES = {"entropy": 0.1, "final_entropy": 0.03}
+FOR_UNKNOWN_GAMES = {"entropy": 0.15, "final_entropy": 0.04}
 # Large steps would first undo what a trained network knows.
 FOR_INIT = {"learning_rate": 5e-4, "final_learning_rate": 2e-5, "entropy": 0.01}
 

@@ -62,6 +62,18 @@ def test_a_finished_run_that_goes_on_extends_its_curve(run):
     assert after[-1].startswith("512,")
 
 
+def test_a_users_opponent_is_not_taken_for_the_bot_of_its_name(tmp_path):
+    def expert(observations, masks):
+        return masks.argmax(axis=1)
+
+    train("supply", opponent=expert, steps=64, settings=SMALL, out=tmp_path)
+    with pytest.raises(CardEnvsError, match="pass it to train again"):
+        train("supply", steps=128, out=tmp_path, resume=True)
+    assert (
+        train("supply", opponent=expert, steps=128, out=tmp_path, resume=True).num_timesteps == 128
+    )
+
+
 def test_two_runs_never_share_a_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(folder, "RUNS", tmp_path)
     with RunFolder.claimed_anew("supply") as first, RunFolder.claimed_anew("supply") as second:

@@ -29,6 +29,7 @@ def test_self_play_learns_a_users_game_in_points(leduc, tmp_path):
 def test_each_decision_is_credited_with_its_own_seats_return():
     drawn = {"players": "2..5", "hand_size": "3..4", "ranks": "6..7"}
     request = {"game": "survive", "opponent": "self", "draw": drawn, "settings": {"games": 64}}
+    request["rules"] = {"preset": "same_suit"}  # or nearly every game would be drawn
     practice = Practice(check_request(request), [], np.ones(1), seed=0)
     weights = card_agents.load("ppo:version=1", "survive").checkpoints[0].weights
     turns = [practice.step(weights) for _ in range(150)]
@@ -41,7 +42,7 @@ def test_each_decision_is_credited_with_its_own_seats_return():
                 assert [targets[i, row] for i, _ in waiting] == pytest.approx(
                     [returns[s] for _, s in waiting], abs=1e-6
                 )
-                checked |= {seat for _, seat in waiting if returns[seat] > 0}
+                checked |= {seat for _, seat in waiting if returns[seat] != 0}
                 waiting = []
     assert checked == set(range(5))
 

@@ -170,7 +170,7 @@ def test_a_time_limit_ends_a_run():
     assert model.num_timesteps < 10**7
 
 
-@pytest.mark.parametrize("path", sorted(RECIPES.glob("ppo-*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(RECIPES.glob("ppo*.toml")), ids=lambda path: path.stem)
 def test_each_shipped_network_was_made_by_its_recipe(path, monkeypatch):
     monkeypatch.chdir(RECIPES.parents[1])
     recipe = check_request(read_request(path))

@@ -10,6 +10,7 @@ from card_agents.kit import Moves
 from card_envs.engine import loops
 from card_envs.engine.cards import DECK, NO_CARD, SUITS
 from card_envs.engine.notation import CARD_NAMES
+from card_envs.engine.state import GAME_OVER
 from card_envs.games.survive.rules import supported_by
 from card_envs.seam import GameArray
 
@@ -35,7 +36,9 @@ def recall(
     undealt = SUITS * rules["ranks"] - rules.players * rules["hand_size"]
     for number, turn in reversed(list(enumerate(_turns(worlds, moves)))):
         hands[:, turn.seat] |= turn.played
-        if turn.seat != seat:
+        if int(hands[0, turn.seat]).bit_count() > rules["hand_size"] + 1:
+            return  # the moves began at a position that no deal gives
+        if turn.seat != seat and turn.moves:
             past = worlds.take(worlds.rows)
             states = past.states
             states["hands"], states["pools"][:, : rules.players] = hands, turn.pools
@@ -68,4 +71,6 @@ def _turns(worlds: GameArray, moves: Moves) -> list[PastTurn]:
         shown |= played
         turns.append(PastTurn(seat, names, played, *before))
     now = worlds.states[0]
+    if turns and now["to_move"] not in (turns[-1].seat, GAME_OVER):  # it has drawn, and no more
+        turns.append(PastTurn(int(now["to_move"]), [], 0, pools, common, int(now["discards"])))
     return turns if shown == now["common"] | now["discards"] | now["pools"].sum() else []
