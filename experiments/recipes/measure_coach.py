@@ -38,6 +38,10 @@ def replay_of(start: Table, end: Table) -> Replay:
     return Replay(start, [move for _, move in end.history()])
 
 
+def mistakes_of(start: Table, end: Table, options: argparse.Namespace) -> pd.DataFrame:
+    return review(replay_of(start, end), agent=options.judge, budget=options.budget).mistakes
+
+
 def deals(options: argparse.Namespace) -> Iterator[tuple[Table, Table, random.Random]]:
     for seed in itertools.count(options.seed * 1_000_000):
         yield *(Table(options.game, seed=seed) for _ in range(2)), random.Random(seed)
@@ -59,7 +63,7 @@ def endgame(options: argparse.Namespace) -> None:
             table.play(luck.choice(moves))
         if planted is None:
             continue
-        found = review(replay_of(start, table), budget=options.budget).mistakes
+        found = mistakes_of(start, table, options)
         first += list(found["step"][:1]) == [planted]
         wronged += int(((found["step"] >= begun) & (found["step"] != planted)).sum())
         if list(found["step"][:1]) != [planted]:
@@ -86,7 +90,7 @@ def midgame(options: argparse.Namespace) -> None:
             continue
         table.play(moves[1])
         play(table, agent.choose)
-        found = review(replay_of(start, table), budget=options.budget).mistakes
+        found = mistakes_of(start, table, options)
         hits += step in list(found["step"][:3])
         costs.append(loss)
         if len(costs) == options.games:
@@ -160,6 +164,7 @@ if __name__ == "__main__":
     parser.add_argument("--game", default="survive")
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--players", default="expert", help="the agent that plays the games")
+    parser.add_argument("--judge", help="of the planted blunders; by default the strongest")
     parser.add_argument("--budget", type=float, default=REVIEW_SECONDS)
     parser.add_argument("--playouts", type=int, default=200, help="of each chance, in calibration")
     parser.add_argument("--seed", type=int, default=7)
