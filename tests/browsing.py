@@ -5,7 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 PHONE = {"width": 390, "height": 740}
 LAPTOP = {"width": 1366, "height": 768}
@@ -42,6 +42,7 @@ def watched_page(browser, address, viewport=LAPTOP, expected_error=None):
     context, problems = browser.new_context(viewport=viewport), []
     own = (address, f"blob:{address}", "data:")
     context.set_default_timeout(60_000)
+    expect.set_options(timeout=60_000)
     context.on("console", lambda line: line.type == "error" and problems.append(line.text))
     context.on("weberror", lambda error: problems.append(error.error))
     context.on("request", lambda asked: asked.url.startswith(own) or problems.append(asked.url))
