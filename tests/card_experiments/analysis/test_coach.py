@@ -7,6 +7,7 @@ import pytest
 
 import card_agents
 from card_agents.endgames import solve
+from card_agents.games import kit_for
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_envs.seam import games_of
@@ -14,6 +15,7 @@ from card_experiments.analysis import advise, chances, review
 from card_experiments.analysis.judging import judge
 from card_experiments.replays import Replay
 from tests.positions import supply_position, survive_position
+from tests.scenes import VARIANTS, random_game
 
 VIEW = {"game": "survive", "hands": ["7h 10s 2c", 5], "common": "9h", "pools": ["3h", ""]}
 QUICK = {"budget": 0.1}
@@ -103,9 +105,7 @@ def test_hidden_cards_are_weighed_by_how_the_opponent_has_played():
     found = {True: 0, False: 0}
     judging = judge.Judge(Ruleset("survive"), None, 0, 1)
     for seed in range(20):
-        table = played(
-            Table("survive", seed=seed), "ppo", lambda t: len(t.history()) >= 30 and t.to_move == 0
-        )
+        table = played(Table("survive", seed=seed), "ppo", lambda t: len(t.history()) == 30)
         true_hand = games_of(table).states["hands"][0, 1]
         for weighed in found:
             deals, _ = judging.deals(judge.Spot.at(table, 0), 200, "test", weighed)
@@ -193,3 +193,15 @@ def test_a_users_game_is_played_replayed_advised_and_reviewed(cli, leduc, tmp_pa
 def test_bad_input_is_refused(call, message):
     with pytest.raises(CardEnvsError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("game", "options"), VARIANTS[:3])
+def test_no_seat_recalls_a_turn_with_more_cards_than_the_rules_allow(game, options):
+    """The judge also weighs deals for seats that wait, which no agent does."""
+    recall, generator = kit_for(game).recall, np.random.default_rng(0)
+    for table in random_game(game, **options)[0][:-1][:60]:
+        for seat in range(table.players):
+            worlds = games_of(table.redeal(seat, seed=0))
+            for turn, _ in recall(worlds, table.history(), seat, generator):
+                hand = turn.states["hands"][0, turn.states["to_move"][0]]
+                assert np.bitwise_count(hand) <= table.rules["hand_size"] + 1

@@ -196,8 +196,7 @@ class Judge:
         """
         seed = derived_seed(self._seed, purpose, spot.place)
         luck = branch_seeds(np.array([seed]), "play-outs", count)[0]
-        is_mover = spot.games.to_move(ONLY_ROW)[0] == spot.seat
-        if weighed and self._network is not None and spot.has_history and is_mover:
+        if weighed and self._network is not None and spot.has_history:
             among = _WEIGHED * count
             games = likely_redeals(spot.games, 0, count, seed, self._network, among, seat=spot.seat)
             return games, luck
