@@ -40,7 +40,7 @@ chosen_browser = firefox if os.environ.get("CARD_ENVS_BROWSER") == "firefox" els
 def watched_page(browser, address, viewport=LAPTOP, expected_error=None):
     """A page that must log no other error, and ask for nothing outside `address`."""
     context, problems = browser.new_context(viewport=viewport), []
-    own = (address, f"blob:{address}", "data:")
+    own = (address, "data:")
     context.set_default_timeout(60_000)
     expect.set_options(timeout=60_000)
     context.on("console", lambda line: line.type == "error" and problems.append(line.text))

@@ -130,7 +130,6 @@ def create_app(host: Host, games: OpenGames) -> FastAPI:
     @app.get("/api/setup")
     def setup() -> State:
         return {
-            "game": host.rules.game.name,
             "title": host.rules.game.title,
             "variant": str(host.rules),
             "players": host.rules.players,

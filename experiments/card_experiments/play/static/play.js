@@ -96,9 +96,11 @@ function receive(next) {
   if (state.turn === "theirs") replyTimer = setTimeout(reply, byId("pace").value);
 }
 
+/** A link that fails says nothing, so the file is asked for first. */
 async function download() {
-  const file = await (await request(`games/${state.id}/replay`)).blob();
-  make("a", "", { href: URL.createObjectURL(file), download: `${setup.game}.json` }).click();
+  const path = `games/${state.id}/replay`;
+  await request(path);
+  make("a", "", { href: `api/${path}`, download: "" }).click();
 }
 
 /** The server keeps the page that it has made, so it is fetched twice and made once. */
