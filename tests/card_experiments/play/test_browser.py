@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from urllib.request import urlretrieve
 
 import pytest
 import uvicorn
@@ -110,7 +111,10 @@ def test_a_whole_game_by_clicking(browser, game, tmp_path):
         assert re.search("won|Drawn", page.inner_text("#prompt"))
         with page.expect_download() as download:
             page.click("#download")
-        replay = Replay.load(download.value.path())
+        if browser.browser_type.name == "firefox":  # its driver does not find the file
+            replay = Replay.load(urlretrieve(download.value.url, tmp_path / "game.json")[0])
+        else:
+            replay = Replay.load(download.value.path())
         assert replay.table().to_move is None and len(replay.moves) == len(log(page))
     (kept,) = tmp_path.glob("runs/play/*.json")
     assert Replay.load(kept).moves == replay.moves
