@@ -36,7 +36,7 @@ def test_the_rivals_last_turn_is_recalled_as_it_stood(options):
 
 def test_the_shares_do_not_depend_on_the_true_cards(game):
     uneven = 0
-    for moves in range(40, 70, 6):
+    for moves in range(25, 55, 6):
         table, weights = after(game, 1, moves)
         true, twin = (games_of(table).one(0) for _ in range(2))
         twin.redeal(ONLY_ROW, twin.to_move(ONLY_ROW), np.array([moves]))
@@ -44,6 +44,10 @@ def test_the_shares_do_not_depend_on_the_true_cards(game):
         (_, shares), (_, same) = (weighed_redeals(g, 0, 20, 5, weights) for g in (true, twin))
         assert np.array_equal(shares, same) and shares.sum() == pytest.approx(1)
         uneven += shares.std() > 0
+        champion = card_agents.load("champion:simulations=16", game)
+        assert champion.decide(true, ONLY_ROW, ONLY_ROW) == champion.decide(
+            twin, ONLY_ROW, ONLY_ROW
+        )
     assert uneven
 
 

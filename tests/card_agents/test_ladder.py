@@ -53,7 +53,8 @@ def test_no_agent_uses_what_its_seat_cannot_see(game, situation):
     rng = random.Random(0)
     tables = [table for table in sample_tables(game, situation) if table.to_move is not None]
     for name in [name for its_game, name in EVERY_AGENT if its_game == game]:
-        for table in tables[:4]:
+        for played in tables[:4]:
+            table = Table.from_position(played.position())  # like its twin, it has no history
             twin = look_alike(table, table.to_move, rng)
             one, other = (card_agents.load(name, game, seed=5) for _ in range(2))
             assert one.choose(table) == other.choose(twin), name

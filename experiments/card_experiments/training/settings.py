@@ -19,7 +19,7 @@ def _setting(default: float, low: float, high: float, meaning: str) -> Any:
 @dataclass(frozen=True)
 class Settings:
     steps: int = _setting(
-        1_500_000, 1, MAX_STEPS, "The learner's unforced decisions, rounded up to whole rollouts."
+        2_400_000, 1, MAX_STEPS, "The learner's unforced decisions, rounded up to whole rollouts."
     )
     minutes: float = _setting(0.0, 0, 10**6, "If above 0, the run also ends after this long.")
     games: int = _setting(1024, 2, 65_536, "Games played at once. One step of all is a minibatch.")
@@ -50,10 +50,10 @@ class Settings:
         return settings
 
 
-# Self-play runs for longer, so it starts from a larger network and steadier steps.
+# Self-play runs for longer, so it starts from a larger network, and looks further ahead.
 FOR_SELF_PLAY = Settings(
-    steps=15_000_000, games=2048, final_learning_rate=2e-5, final_entropy=0.003, gae_lambda=0.85,
-    width=128, sample=0.35,
+    steps=15_000_000, rollout=32, final_learning_rate=2e-5, final_entropy=0.003, gae_lambda=0.95,
+    width=128, move_width=64, sample=0.35,
 )  # fmt: skip
 # A user's game may turn on bluffing, where self-play with little entropy goes round in circles.
 FOR_UNKNOWN_GAMES = {"entropy": 0.15, "final_entropy": 0.04}
