@@ -93,6 +93,8 @@ def midgame(options: argparse.Namespace) -> None:
         found = mistakes_of(start, table, options)
         hits += step in list(found["step"][:3])
         costs.append(loss)
+        listed = found[["step", "loss", "proven"]].round(2).to_numpy().tolist()
+        print(f"{loss:.2f} planted at {step}; listed: {listed}", file=sys.stderr)
         if len(costs) == options.games:
             break
     print(
