@@ -37,7 +37,8 @@ def test_the_rivals_last_turn_is_recalled_as_it_stood(options):
 def test_the_shares_do_not_depend_on_the_true_cards(game):
     uneven = 0
     for moves in range(25, 55, 6):
-        table, weights = after(game, 1, moves)
+        table, weights = after(game, 1, moves, **({"health": 60} if game == "supply" else {}))
+        assert table.to_move is not None
         true, twin = (games_of(table).one(0) for _ in range(2))
         twin.redeal(ONLY_ROW, twin.to_move(ONLY_ROW), np.array([moves]))
         assert twin.states.tobytes() != true.states.tobytes()
