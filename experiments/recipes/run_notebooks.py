@@ -25,7 +25,7 @@ HEADING = "## Findings\n\n"
 def execute(path: Path) -> nbformat.NotebookNode:
     notebook: nbformat.NotebookNode = nbformat.read(path, as_version=4)
     resources = {"metadata": {"path": path.parent}}
-    NotebookClient(notebook, timeout=600, record_timing=False, resources=resources).execute()
+    NotebookClient(notebook, timeout=1800, record_timing=False, resources=resources).execute()
     return notebook
 
 

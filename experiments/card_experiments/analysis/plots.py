@@ -25,7 +25,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#222222", "#cc79a7", "#e69f00", "#
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", "-.", ":")
 _MOST_MARKED, _MOST_PANELS, _MOST_LABELS = 40, 24, 200
-_LABEL_WIDTH = 32
+_LABEL_WIDTH, _INCHES_A_LINE = 32, 0.17
 _LETTERS_AN_INCH = 5.5  # of the figure's width, so that labels take under half of it
 
 
@@ -88,9 +88,11 @@ def canvas(
 ) -> tuple[Plot, list[Axes]]:
     columns = 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)
-    is_small = panels > 1 or width > 0
-    height = 0.9 + len(names) * (0.14 + 0.07 * series) if names else 3.6 - 0.8 * is_small
+    height = 2.8 if panels > 1 or width else 3.6
     width = width or 5.6 + 1.6 * columns
+    if names:
+        lines = max(_wrapped(name, width).count("\n") + 1 for name in names)
+        height = 0.9 + len(names) * max(0.14 + 0.07 * series, _INCHES_A_LINE * lines)
     figure = Plot(figsize=(width, 0.8 + rows * height), layout="constrained")
     grid = figure.subplots(
         rows, columns, squeeze=False, sharex=shared, sharey=shared or bool(names)
@@ -127,8 +129,8 @@ def draw(
         else:
             _line(axes, parts[label].sort_values(x), x, y, look)
     if names:
-        letters = min(_LABEL_WIDTH, round(_LETTERS_AN_INCH * _inches_across(axes.figure)))
-        axes.set_yticks(range(len(names)), [textwrap.fill(name, letters) for name in names])
+        width = _inches_across(axes.figure)
+        axes.set_yticks(range(len(names)), [_wrapped(name, width) for name in names])
         axes.set_ylim(len(names) - 0.5, -0.5)
     is_whole = not names and pd.api.types.is_integer_dtype(rows[x])
     label_ticks(axes, is_whole=is_whole, percent=percent, sideways=bool(names))
@@ -162,6 +164,10 @@ def finish(figure: Plot, title: str, series: list[str], shown: Collection[str] =
     for text in figure.findobj(Text):
         text.set_parse_math(False)  # a $ in a user's name is not a formula
     return figure
+
+
+def _wrapped(name: str, figure_inches: float) -> str:
+    return textwrap.fill(name, min(_LABEL_WIDTH, round(_LETTERS_AN_INCH * figure_inches)))
 
 
 def _inches_across(figure: Figure | SubFigure) -> float:
