@@ -103,6 +103,10 @@ def test_the_rungs_keep_their_order_under_the_presets(game, preset, name, oppone
     assert score(game, name, opponent, 300, preset=preset) > 0.55
 
 
+def test_expert_beats_greedy_under_the_fair_preset(game):
+    assert score(game, "expert", "greedy", 1000, preset="fair") > 0.55
+
+
 def test_search_explores_alike_whatever_a_game_pays(leduc):
     agent, table = card_agents.load("ismcts:simulations=400", leduc), Table(leduc, seed=0)
     assert min(agent.probabilities(table).values()) > 0.1

@@ -24,4 +24,7 @@ OPTIONS = (
     Option("bonus_money", 0, "Seat 1's money pool starts at this on its first turn.", 0, 20),
 )
 
-PRESETS = {"tweaks": {"jack_picks": True, "jack_value": 10, "queen_value": 10}}
+PRESETS: dict[str, dict[str, int]] = {
+    "tweaks": {"jack_picks": True, "jack_value": 10, "queen_value": 10},
+    "fair": {"bonus_health": 5, "bonus_money": 1},
+}

@@ -16,7 +16,10 @@ OPTIONS = (
     Option("ranks", 13, "The deck keeps this many of its lowest ranks.", 2, 13),
 )
 
-PRESETS = {"same_suit": {"cover_same_suit": True}}
+PRESETS: dict[str, dict[str, int]] = {
+    "same_suit": {"cover_same_suit": True},
+    "fair": {"cover_same_suit": True, "pair_to_change": True, "common_places": 1},
+}
 
 
 def check_options(options: Options) -> None:
