@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declared.mistakes import failure
 from card_envs.engine import loops
 from card_envs.engine.move_log import NO_LOG
 from card_envs.engine.notation import CARD_NAMES
@@ -21,6 +20,7 @@ from card_envs.engine.state import Array, States, copy_states
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import CardEnvsError, whole_number
 from card_envs.game_array import ONLY_ROW
+from card_envs.own_games.mistakes import failure
 from card_envs.registry import Game, find_game
 from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset

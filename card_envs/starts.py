@@ -8,9 +8,9 @@ from typing import Any
 from card_envs.engine.reading import require
 from card_envs.engine.state import States
 from card_envs.errors import CardEnvsError, quoted
-from card_envs.files import PathLike, read_json
 from card_envs.game_array import GameArray
 from card_envs.ruleset import Ruleset
+from card_envs.storage.files import PathLike, read_json
 from card_envs.table import Table
 
 MAX_POSITIONS, MAX_BYTES = 100_000, 2**28

@@ -17,8 +17,8 @@ from card_envs.game_array import ONLY_ROW, GameArray
 from card_envs.registry import find_game
 from card_envs.rendering.modes import MODES, picture
 from card_envs.rendering.phrases import listed
+from card_envs.rendering.plain_text import in_words
 from card_envs.rendering.viewpoint import Observer, Viewpoint
-from card_envs.rendering.words import in_words
 from card_envs.ruleset import Rules, Ruleset
 
 POSITION_VERSION = 1

@@ -1,18 +1,5 @@
 """All that a user's own game is written with: see docs/toolkit.md."""
 
-from card_envs.declared.fields import State, card_set, choice, flag, number, one_card, pile
-from card_envs.declared.piles import (
-    cards_in,
-    draw,
-    draw_cards,
-    pile_size,
-    put_on_top,
-    random_below,
-    random_card,
-    shuffle,
-    take_all,
-    top_card,
-)
 from card_envs.engine.cards import (
     ACE,
     ACES,
@@ -52,6 +39,19 @@ from card_envs.engine.notation import card_names
 from card_envs.engine.options import Option
 from card_envs.engine.reading import cards_named
 from card_envs.engine.state import GAME_OVER
+from card_envs.own_games.fields import State, card_set, choice, flag, number, one_card, pile
+from card_envs.own_games.piles import (
+    cards_in,
+    draw,
+    draw_cards,
+    pile_size,
+    put_on_top,
+    random_below,
+    random_card,
+    shuffle,
+    take_all,
+    top_card,
+)
 
 __all__ = [
     "ACE", "ACES", "CLUB", "CLUBS", "DIAMOND", "DIAMONDS", "FULL_DECK", "GAME_OVER", "HEART",

@@ -60,7 +60,7 @@ leduc() {
 lowest() {
     local python
     python=$(find_python 3.11)
-    "$python" interop/lowest.py | grep -v '^torch==' >"$scratch/lowest.txt"
+    "$python" interop/lowest_versions.py | grep -v '^torch==' >"$scratch/lowest.txt"
     prepare_with_torch lowest --constraint "$scratch/lowest.txt" --editable '.[dev]'
     # A cache of its own: two versions of numba would evict each other's.
     CARD_ENVS_CACHE=$bin/../kernels PATH=$bin:$PATH "$bin/python" -m pytest -q ${TESTS:-}

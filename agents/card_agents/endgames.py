@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Self
 
-from card_agents.games import kit_for
-from card_agents.kit import Solving
+from card_agents.games import knowledge_of
+from card_agents.knowledge import Solving
 from card_envs import CardEnvsError, Table
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.state import Array, States
@@ -22,7 +22,7 @@ class Solver:
 
     @classmethod
     def for_rules(cls, rules: Ruleset, budget: int = MAX_POSITIONS) -> Self | None:
-        solving = kit_for(rules.game.name).solving
+        solving = knowledge_of(rules.game.name).solving
         return cls(solving, rules, budget) if solving and rules.players == 2 else None
 
     def applies(self, states: States, rows: Array) -> Array:

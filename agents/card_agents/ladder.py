@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.agent import Agent
-from card_agents.games import kit_for
+from card_agents.games import knowledge_of
 from card_agents.networks.agent import NetworkAgent, shipped
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.scripted.bot import Bot
@@ -31,20 +31,23 @@ SETTINGS: dict[str, dict[str, Callable[[str, str], object]]] = {
 @functools.cache
 def makers(game: str) -> dict[str, list[Maker]]:
     """For each name, the maker of each version, from the first."""
-    kit = kit_for(game)
+    knowledge = knowledge_of(game)
     found: dict[str, list[Maker]] = {
         **{name: [functools.partial(TrivialAgent, pick=pick)] for name, pick in PICKS.items()},
-        **{name: [functools.partial(Bot, styles=[style])] for name, style in kit.styles.items()},
-        "expert": [functools.partial(Bot, styles=styles) for styles in kit.experts],
+        **{
+            name: [functools.partial(Bot, styles=[style])]
+            for name, style in knowledge.styles.items()
+        },
+        "expert": [functools.partial(Bot, styles=styles) for styles in knowledge.experts],
         "ismcts": [SearchAgent],
         "ppo": [],
         "champion": [],
     }
-    for version, effort in enumerate(kit.champions, 1):
-        assert kit.weights
+    for version, effort in enumerate(knowledge.champions, 1):
+        assert knowledge.weights
         champion = functools.partial(Champion, effort=effort)
-        found["ppo"].append(_with_weights(NetworkAgent, kit.weights, version))
-        found["champion"].append(_with_weights(champion, kit.weights, version))
+        found["ppo"].append(_with_weights(NetworkAgent, knowledge.weights, version))
+        found["champion"].append(_with_weights(champion, knowledge.weights, version))
     return {name: versions for name, versions in found.items() if versions}
 
 

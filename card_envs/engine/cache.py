@@ -23,7 +23,7 @@ import platformdirs
 from numba.core import caching, compiler, serialize
 
 from card_envs.errors import CardEnvsError
-from card_envs.files import write_file
+from card_envs.storage.files import write_file
 
 _DEFINES_KERNELS = re.compile(rb"^ *@(kernel|entry_point|hook|implements)\b", re.MULTILINE)
 _IMPORTS = re.compile(rb"^from (card_\w+[\w.]*) import \(?([\w, ]*)", re.MULTILINE)

@@ -10,9 +10,9 @@ import sys
 from typing import Any
 
 import card_agents
-from card_envs.files import write_file
 from card_envs.registry import GAMES
 from card_envs.ruleset import Ruleset
+from card_envs.storage.files import write_file
 from card_experiments.evaluation.suite import SUITES
 from card_experiments.evaluation.tournaments import tournament
 

@@ -26,7 +26,7 @@ import pyarrow.parquet as pq
 import safetensors.numpy
 from PIL import Image
 
-from card_envs import checksums
+from card_envs.storage import checksums
 from card_experiments.analysis import Recording
 from card_experiments.cli.app import main as card_envs
 from card_experiments.replays import Replay

@@ -1,6 +1,7 @@
 import pytest
 
-from card_envs import CardEnvsError, checksums
+from card_envs import CardEnvsError
+from card_envs.storage import checksums
 
 BLANK = checksums.BLANK.encode()
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from card_envs import CardEnvsError
-from card_envs.files import read_bytes, replacing, write_file
-from card_envs.outputs import claim_file, claim_folder, claim_new_file, claim_new_folder
+from card_envs.storage.files import read_bytes, replacing, write_file
+from card_envs.storage.outputs import claim_file, claim_folder, claim_new_file, claim_new_folder
 
 
 @pytest.fixture(autouse=True)
@@ -123,8 +123,8 @@ def test_a_failed_write_leaves_the_old_file():
 
 KILLED = """
 import sys
-from card_envs.files import replacing
-from card_envs.outputs import claim_file, claim_folder
+from card_envs.storage.files import replacing
+from card_envs.storage.outputs import claim_file, claim_folder
 with claim_file("a[1].txt") as file, claim_folder("run", "run", []) as run:
     with replacing(file) as one, replacing(run / "logs/1.json") as other:
         one.touch(), other.touch()

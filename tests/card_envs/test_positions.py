@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from card_envs import CardEnvsError, Table
-from card_envs.files import read_json
+from card_envs.storage.files import read_json
 from tests.card_envs.playouts import EVERY_SITUATION, GAMES, REFERENCES, sample_tables
 from tests.reference.cards import canonical
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from card_envs.outputs import claim_file, claim_folder
+from card_envs.storage.outputs import claim_file, claim_folder
 from card_experiments.cli.app import build_app
 from tests.card_experiments import policies
 

@@ -1,9 +1,9 @@
 """What the agents know of each game: its bots, solver, search budgets and weights."""
 
-from card_agents.games.supply.kit import KIT as SUPPLY
-from card_agents.games.survive.kit import KIT as SURVIVE
-from card_agents.kit import Kit
+from card_agents.games.supply.knowledge import KNOWLEDGE as SUPPLY
+from card_agents.games.survive.knowledge import KNOWLEDGE as SURVIVE
+from card_agents.knowledge import Knowledge
 
 
-def kit_for(game: str) -> Kit:
-    return {"survive": SURVIVE, "supply": SUPPLY}.get(game, Kit())
+def knowledge_of(game: str) -> Knowledge:
+    return {"survive": SURVIVE, "supply": SUPPLY}.get(game, Knowledge())

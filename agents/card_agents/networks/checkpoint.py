@@ -10,11 +10,12 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from card_agents.networks.network import Weights
-from card_envs import CardEnvsError, checksums
+from card_envs import CardEnvsError
 from card_envs.engine.reading import require
 from card_envs.errors import one_of, quoted
-from card_envs.files import PathLike, read_bytes, reading, write_file
 from card_envs.ruleset import Ruleset
+from card_envs.storage import checksums
+from card_envs.storage.files import PathLike, read_bytes, reading, write_file
 
 FORMAT_VERSION = 2
 FILE_NAME = "agent.safetensors"

@@ -6,7 +6,7 @@ the seat's view and the public moves go into that, never the true cards.
 
 import numpy as np
 
-from card_agents.games import kit_for
+from card_agents.games import knowledge_of
 from card_agents.networks.network import Weights
 from card_envs.engine import hooks, loops
 from card_envs.engine.jit import entry_point
@@ -36,11 +36,11 @@ def weighed_redeals(
 ) -> tuple[GameArray, Array]:
     """Redeals from the view of `seat`, by default the mover, and their shares, which sum to 1.
 
-    The shares are even where the game's history is not known, or its kit cannot recall turns.
+    The shares are even where the game's history is not known, or its knowledge cannot recall turns.
     """
     seat = int(games.states["to_move"][row]) if seat is None else seat
     worlds, evidence = redeals(games, row, count, seed, seat), np.zeros(count)
-    recall, history = kit_for(games.rules.game.name).recall, games.history(row)
+    recall, history = knowledge_of(games.rules.game.name).recall, games.history(row)
     if recall and history is not None:
         generator = np.random.default_rng(derived_seed(seed, "recall"))
         for turn, moves in recall(worlds, history.moves(), seat, generator):

@@ -11,7 +11,7 @@ import numpy as np
 
 from card_agents.agent import Agent
 from card_agents.endgames import Solver
-from card_agents.kit import Effort
+from card_agents.knowledge import Effort
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import (

@@ -10,7 +10,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.games import kit_for
+from card_agents.games import knowledge_of
 from card_agents.scripted.bot import appeal, best_move, style_now, style_table
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, kernel
@@ -187,11 +187,13 @@ class SearchAgent(Agent):
         rollouts: str | None = None,
     ) -> None:
         super().__init__(name, game)
-        kit = kit_for(self.game)
-        bots = {name: [style] for name, style in kit.styles.items()}
-        if kit.experts:
-            bots["expert"] = list(kit.experts[0])  # a later one would change this version's play
-        rollouts = one_of("rollout bot", rollouts or kit.rollout_bot, [*bots, "random"])
+        knowledge = knowledge_of(self.game)
+        bots = {name: [style] for name, style in knowledge.styles.items()}
+        if knowledge.experts:
+            bots["expert"] = list(
+                knowledge.experts[0]
+            )  # a later one would change this version's play
+        rollouts = one_of("rollout bot", rollouts or knowledge.rollout_bot, [*bots, "random"])
         self._guides: Guides = UNGUIDED
         if bots:
             ranking = style_table(bots["expert"])

@@ -10,7 +10,7 @@ from card_envs.games.supply.options import OPTIONS, PRESETS
 from card_envs.games.supply.positions import read_position, write_position
 from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
 from card_envs.games.supply.state import END_ACTION, MOVE_NAMES, STATE
-from card_envs.registration import register_game
+from card_envs.own_games.registration import register_game
 from card_envs.rendering.viewpoint import Looks, Viewpoint
 
 

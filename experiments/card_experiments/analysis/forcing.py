@@ -19,9 +19,9 @@ from card_envs.errors import one_of, whole_number
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import columns
 from card_experiments.analysis.playouts import shares_after
+from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry
-from card_experiments.arena.schedule import Venue
 from card_experiments.arena.transcripts import Logging, Transcript
 
 MAX_GAMES, MAX_PLAYOUTS = 200_000, 100

@@ -14,16 +14,16 @@ from card_envs.engine.reading import read_list
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import whole_number
-from card_envs.files import PathLike, user_path
-from card_envs.outputs import claim_folder
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at
 from card_envs.starts import Positions, read_starts
+from card_envs.storage.files import PathLike, user_path
+from card_envs.storage.outputs import claim_folder
 from card_experiments.analysis import columns
 from card_experiments.analysis.arrays import MoveArrays, in_batches
+from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
-from card_experiments.arena.schedule import Venue
 from card_experiments.arena.transcripts import Logging, Played, transcripts
 from card_experiments.common.extras import require_extra
 

@@ -11,9 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from card_envs import CardEnvsError, checksums
+from card_envs import CardEnvsError
 from card_envs.errors import quoted
-from card_envs.files import replacing
+from card_envs.storage import checksums
+from card_envs.storage.files import replacing
 
 VERSION = 2  # which added the checksum, and to the description its columns and any positions
 TABLES = ("games", "moves")

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from card_envs.engine.state import Array
-from card_envs.files import PathLike, write_file
-from card_envs.outputs import claim_folder
 from card_envs.seam import table_at
+from card_envs.storage.files import PathLike, write_file
+from card_envs.storage.outputs import claim_folder
 from card_experiments.arena.entries import Member
 from card_experiments.arena.jobs import Job
 from card_experiments.arena.outcomes import half_points

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from card_experiments.arena.chunking import Schedule
 from card_experiments.arena.jobs import Counts, Job
-from card_experiments.arena.schedule import Schedule
 
 
 @dataclass

@@ -12,10 +12,10 @@ from card_envs.engine import loops
 from card_envs.engine.move_log import History
 from card_envs.engine.state import Array, States
 from card_envs.seam import Chooser, GameArray
+from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Member
 from card_experiments.arena.jobs import Job
-from card_experiments.arena.schedule import Schedule, Venue
 
 MOVES_AT_ONCE = 200_000
 

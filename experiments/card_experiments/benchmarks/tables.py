@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from rich import box
 from rich.table import Table
 
-from card_envs.files import replacing
 from card_envs.registry import GAMES
+from card_envs.storage.files import replacing
 from card_experiments.benchmarks.parts import LEDUC
 
 PEER_TITLES = {

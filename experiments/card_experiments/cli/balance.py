@@ -12,9 +12,9 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from card_envs import CardEnvsError
-from card_envs.files import write_file
-from card_envs.outputs import claim_file
 from card_envs.rendering.phrases import printable
+from card_envs.storage.files import write_file
+from card_envs.storage.outputs import claim_file
 from card_experiments.cli.common import (
     AGENT_HELP,
     GameArgument,

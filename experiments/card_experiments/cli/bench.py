@@ -8,9 +8,9 @@ import typer
 
 from card_envs import CardEnvsError
 from card_envs.errors import number, one_of, whole_number
-from card_envs.files import user_path
-from card_envs.game_files import game_named
-from card_envs.outputs import claim_file
+from card_envs.own_games.game_files import game_named
+from card_envs.storage.files import user_path
+from card_envs.storage.outputs import claim_file
 from card_experiments.benchmarks.parts import PARTS, SHIPPED, Setting, run_benchmark
 from card_experiments.benchmarks.tables import draw_chart, tables
 from card_experiments.cli.common import JsonOption, err, out, print_json

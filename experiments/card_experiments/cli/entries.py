@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
-from card_envs.files import user_path
+from card_envs.storage.files import user_path
 from card_experiments.evaluation.tournaments.field import unused_name
 
 # After a colon or a slash, an equals sign is the agent's own: "ismcts:simulations=100".

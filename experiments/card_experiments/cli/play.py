@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from card_envs.engine.reading import require
-from card_envs.files import real_file, writing
-from card_envs.game_files import game_named
+from card_envs.own_games.game_files import game_named
 from card_envs.registry import GAMES
+from card_envs.storage.files import real_file, writing
 from card_experiments.cli.coaching import GameFileOption
 from card_experiments.cli.common import (
     AGENT_HELP,

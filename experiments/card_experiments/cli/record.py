@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from card_envs.files import user_path
+from card_envs.storage.files import user_path
 from card_experiments.cli.common import (
     AGENT_HELP,
     GameArgument,

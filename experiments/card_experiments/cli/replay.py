@@ -7,8 +7,8 @@ import typer
 
 from card_envs.engine.reading import require
 from card_envs.errors import whole_number
-from card_envs.files import write_file
-from card_envs.outputs import claim_file
+from card_envs.storage.files import write_file
+from card_envs.storage.outputs import claim_file
 from card_experiments.cli.coaching import BudgetOption, GameFileOption
 from card_experiments.cli.common import (
     JsonOption,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from card_envs.files import user_path
+from card_envs.storage.files import user_path
 from card_experiments.cli import common
 from card_experiments.cli.entries import read_entries
 from card_experiments.cli.scale import RayOption, WorkersOption

@@ -10,8 +10,8 @@ import typer
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import whole_number
-from card_envs.files import user_path
 from card_envs.registry import find_game
+from card_envs.storage.files import user_path
 from card_experiments.arena.jobs import deals_for
 from card_experiments.cli import common, learning
 from card_experiments.cli.scale import RayOption, WorkersOption

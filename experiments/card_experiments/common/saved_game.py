@@ -10,8 +10,8 @@ from card_envs import Table
 from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, quoted, whole_number
-from card_envs.files import PathLike, read_json, write_file
 from card_envs.rendering.phrases import printable
+from card_envs.storage.files import PathLike, read_json, write_file
 from card_experiments.common import replay_format
 from card_experiments.common.replay_format import SavedMove
 

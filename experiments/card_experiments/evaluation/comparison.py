@@ -10,13 +10,13 @@ import numpy as np
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
-from card_envs.files import PathLike
 from card_envs.ruleset import Rules
 from card_envs.starts import Positions, read_starts
+from card_envs.storage.files import PathLike
+from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import Deals, lineups
 from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member
 from card_experiments.arena.jobs import Counts, Job, deals_for
-from card_experiments.arena.schedule import Venue
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import Z, seed_margin

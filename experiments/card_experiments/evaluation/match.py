@@ -8,15 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from card_envs.engine.streams import checked_seed
-from card_envs.files import PathLike
 from card_envs.ruleset import Rules
 from card_envs.starts import Positions, read_starts
+from card_envs.storage.files import PathLike
+from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry, Member
 from card_experiments.arena.jobs import Counts, Job, count_outcomes, deals_for, sum_by_block
 from card_experiments.arena.outcomes import half_points
 from card_experiments.arena.samples import check_replays_folder, save_replays
-from card_experiments.arena.schedule import Schedule, Venue
 from card_experiments.arena.tallies import add_up
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Moments, mean_interval

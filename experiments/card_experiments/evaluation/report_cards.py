@@ -10,11 +10,11 @@ import numpy as np
 from card_agents import names
 from card_agents.loading import load_for
 from card_envs.engine.streams import checked_seed, derived_seed
-from card_envs.files import PathLike
 from card_envs.ruleset import Rules, Ruleset
+from card_envs.storage.files import PathLike
+from card_experiments.arena.chunking import Venue
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.jobs import Counts, block_sizes, deals_for
-from card_experiments.arena.schedule import Venue
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, ratings
 from card_experiments.evaluation.habits import Habits, count_blunders, watch

@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 
 from card_envs.errors import CardEnvsError
-from card_envs.files import PathLike, user_path, writing
-from card_envs.outputs import TakenError, claim_file, claim_new_file
+from card_envs.storage.files import PathLike, user_path, writing
+from card_envs.storage.outputs import TakenError, claim_file, claim_new_file
 from card_experiments.play.sitting import Sitting
 from card_experiments.replays.story import command_for, shipped_agent
 

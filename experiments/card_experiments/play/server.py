@@ -20,9 +20,9 @@ from card_experiments.common.budgets import REVIEW_SECONDS
 from card_experiments.play.guard import guard, refusal
 from card_experiments.play.host import Host
 from card_experiments.play.page_state import page_state
+from card_experiments.play.rule_book import rules_and_presets
 from card_experiments.play.saving import Archive
 from card_experiments.play.sitting import Sitting
-from card_experiments.play.variants import rules_and_presets
 from card_experiments.replays import Replay
 
 MAX_OPEN_GAMES = 64

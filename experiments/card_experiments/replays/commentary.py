@@ -5,8 +5,8 @@ from typing import Any
 
 import card_agents
 from card_envs import Table
+from card_experiments.analysis.judging.remarks import points_within
 from card_experiments.analysis.judging.reviews import Review
-from card_experiments.analysis.judging.wording import points_within
 from card_experiments.common.saved_game import SavedGame, short_name
 from card_experiments.replays.story import default_agent, label, shipped_agent
 

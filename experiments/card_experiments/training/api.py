@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from card_envs import CardEnvsError
 from card_envs.engine.reading import require
-from card_envs.files import PathLike
 from card_envs.starts import Positions
+from card_envs.storage.files import PathLike
 from card_experiments.common.extras import require_extra
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recipes import (

@@ -12,8 +12,8 @@ from card_agents.networks.checkpoint import FILE_NAME, MAX_BYTES, pack_tensors, 
 from card_envs import CardEnvsError
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
-from card_envs.files import PathLike, read_bytes, replacing, write_file, writing
-from card_envs.outputs import claim_folder, claim_new_folder, numbered
+from card_envs.storage.files import PathLike, read_bytes, replacing, write_file, writing
+from card_envs.storage.outputs import claim_folder, claim_new_folder, numbered
 from card_experiments.training.recipes import MAY_CHANGE_ON_RESUME, POSITIONS_FILE, Recipe
 
 RUNS = Path("runs")

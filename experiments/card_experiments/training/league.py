@@ -3,7 +3,7 @@
 import numpy as np
 
 from card_agents import Agent
-from card_agents.games import kit_for
+from card_agents.games import knowledge_of
 from card_agents.loading import load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
@@ -20,8 +20,8 @@ class League:
 
     def __init__(self, rules: Ruleset, most_snapshots: int) -> None:
         self._rules, self._most_snapshots = rules, most_snapshots
-        kit = kit_for(rules.game.name)
-        names = [*kit.styles, "expert"] if kit.experts else ["random"]
+        knowledge = knowledge_of(rules.game.name)
+        names = [*knowledge.styles, "expert"] if knowledge.experts else ["random"]
         self._bots = [load_for(name, rules) for name in names]
         self.snapshots: list[Weights] = []
         self.scores = np.full(len(self._bots), 1 / rules.players)

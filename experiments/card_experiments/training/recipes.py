@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from card_agents import Agent, names
-from card_agents.games import kit_for
+from card_agents.games import knowledge_of
 from card_agents.loading import load, load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Ranges, read_ranges
@@ -23,11 +23,11 @@ from card_envs import CardEnvsError
 from card_envs.engine.reading import read_object, require
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed, derived_seed
-from card_envs.files import PathLike, read_bytes, read_json, user_path
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at
 from card_envs.starts import read_starts
+from card_envs.storage.files import PathLike, read_bytes, read_json, user_path
 from card_experiments.training.settings import (
     FOR_INIT,
     FOR_SELF_PLAY,
@@ -181,7 +181,7 @@ def _settle(
     defaults: dict[str, Any] = {}
     if is_self_play:
         defaults = vars(FOR_SELF_PLAY) | ({"steps": MAX_STEPS} if given.get("minutes") else {})
-        defaults |= {} if kit_for(rules.game.name).experts else FOR_UNKNOWN_GAMES
+        defaults |= {} if knowledge_of(rules.game.name).experts else FOR_UNKNOWN_GAMES
     if init:
         shape = {**init.widths, "encoding_version": init.encoding.version}
         defaults |= shape | FOR_INIT

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from card_envs import CardEnvsError
-from card_envs.files import write_file
+from card_envs.storage.files import write_file
 from card_experiments.common.workers import finish_chunks
 from card_experiments.common.workers.local import usable_cores
 from card_experiments.training.api import claim, recipe_for, start

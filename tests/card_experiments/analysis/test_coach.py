@@ -7,7 +7,7 @@ import pytest
 
 import card_agents
 from card_agents.endgames import solve
-from card_agents.games import kit_for
+from card_agents.games import knowledge_of
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_envs.seam import games_of
@@ -198,7 +198,7 @@ def test_bad_input_is_refused(call, message):
 @pytest.mark.parametrize(("game", "options"), VARIANTS[:3])
 def test_no_seat_recalls_a_turn_with_more_cards_than_the_rules_allow(game, options):
     """The judge also weighs deals for seats that wait, which no agent does."""
-    recall, generator = kit_for(game).recall, np.random.default_rng(0)
+    recall, generator = knowledge_of(game).recall, np.random.default_rng(0)
     for table in random_game(game, **options)[0][:-1][:60]:
         for seat in range(table.players):
             worlds = games_of(table.redeal(seat, seed=0))

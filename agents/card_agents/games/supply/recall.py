@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from card_agents.kit import Moves
+from card_agents.knowledge import Moves
 from card_envs.engine import loops
 from card_envs.engine.cards import DECK_WITH_JOKERS, QUEENS
 from card_envs.engine.notation import CARD_NAMES

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_agents.kit import Moves
+from card_agents.knowledge import Moves
 from card_envs.engine import loops
 from card_envs.engine.cards import DECK, NO_CARD, SUITS
 from card_envs.engine.notation import CARD_NAMES

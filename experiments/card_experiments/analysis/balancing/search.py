@@ -24,7 +24,7 @@ from card_experiments.analysis.balancing.aims import Aim
 from card_experiments.analysis.balancing.design import MIN_DEALS, Design, Purpose
 from card_experiments.analysis.balancing.series import Samples, play_all
 from card_experiments.analysis.estimates import interval_of, simultaneous
-from card_experiments.arena.schedule import Venue
+from card_experiments.arena.chunking import Venue
 from card_experiments.common.progress import progress_bar
 from card_experiments.common.statistics import Interval
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from card_envs.engine.state import Array
 from card_experiments.analysis.balancing.measures import self_play_measures
+from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Member
 from card_experiments.arena.jobs import Job
 from card_experiments.arena.outcomes import edges
-from card_experiments.arena.schedule import Schedule, Venue
 from card_experiments.arena.transcripts import Played, transcripts
 
 Samples = dict[str, Array]  # for each measure, its value in each deal

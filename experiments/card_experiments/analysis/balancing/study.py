@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from card_agents import Agent, names
-from card_agents.games import kit_for
+from card_agents.games import knowledge_of
 from card_agents.loading import load_for
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
@@ -18,7 +18,7 @@ from card_experiments.analysis.balancing.measures import measures_of
 from card_experiments.analysis.balancing.result import BalanceTables, Found
 from card_experiments.analysis.balancing.search import SHORTLIST, Race
 from card_experiments.analysis.balancing.series import play_all
-from card_experiments.arena.schedule import Venue
+from card_experiments.arena.chunking import Venue
 from card_experiments.common.extras import require_extra
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ def _design(base: Ruleset, most: int, styles: bool, games: int, search_games: in
     return Design(
         games,
         whole_number("search games", search_games, MIN_DEALS, most),
-        [load_for(name, base) for name in kit_for(base.game.name).styles] if styles else [],
+        [load_for(name, base) for name in knowledge_of(base.game.name).styles] if styles else [],
         measures_of(base),
     )
 

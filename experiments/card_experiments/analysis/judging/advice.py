@@ -11,12 +11,12 @@ from card_envs import CardEnvsError, Table
 from card_envs.engine.reading import require
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted
-from card_envs.files import PathLike, read_json
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, games_of
+from card_envs.storage.files import PathLike, read_json
 from card_experiments.analysis.judging.judge import SOLVER, Judge, Spot, Trial
 from card_experiments.analysis.judging.ranking import best_line, estimated_moves, proven_moves
-from card_experiments.analysis.judging.wording import html_of, percent, percent_span, verdict
+from card_experiments.analysis.judging.remarks import html_of, percent, percent_span, verdict
 from card_experiments.common.budgets import ADVICE_SECONDS
 from card_experiments.common.saved_game import SavedGame, short_name
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted, whole_number
-from card_envs.files import PathLike
 from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
+from card_envs.storage.files import PathLike
 from card_experiments.analysis.judging.judge import Judge, Spot, Trial
 from card_experiments.analysis.judging.losses import Loss, find_losses, worst_of_each_seat
-from card_experiments.analysis.judging.wording import html_of, percent, points_within, verdict
+from card_experiments.analysis.judging.remarks import html_of, percent, points_within, verdict
 from card_experiments.common.budgets import REVIEW_SECONDS
 from card_experiments.common.saved_game import SavedGame, seat_names
 from card_experiments.common.statistics import Interval

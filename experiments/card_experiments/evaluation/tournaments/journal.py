@@ -15,9 +15,9 @@ import numpy as np
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
-from card_envs.files import PathLike, read_json, write_file, writing
-from card_envs.outputs import claim_folder
 from card_envs.ruleset import Ruleset
+from card_envs.storage.files import PathLike, read_json, write_file, writing
+from card_envs.storage.outputs import claim_folder
 from card_experiments.arena.jobs import Counts, Job
 from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance

@@ -7,11 +7,11 @@ from typing import Any
 
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed
-from card_envs.files import PathLike
 from card_envs.ruleset import Ruleset
+from card_envs.storage.files import PathLike
+from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.jobs import deals_for
 from card_experiments.arena.samples import check_replays_folder, save_replays
-from card_experiments.arena.schedule import Schedule, Venue
 from card_experiments.arena.tallies import add_up
 from card_experiments.evaluation.tournaments.field import Agents, read_field
 from card_experiments.evaluation.tournaments.journal import claim_journal

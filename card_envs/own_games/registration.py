@@ -12,16 +12,16 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from card_envs.declared.defaults import default_parts
-from card_envs.declared.fields import MAX_NUMBER, Schema, State, declared_fields
-from card_envs.declared.kernels import Declared
-from card_envs.declared.moves import Moves
-from card_envs.declared.snapshots import Snapshot
 from card_envs.engine.cards import DECK_WITH_JOKERS, FULL_DECK
 from card_envs.engine.layout import Layout
 from card_envs.engine.options import Option, Options
 from card_envs.engine.reading import require
 from card_envs.errors import number, one_of, quoted, whole_number
+from card_envs.own_games.defaults import default_parts
+from card_envs.own_games.fields import MAX_NUMBER, Schema, State, declared_fields
+from card_envs.own_games.kernels import Declared
+from card_envs.own_games.moves import Moves
+from card_envs.own_games.snapshots import Snapshot
 from card_envs.registry import GAMES, Game, register
 
 MAX_PLAYERS = 16

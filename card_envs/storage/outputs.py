@@ -17,7 +17,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from card_envs.errors import CardEnvsError
-from card_envs.files import PathLike, hidden_beside, real_file, user_path, writing
+from card_envs.storage.files import PathLike, hidden_beside, real_file, user_path, writing
 
 _ANY_SCRATCH_TAG = "[0-9a-f]" * 8
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from card_agents.games.survive.recall import recall
 from card_agents.games.survive.script import Style
 from card_agents.games.survive.solver import is_endgame, new_room, solve
-from card_agents.kit import Effort, Kit, Solving
+from card_agents.knowledge import Effort, Knowledge, Solving
 from card_agents.scripted.bot import read_styles
 
 NEVER, ALWAYS = -1000, 1000
@@ -24,7 +24,7 @@ TUNED, TUNED_FOR_PRESET = (
     read_styles(Path(__file__).with_name(f"expert-v{version}.json"), Style) for version in (1, 2)
 )
 
-KIT = Kit(
+KNOWLEDGE = Knowledge(
     STYLES,
     experts=[TUNED, TUNED + TUNED_FOR_PRESET],
     rollout_bot="expert",

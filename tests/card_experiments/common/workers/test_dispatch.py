@@ -13,7 +13,7 @@ from card_envs import CardEnvsError
 from card_experiments.cli.scale import with_ray_address
 from card_experiments.common import progress
 from card_experiments.common.progress import progress_bar
-from card_experiments.common.workers import chunks
+from card_experiments.common.workers import dispatch
 from tests.card_experiments.common.workers.mapping import map_chunks
 
 
@@ -43,14 +43,14 @@ def test_results_keep_their_order_though_a_worker_dies_and_a_later_chunk_ends_fi
 
 @pytest.mark.parametrize(("count", "workers"), [(5, None), (5, 1), (1, 8), (0, 8)])
 def test_a_small_job_starts_no_workers(monkeypatch, count, workers):
-    monkeypatch.setattr(chunks, "LocalTeam", None)
-    monkeypatch.setattr(chunks, "SECONDS_ALONE", 1000)
+    monkeypatch.setattr(dispatch, "LocalTeam", None)
+    monkeypatch.setattr(dispatch, "SECONDS_ALONE", 1000)
     assert list(map_chunks(str, range(count), workers=workers)) == list(map(str, range(count)))
 
 
 def test_a_job_that_lasts_moves_to_workers_and_draws_its_chunks_lazily(monkeypatch):
-    monkeypatch.setattr(chunks, "SECONDS_ALONE", 0)
-    monkeypatch.setattr(chunks, "usable_cores", lambda: 2)
+    monkeypatch.setattr(dispatch, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(dispatch, "usable_cores", lambda: 2)
 
     def work(chunk):
         time.sleep(0.01)

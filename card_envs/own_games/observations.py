@@ -6,10 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declared.cells import cards_at, cells_of
-from card_envs.declared.fields import Kind, Place, Schema
-from card_envs.declared.moves import Moves
-from card_envs.declared.piles import top_card
 from card_envs.engine.cards import (
     NO_CARD,
     RANKS,
@@ -26,6 +22,10 @@ from card_envs.engine.jit import kernel
 from card_envs.engine.layout import Layout, Slot, put
 from card_envs.engine.notation import card_names
 from card_envs.engine.state import Array, Floats, State
+from card_envs.own_games.cells import cards_at, cells_of
+from card_envs.own_games.fields import Kind, Place, Schema
+from card_envs.own_games.moves import Moves
+from card_envs.own_games.piles import top_card
 
 CARDS, TOP_CARD, CARD_COUNT, NUMBER, ONE_HOT = range(5)  # what is shown of a value
 

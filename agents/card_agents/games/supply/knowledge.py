@@ -4,7 +4,7 @@ from pathlib import Path
 
 from card_agents.games.supply.recall import recall
 from card_agents.games.supply.script import Style
-from card_agents.kit import Effort, Kit
+from card_agents.knowledge import Effort, Knowledge
 from card_agents.scripted.bot import read_styles
 
 # All of them play Queens first, and break every barrier they can.
@@ -31,7 +31,7 @@ TUNED, TUNED_FOR_PRESET = (
     read_styles(Path(__file__).with_name(f"expert-v{version}.json"), Style) for version in (1, 2)
 )
 
-KIT = Kit(
+KNOWLEDGE = Knowledge(
     STYLES,
     experts=[TUNED, TUNED + TUNED_FOR_PRESET],
     rollout_bot="greedy",  # `expert` takes several times as long

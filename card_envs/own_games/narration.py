@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from card_envs.declared.fields import EVERYBODY
-from card_envs.declared.positions import Positions
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
+from card_envs.own_games.fields import EVERYBODY
+from card_envs.own_games.positions import Positions
 from card_envs.rendering.phrases import capitalised, listed
 
 

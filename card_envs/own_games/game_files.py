@@ -3,11 +3,11 @@
 import runpy
 import sys
 
-from card_envs.declared.mistakes import failure
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError
-from card_envs.files import PathLike, reading
+from card_envs.own_games.mistakes import failure
 from card_envs.registry import GAME_FILES, GAMES, find_game
+from card_envs.storage.files import PathLike, reading
 
 
 def load_game(path: PathLike) -> str:

@@ -7,11 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declared import observations
-from card_envs.declared.cells import cells_of, redeal_hidden
-from card_envs.declared.fields import Schema
-from card_envs.declared.mistakes import guarded
-from card_envs.declared.moves import Moves
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import before, count, first, only, without_first
 from card_envs.engine.jit import implements, kernel
@@ -20,6 +15,11 @@ from card_envs.engine.options import Option
 from card_envs.engine.reading import require
 from card_envs.engine.state import GAME_OVER, Floats, State
 from card_envs.errors import CardEnvsError
+from card_envs.own_games import observations
+from card_envs.own_games.cells import cells_of, redeal_hidden
+from card_envs.own_games.fields import Schema
+from card_envs.own_games.mistakes import guarded
+from card_envs.own_games.moves import Moves
 
 IDS_PER_WORD = 32
 MAX_OBSERVATION = 4_000_000

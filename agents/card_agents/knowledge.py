@@ -37,7 +37,7 @@ class Solving(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Kit:
+class Knowledge:
     """A game of which nothing is known still gets the trivial agents, and `ismcts`."""
 
     styles: Mapping[str, Any] = field(default_factory=dict)  # of the bots that have one each

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from card_envs.declared.fields import EVERYBODY, Kind, Schema
 from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.columns import Choice, Columns, Ending, FieldReader, sizes
 from card_envs.engine.options import Options
 from card_envs.engine.state import Array, States
+from card_envs.own_games.fields import EVERYBODY, Kind, Schema
 
 # A recording has columns of these names already.
 _TAKEN = {

@@ -1,1 +1,0 @@
-"""A user's game: its declaration, and all that follows from it."""

@@ -1,0 +1,1 @@
+"""Users' files: reading them, claiming and writing outputs, and checksums."""
