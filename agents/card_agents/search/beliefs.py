@@ -36,7 +36,7 @@ def weighed_redeals(
 ) -> tuple[GameArray, Array]:
     """Redeals from the view of `seat`, by default the mover, and their shares, which sum to 1.
 
-    The shares are even where the game's history is not known, or its knowledge cannot recall turns.
+    The shares are even where the game's history is not known, or its turns cannot be recalled.
     """
     seat = int(games.states["to_move"][row]) if seat is None else seat
     worlds, evidence = redeals(games, row, count, seed, seat), np.zeros(count)

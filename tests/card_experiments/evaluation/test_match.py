@@ -143,7 +143,7 @@ def test_only_a_few_replays_are_saved(tmp_path):
         (["supply", "greedy", "random", "--workers", 0], "workers must be"),
         (["supply", "greedy", "random", "--rule", "helth=3"], "did you mean 'health'"),
         (["supply", "greedy", "random", "--full"], "--full is for a report card"),
-        (["supply", "greedy", "random", "--replays", __file__], "cannot write in"),
+        (["supply", "greedy", "random", "--replays", __file__], "is a file"),
         (["supply", "greedy", "--compare", "nowhere/*"], "no checkpoint matches"),
         (["supply", "greedy", f"{policies.MODULE}:raising"], "raising' failed with RuntimeError"),
         (["supply", f"{policies.MODULE}:illegal", "random"], "is not legal"),
