@@ -11,7 +11,6 @@ from card_envs.engine.streams import branch_seeds
 from card_envs.seam import GameArray, play_out
 from card_experiments.arena.outcomes import win_shares
 
-DEFAULT_AGENT = "expert"
 MAX_PLAYOUTS = 20_000_000
 AT_ONCE = 4096
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
 from card_envs import CardEnvsError
 from card_envs.errors import number, one_of, whole_number
@@ -13,9 +14,10 @@ from card_envs.storage.files import user_path
 from card_envs.storage.outputs import claim_file
 from card_experiments.benchmarks.parts import PARTS, SHIPPED, Setting, run_benchmark
 from card_experiments.benchmarks.tables import draw_chart, tables
-from card_experiments.cli.common import JsonOption, err, out, print_json
+from card_experiments.cli.common import JsonOption, err, print_json
 from card_experiments.common.extras import has_extra, require_extra
 
+TABLE_WIDTH = 140  # the tables are Markdown, so a cell must stay on one line
 ONLY_HELP = f"Run this part alone; repeatable. The parts: {', '.join(PARTS)}."
 PEERS_HELP = "Measure the peers too, with this interpreter, which has them."
 RELEASE_HELP = "Compare with this checkout of an earlier release."
@@ -55,6 +57,6 @@ def command(
             print_json(result)
         else:
             for table in tables(result):
-                out.print(table)
+                Console(width=TABLE_WIDTH, markup=False, highlight=False).print(table)
         if chart:
             draw_chart(result, chart)

@@ -50,12 +50,11 @@ def command(
 ) -> None:
     """Play games, and save a row for each game and for each move."""
     from card_experiments.analysis.recording import record
-    from card_experiments.replays.story import default_agent
 
     rules = read_rules(game, rule, preset, positions)
     with contextlib.redirect_stdout(sys.stderr):
         recording = record(
-            game, agents or default_agent(game), games=games, seed=seed, out=out, ray=ray,
+            game, agents or None, games=games, seed=seed, out=out, ray=ray,
             overwrite=overwrite, positions=positions, workers=workers, progress=True, **rules,
         )  # fmt: skip
     from card_experiments.analysis.storage import count_rows

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import card_agents
 from card_agents import Agent
-from card_agents.loading import load_for
+from card_agents.loading import default_agent, load_for
 from card_envs import CardEnvsError, Table
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, unknown, whole_number
@@ -14,7 +14,7 @@ from card_envs.ruleset import Ruleset
 from card_experiments.common.saved_game import UNKNOWN
 from card_experiments.play.sitting import HUMAN, Sitting
 from card_experiments.replays import Replay
-from card_experiments.replays.story import default_agent, shipped_agent
+from card_experiments.replays.story import shipped_agent
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import card_agents
+from card_agents.loading import default_agent
 from card_envs import Table
 from card_experiments.analysis.judging.remarks import points_within
 from card_experiments.analysis.judging.reviews import Review
 from card_experiments.common.saved_game import SavedGame, short_name
-from card_experiments.replays.story import default_agent, label, shipped_agent
+from card_experiments.replays.story import label, shipped_agent
 
 
 class Commentators:

@@ -9,12 +9,6 @@ from card_envs.rendering.phrases import with_symbols
 from card_envs.seam import looks_of, viewpoint_of
 from card_experiments.common.shell import command_line
 
-_DEFAULT_AGENTS = ("expert", "ppo", "ismcts")  # the first plays any rules, and at once
-
-
-def default_agent(game: str) -> str:
-    return next(name for name in _DEFAULT_AGENTS if name in card_agents.names(game))
-
 
 def shipped_agent(name: str, game: str) -> str | None:
     """The agent that a file may have loaded: never a path, a module or settings."""

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import card_agents
+from card_agents import Player
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import Weights, layer_shapes
 from card_envs import CardEnvsError
@@ -80,6 +81,17 @@ class TestTwoNodes:
     def test_the_command_connects_by_address_and_gives_the_local_result(self, address, cli):
         arguments = "tournament", "supply", "greedy", "rush", "random", "--games", 200, "--json"
         assert cli(*arguments, "--ray", address).json() == cli(*arguments, "--workers", 1).json()
+
+    def test_a_users_player_and_game_travel_with_the_work(self, connected, leduc):
+        class Wary(Player):
+            def start(self, seat, seed):
+                self.mood = seed
+
+            def choose(self, table):
+                return table.legal_moves()[(self.mood + len(table.history())) % 2]
+
+        here, there = (evaluate(leduc, Wary, "random", games=200, ray=r) for r in (None, connected))
+        assert here == there
 
     def test_both_nodes_work_and_on_loopback_only(self, connected, tmp_path):
         def meet(chunk):
