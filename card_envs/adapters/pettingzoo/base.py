@@ -25,6 +25,12 @@ _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 class PettingZooBase:
     """`game` under any of its options or a `preset`. Seat n is the agent "player_n"."""
 
+    # CPython reads attributes far more slowly once an object's dict holds 30 of them.
+    __slots__ = (
+        "__dict__", "_actions", "_by_index", "_calls", "_first", "_logged", "_moves", "_moves_left",
+        "_seat_of", "_size", "_states", "_to_move",
+    )  # fmt: skip
+
     _extra_actions = 0
     _logged: GameArray | None
 
