@@ -21,6 +21,7 @@ from typing import Any
 import numba
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from card_envs.errors import CardEnvsError
 from card_envs.storage.files import write_file
@@ -41,7 +42,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._line = function.__code__.co_firstlineno
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # where numba's cache would load the whole compiler
         try:
             stored = self._path(signature, context.codegen()).read_bytes()
         except OSError:

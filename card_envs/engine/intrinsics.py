@@ -1,13 +1,15 @@
 """Machine operations that numba does not offer, as LLVM instructions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
+from card_envs.engine.jit import INLINED
 from card_envs.engine.state import Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -20,8 +22,7 @@ def lowered_by(lowering: Callable[..., Any]) -> Callable[[F], F]:
     instruction = intrinsic(prefer_literal=True)(lowering)
 
     def attach(function: F) -> F:
-        options = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
-        overload(function, jit_options=options, strict=False, prefer_literal=False)(
+        overload(function, jit_options=INLINED, strict=False, prefer_literal=False)(
             lambda *types: lambda *arguments: instruction(*arguments)
         )
         return function
@@ -74,6 +75,18 @@ def nth_one(word: int, index: int) -> int:
     return word & -word
 
 
+def _lower_float_bits(typing: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(32)), _WORD)
+
+    return types.int64(types.float32), emit
+
+
+@lowered_by(_lower_float_bits)
+def float_bits(number: float) -> int:
+    return int(np.float32(number).view(np.uint32))
+
+
 def _lower_holds_floats(typing: Any, row: Any) -> Any:
     return types.boolean(row), lambda *_: _FLAG(isinstance(row.dtype, types.Float))
 
@@ -82,6 +95,33 @@ def _lower_holds_floats(typing: Any, row: Any) -> Any:
 def holds_floats(row: Floats) -> bool:
     """In compiled code this is a constant, so a branch on it costs nothing."""
     return bool(row.dtype.kind == "f")
+
+
+def unrolled(
+    function: Callable[..., None], table: Sequence[tuple[int, ...]]
+) -> Callable[..., None]:
+    """A kernel `(arguments)` that calls the kernel `function(entry, arguments)` for each entry.
+
+    The calls stand one after another, so each is cut down to what its own entry needs.
+    """
+
+    def lowering(typing: Any, arguments: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            callee = typing.resolve_value_type(function)
+            for entry in table:
+                kind = types.UniTuple(types.int64, len(entry))
+                called = typing.resolve_function_type(callee, (kind, arguments), {})
+                constant = context.get_constant_generic(builder, kind, entry)
+                context.get_function(callee, called)(builder, [constant, values[0]])
+
+        return types.void(arguments), emit
+
+    @lowered_by(lowering)
+    def call_each(arguments: Any) -> None:
+        for entry in table:
+            function(entry, arguments)
+
+    return call_each
 
 
 def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:

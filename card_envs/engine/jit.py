@@ -11,15 +11,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import event, registry
 from numba.extending import overload, register_jitable
 
 from card_envs.engine.cache import KernelCache, cache_folder
+from card_envs.engine.pipelines import EntryPointCompiler, KernelCompiler
 from card_envs.engine.plain import in_python, record_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINED = {**_OPTIONS, "forceinline": True, "pipeline_class": KernelCompiler}
 _USERS_OPTIONS = {**_OPTIONS, "_nrt": True, "error_model": "python", "boundscheck": True}
 _explainers: dict[np.dtype[Any], Callable[[], None]] = {}
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
@@ -36,11 +38,12 @@ numba.types.Record.mangling_args = property(_name_by_content)
 
 def kernel(function: F) -> F:
     """A function for compiled code to call."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(F, register_jitable(**INLINED)(function))
 
 
 def users_kernel(function: F) -> F:
     """A user's function is checked as Python would check it, and may make lists and arrays."""
+    registry.cpu_target.target_context.refresh()  # its cached code may need any part of numba
     return cast(F, register_jitable(forceinline=True, **_USERS_OPTIONS)(function))
 
 
@@ -59,7 +62,7 @@ def entry_point(function: F) -> F:
     """A kernel for Python to call, with plain arrays. It is cached, and releases the GIL."""
     if numba.config.DISABLE_JIT:
         return cast(F, in_python(function))
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=EntryPointCompiler, **_OPTIONS)(function)
     if (folder := cache_folder(function.__module__.partition(".")[0])) is not None:
         compiled._cache = KernelCache(folder, function)
     compile_for = compiled._compile_for_args
@@ -98,7 +101,7 @@ def hook(declaration: F) -> F:
     def choose(game: Any, *arguments: Any) -> Any:
         return by_record.get(game, declaration)
 
-    overload(call, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+    overload(call, jit_options=INLINED, strict=False)(choose)
     _implementations[call] = by_record
     return cast(F, call)
 

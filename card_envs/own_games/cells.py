@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from card_envs.engine.cards import NO_CARD, count, only
 from card_envs.engine.jit import compiled_as, kernel
@@ -15,7 +14,7 @@ from card_envs.errors import CardEnvsError
 from card_envs.own_games.fields import EVERYBODY, Kind
 from card_envs.own_games.piles import cards_in, random_card
 
-CARD_SET, CARD = int(Kind.CARD_SET), int(Kind.CARD)
+CARD_SET, CARD, PILE = int(Kind.CARD_SET), int(Kind.CARD), int(Kind.PILE)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -26,7 +25,9 @@ def _as_array(typing: Any, game: Any) -> Any:
         cells = context.make_array(kind)(context, builder)
         data = builder.bitcast(values[0], cells.data.type)
         size, step = (context.get_constant(types.intp, n) for n in (game.size // 8, 8))
-        populate_array(cells, data, [size], [step], step, meminfo=None)
+        context.populate_array(
+            cells, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
+        )
         return cells._getvalue()
 
     return kind(game), emit
@@ -46,6 +47,12 @@ def cards_at(cells: Array, kind: int, cell: int) -> int:
     if kind == CARD:
         return 0 if cells[cell] == NO_CARD else only(cells[cell])
     return cards_in(cells[cell:])
+
+
+@kernel
+def size_at(cells: Array, kind: int, cell: int) -> int:
+    """How many cards that is."""
+    return int(cells[cell]) if kind == PILE else count(cards_at(cells, kind, cell))
 
 
 @kernel

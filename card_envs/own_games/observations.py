@@ -18,28 +18,41 @@ from card_envs.engine.cards import (
     suit_of,
     without_first,
 )
+from card_envs.engine.intrinsics import unrolled
 from card_envs.engine.jit import kernel
 from card_envs.engine.layout import Layout, Slot, put
 from card_envs.engine.notation import card_names
 from card_envs.engine.state import Array, Floats, State
-from card_envs.own_games.cells import cards_at, cells_of
+from card_envs.own_games.cells import CARD, cards_at, cells_of, size_at
 from card_envs.own_games.fields import Kind, Place, Schema
 from card_envs.own_games.moves import Moves
 from card_envs.own_games.piles import top_card
 
 CARDS, TOP_CARD, CARD_COUNT, NUMBER, ONE_HOT = range(5)  # what is shown of a value
+MOST_UNROLLED = 48  # values; more would take long to compile
+
+Target = tuple[Array, int, Floats, int]  # a game's cells; a seat; a row of zeros; an offset in it
 
 
 class Showing:
-    """A layout, and the table by which `show` fills it."""
+    """A layout, and the entries by which `show` fills it."""
 
     def __init__(self, schema: Schema) -> None:
         self.layout, self._schema = Layout(), schema
-        self._rows: list[tuple[int, ...]] = []
+        self._entries: list[tuple[int, ...]] = []
 
-    @property
-    def table(self) -> Array:
-        return np.array(self._rows, np.int64).reshape(-1, 8)
+    def writer(self) -> Callable[[Target], None]:
+        """The kernel that shows every value."""
+        if len(self._entries) <= MOST_UNROLLED:
+            return unrolled(show, self._entries)
+        table = np.array(self._entries, np.int64)
+
+        @kernel
+        def show_each(target: Target) -> None:
+            for index in range(len(table)):
+                show(table[index], target)
+
+        return show_each
 
     def add_value(self, place: Place, name: str) -> None:
         field, deck = place.field, tuple(card_names(self._schema.deck))
@@ -59,30 +72,34 @@ class Showing:
         self._add(CARD_COUNT, place, self.layout.number(f"{name}_size", "", most))
 
     def _add(self, shown: int, place: Place, slot: Slot) -> None:
-        where = place.field.kind, place.cell, self._schema.seat_width(place.field)
-        self._rows.append((shown, *where, slot.start, self.layout.fields[-1].unit, *slot[2:]))
+        where = int(place.field.kind), place.cell, self._schema.seat_width(place.field)
+        scale = self.layout.fields[-1].unit, slot.low, slot.high
+        self._entries.append((shown, *where, slot.start, *scale, self._schema.deck))
 
 
 @kernel
-def show(cells: Array, seat: int, table: Array, deck: int, row: Floats, offset: int) -> None:
-    """Write the values of a table into a row of zeros. Those kept by seat are `seat`'s."""
-    for index in range(len(table)):
-        shown, kind, start = table[index, 0], table[index, 1], offset + table[index, 4]
-        cell = table[index, 2] + seat * table[index, 3]
-        if shown == ONE_HOT:
-            if not 0 <= cells[cell] < len(row) - start:
-                raise IndexError("a choice is outside its range")
-            row[start + cells[cell]] = 1
-        elif shown >= CARD_COUNT:
-            value = cells[cell] if shown == NUMBER else count(cards_at(cells, kind, cell))
-            put(row, Slot(start, 1 / table[index, 5], table[index, 6], table[index, 7]), value)
-        else:
-            cards = cards_at(cells, kind, cell) & deck
-            if shown == TOP_CARD and cards:
-                cards &= only(top_card(cells[cell:]))
-            while cards:
-                row[start + count(deck & before(first(cards)))] = 1
-                cards = without_first(cards)
+def show(entry: Any, target: Target) -> None:
+    """Write one value. If it is kept by seat, it is that of the target's seat."""
+    cells, seat, row, offset = target
+    shown, kind, deck = entry[0], entry[1], entry[8]
+    cell, start = entry[2] + seat * entry[3], offset + entry[4]
+    if shown == ONE_HOT:
+        if not 0 <= cells[cell] < len(row) - start:
+            raise IndexError("a choice is outside its range")
+        row[start + cells[cell]] = 1
+    elif shown >= CARD_COUNT:
+        value = cells[cell] if shown == NUMBER else size_at(cells, kind, cell)
+        put(row, Slot(start, 1 / entry[5], entry[6], entry[7]), value)
+    elif kind == CARD or shown == TOP_CARD:
+        card = cells[cell] if kind == CARD else top_card(cells[cell:])
+        # Without a card it writes a zero over a zero, which is quicker than a branch.
+        found = (card != NO_CARD) * only(card & 63) & deck
+        row[start + (found != 0) * count(deck & found - 1)] = found != 0
+    else:
+        cards = cards_at(cells, kind, cell) & deck
+        while cards:
+            row[start + count(deck & before(first(cards)))] = 1
+            cards = without_first(cards)
 
 
 def seen_fields(schema: Schema) -> tuple[Layout, Layout, Callable[..., None]]:
@@ -99,17 +116,17 @@ def seen_fields(schema: Schema) -> tuple[Layout, Layout, Callable[..., None]]:
             public.add_count(place, name)
     own_seat = head.layout.choice("seat", "The observer's seat.", schema.seats).start
     moving = block.layout.number("to_move", "1 if the player is to move.").start
-    head_table, head_size, deck = head.table, head.layout.size, schema.deck
-    block_table, block_size = block.table, block.layout.size
+    show_head, head_size = head.writer(), head.layout.size
+    show_block, block_size = block.writer(), block.layout.size
 
     @kernel
     def observe(game: State, seat: int, row: Floats) -> None:
         cells = cells_of(game)
-        show(cells, seat, head_table, deck, row, 0)
+        show_head((cells, seat, row, 0))
         row[own_seat + seat] = 1
         for step in range(game.players):
             player = seat + step - (game.players if seat + step >= game.players else 0)
-            show(cells, player, block_table, deck, row, head_size + step * block_size)
+            show_block((cells, player, row, head_size + step * block_size))
             row[head_size + step * block_size + moving] = player == game.to_move
 
     return head.layout, block.layout, observe

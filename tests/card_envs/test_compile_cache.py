@@ -130,3 +130,11 @@ def test_games_run_where_no_cache_can_be_written(tmp_path):
     [position] = play_in_new_process(tmp_path, tmp_path / "file" / "cache", ["survive"], moves=0)
     assert position == card_envs.Table("survive", seed=0).position()
     assert not compiled_files(tmp_path)
+
+
+def test_a_warm_start_does_not_load_the_compiler():
+    program = "import sys, card_envs; card_envs.Table('supply').play('play 2S'); "
+    program += "print('numba.np.arrayobj' in sys.modules)"
+    for _ in range(2):  # the first fills the cache
+        loaded = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert loaded.strip() == "False"

@@ -317,3 +317,28 @@ def test_the_docs_name_every_helper_and_quote_leduc_as_it_is():
     quotes = [block.partition("```")[0] for block in guide.split("```py\n")[1:]]
     source = [line for line in LEDUC.read_text().splitlines(True) if "    # " not in line]
     assert quotes and all(quote in "".join(source) for quote in quotes)
+
+
+@pytest.mark.parametrize("counters", [3, 60])
+def test_an_observation_shows_each_of_few_values_or_of_many(counters):
+    class Counters(State):
+        totals = number(0, 100, size=counters)
+        turned = toolkit.one_card(size=2)
+        stock = toolkit.pile()
+
+    def set_up(game):
+        for index in range(len(game.totals)):
+            game.totals[index] = index + 1
+        game.turned[0] = 14
+        toolkit.put_on_top(game.stock, 51)
+        toolkit.put_on_top(game.stock, 0)
+
+    register_game(
+        "counters", state=Counters, moves=["wait"], set_up=set_up, legal=lambda game, move: True,
+        play=lambda game, move: None, returns=lambda game, seat: 0,
+    )  # fmt: skip
+    table = Table("counters")
+    seen = table.decode(table.observe(0))
+    assert [seen[f"totals_{index}"] for index in range(counters)] == [*range(1, counters + 1)]
+    assert (seen["turned_0"], seen["turned_1"]) == (["2H"], [])
+    assert (seen["stock"], seen["stock_top"]) == (["AS", "KC"], ["AS"])
