@@ -77,10 +77,10 @@ def test_a_processor_without_fused_multiply_add_calls_no_library_for_it():
     program = """
 import numba, numpy as np
 from card_agents.networks.dense import dense_block
-block, square = dense_block(1, 8, rectified=False), np.ones((8, 8), np.float32)
+block, square = dense_block(1, 8, rectified=False), np.ones((8, 64), np.float32)
 layer = numba.njit(lambda *arguments: block(*arguments))
-layer(outputs := square.copy(), square, square, square[0], 0, np.arange(8))
-assert (outputs[0] == 9).all() and "fmaf" not in layer.inspect_asm(layer.signatures[0])
+layer(outputs := square.copy(), square, square, square[0], 0, 8)
+assert (outputs[0, :8] == 9).all() and "fmaf" not in layer.inspect_asm(layer.signatures[0])
 """
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
     assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0

@@ -12,68 +12,81 @@ from numba import types
 from numba.core import cgutils
 
 from card_envs.engine.intrinsics import element_pointer, lowered_by
-from card_envs.engine.state import Array, Floats
+from card_envs.engine.state import Floats
 
-_WORD = ir.IntType(64)
+STRETCH = 64  # inputs that are read at once, so a row of them must have room for a multiple
+_WORD, _LANE = ir.IntType(64), ir.IntType(32)
+_OUTPUTS, _INPUTS, _WEIGHTS, _BIAS, _START, _SIZE = range(6)
 
-
-Block = Callable[[Floats, Floats, Floats, Floats, int, Array], None]
+Block = Callable[[Floats, Floats, Floats, Floats, int, int], None]
 
 
 def dense_block(rows: int, lanes: int, *, rectified: bool) -> Block:
-    """A kernel that computes `lanes` outputs for each of `rows` inputs, all held in registers.
+    """A kernel that computes `lanes` outputs, from `start` on, for `rows` rows of `size` inputs.
 
-    It sums over the inputs that are `used`. Its floats are contiguous float32. With `rectified`, it
-    ends in a ReLU.
+    The sums are held in registers. An input that is zero in all the rows is skipped, which changes
+    none of them. Its floats are contiguous float32. With `rectified`, it ends in a ReLU.
     """
     vector = ir.VectorType(ir.FloatType(), lanes)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def at(argument: int, row: Any, column: Any) -> Any:
+        def at(argument: int, row: Any, column: Any, floats: Any = vector) -> Any:
             kind, array = signature.args[argument], values[argument]
             shape = context.make_array(kind)(context, builder, array).shape
             length = builder.extract_value(shape, kind.ndim - 1)
             index = builder.add(builder.mul(row, length), column)
-            return element_pointer(context, builder, kind, array, index)
+            pointer = element_pointer(context, builder, kind, array, index)
+            return builder.bitcast(pointer, floats.as_pointer())
 
-        def lanes_at(argument: int, row: Any) -> Any:
-            return builder.bitcast(at(argument, row, values[4]), vector.as_pointer())
+        def used_inputs(first: Any) -> Any:
+            stretch, used = ir.VectorType(ir.FloatType(), STRETCH), _WORD(0)
+            for row in range(rows):
+                inputs = builder.load(at(_INPUTS, _WORD(row), first, stretch), align=4)
+                flags = builder.fcmp_unordered("!=", inputs, stretch(None))
+                used = builder.or_(used, builder.bitcast(flags, _WORD))
+            spare = builder.sub(builder.add(first, _WORD(STRETCH)), values[_SIZE])
+            spare = builder.select(builder.icmp_signed(">", spare, _WORD(0)), spare, _WORD(0))
+            return builder.and_(used, builder.lshr(_WORD(-1), spare))
 
-        kind = ir.FunctionType(vector, [vector] * 3)
-        # Fused where the processor can. `llvm.fma` would call a slow library where it cannot.
-        name = f"llvm.fmuladd.v{lanes}f32"
-        multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
-        bias = builder.load(lanes_at(3, _WORD(0)), align=4)
-        totals = [cgutils.alloca_once_value(builder, bias) for _ in range(rows)]
-        used = context.make_array(signature.args[5])(context, builder, values[5])
-        with cgutils.for_range(builder, used.nitems) as loop:
-            index = builder.load(builder.gep(used.data, [loop.index]))
-            weights = builder.load(lanes_at(2, index), align=4)
+        def add_input(index: Any) -> None:
+            weights = builder.load(at(_WEIGHTS, index, values[_START]), align=4)
             for row, total in enumerate(totals):
-                value = builder.load(at(1, _WORD(row), index))
-                single = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-                spread = builder.shuffle_vector(single, single, everywhere)
+                value = builder.load(at(_INPUTS, _WORD(row), index, ir.FloatType()))
+                single = builder.insert_element(vector(None), value, _LANE(0))
+                spread = builder.shuffle_vector(single, single, ir.VectorType(_LANE, lanes)(None))
                 added = builder.call(multiply_add, [spread, weights, builder.load(total)])
                 builder.store(added, total)
+
+        # Fused where the processor can. `llvm.fma` would call a slow library where it cannot.
+        name, kind = f"llvm.fmuladd.v{lanes}f32", ir.FunctionType(vector, [vector] * 3)
+        multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
+        bias = builder.load(at(_BIAS, _WORD(0), values[_START]), align=4)
+        totals = [cgutils.alloca_once_value(builder, bias) for _ in range(rows)]
+        with cgutils.for_range_slice(builder, _WORD(0), values[_SIZE], _WORD(STRETCH)) as stretches:
+            first = stretches[0]
+            left = cgutils.alloca_once_value(builder, used_inputs(first))
+            with cgutils.for_range(builder, builder.ctpop(builder.load(left))):
+                used = builder.load(left)
+                add_input(builder.add(first, builder.cttz(used, ir.IntType(1)(1))))
+                builder.store(builder.and_(used, builder.sub(used, _WORD(1))), left)
         for row, total in enumerate(totals):
             result = builder.load(total)
             if rectified:
                 is_positive = builder.fcmp_ordered(">", result, vector(None))
                 result = builder.select(is_positive, result, vector(None))
-            builder.store(result, lanes_at(0, _WORD(row)), align=4)
+            builder.store(result, at(_OUTPUTS, _WORD(row), values[_START]), align=4)
 
     def lowering(
-        typing: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, start: Any, used: Any
+        typing: Any, outputs: Any, inputs: Any, weights: Any, bias: Any, start: Any, size: Any
     ) -> Any:
-        return types.void(outputs, inputs, weights, bias, types.int64, used), emit
+        return types.void(outputs, inputs, weights, bias, types.int64, types.int64), emit
 
     @lowered_by(lowering)
     def block(
-        outputs: Floats, inputs: Floats, weights: Floats, bias: Floats, start: int, used: Array
+        outputs: Floats, inputs: Floats, weights: Floats, bias: Floats, start: int, size: int
     ) -> None:
         units = slice(start, start + lanes)
-        totals = inputs[:rows, used] @ weights[used, units] + bias[units]
+        totals = inputs[:rows, :size] @ weights[:size, units] + bias[units]
         outputs[:rows, units] = np.maximum(totals, 0) if rectified else totals
 
     return block

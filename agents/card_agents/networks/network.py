@@ -12,33 +12,38 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from card_agents.networks.dense import dense_block
+from card_agents.networks.dense import STRETCH, dense_block
 from card_envs import CardEnvsError
 from card_envs.engine import features, hooks
+from card_envs.engine.intrinsics import float_bits
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, Floats, State, States
-from card_envs.engine.streams import fraction
+from card_envs.engine.streams import fraction, scrambled
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 
 LAYERS = ("summary1", "summary2", "value", "context", "move1", "move2", "score")
 SUMMARY1, SUMMARY2, VALUE, CONTEXT, MOVE1, MOVE2, SCORE = range(len(LAYERS))
 # Scratch space, after that for each layer's output.
-SUMMARY, FEATURES, TOTALS, SCORES = range(len(LAYERS), len(LAYERS) + 4)
+SUMMARY, FEATURES, SCORES = range(len(LAYERS), len(LAYERS) + 3)
 MAX_WIDTH = 1024
+_ODD_NUMBERS = np.random.default_rng(0).integers(2**55, size=STRETCH) | 1
 _LINE = 16  # the floats in a cache line
 
 # A position is one row, with many outputs at a time. Its moves go several rows at a time.
 LANES, MOVE_LANES, MOVE_ROWS = 64, 32, 4
 _position_hidden, _position_plain = (dense_block(1, LANES, rectified=r) for r in (True, False))
-_moves_hidden = dense_block(MOVE_ROWS, MOVE_LANES, rectified=True)
+_position_valued = dense_block(1, 1, rectified=False)
+_moves_hidden, _moves_rest = (
+    dense_block(MOVE_ROWS, n, rectified=True) for n in (MOVE_LANES, _LINE)
+)
 _moves_scored = dense_block(MOVE_ROWS, 1, rectified=False)
 
 Tensors = Mapping[str, Array]
 # Each layer's bias followed by a row for each input; its inputs and outputs; scratch space; the
-# version of the encoding; the game's largest return; room to list a layer's inputs.
-Network = tuple[Floats, Array, Floats, int, float, Array]
+# version of the encoding; the game's largest return.
+Network = tuple[Floats, Array, Floats, int, float]
 
 
 def layer_shapes(encoding: Encoding, width: int, move_width: int) -> dict[str, tuple[int, int]]:
@@ -79,10 +84,9 @@ class Weights:
     def network(self, rules: Ruleset) -> Network:
         """What the kernels take. Its scratch space is new, so threads may share the weights."""
         moves = rules.encoding("moves").actions + MOVE_ROWS
-        shape = SCORES + 1, moves, -(-max(self._widest, moves) // _LINE) * _LINE
-        scratch, used = _on_cache_line(shape), np.empty(self._widest, np.int64)
-        version, limit = self.encoding.version, float(rules.largest_return)
-        return self._matrices, self._sizes, scratch, version, limit, used
+        room = -(-max(self._widest, moves) // STRETCH) * STRETCH + _LINE
+        scratch, limit = _on_cache_line((SCORES + 1, moves, room)), float(rules.largest_return)
+        return self._matrices, self._sizes, scratch, self.encoding.version, limit
 
     def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
         """The logits of each game's legal moves, padded with -inf, and the mover's value.
@@ -119,55 +123,80 @@ def _check(tensors: Tensors, encoding: Encoding) -> None:
 
 
 @kernel
-def _list_used(inputs: Floats, used: Array) -> int:
-    """Count and list the inputs that are not zero. A sum is the very same without the others."""
-    count = 0
-    for index in range(len(inputs)):
-        used[count] = index
-        count += inputs[index] != 0
-    return count
-
-
-@kernel
 def _position_layer(network: Network, layer: int, source: int) -> None:
     """Run a layer on the first row of the scratch space `source`, into the layer's own."""
     matrices, sizes, scratch = network[:3]
     arrays = scratch[layer], scratch[source], matrices[layer][1:], matrices[layer][0]
-    used = network[5][: _list_used(scratch[source, 0, : sizes[layer, 0]], network[5])]
     for start in range(0, sizes[layer, 1], LANES):
-        if layer <= SUMMARY2:
-            _position_hidden(*arrays, start, used)
+        if layer == VALUE:
+            _position_valued(*arrays, start, sizes[layer, 0])
+        elif layer == CONTEXT:
+            _position_plain(*arrays, start, sizes[layer, 0])
         else:
-            _position_plain(*arrays, start, used)
+            _position_hidden(*arrays, start, sizes[layer, 0])
 
 
 @kernel
 def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: int) -> None:
     matrices, sizes, scratch = network[:3]
-    totals = scratch[TOTALS, 0, : sizes[layer, 0]]
-    totals[:] = 0
-    for move in range(moves):
-        inputs = scratch[source, move]
-        for index in range(len(totals)):
-            totals[index] += abs(inputs[index])
-    used = network[5][: _list_used(totals, network[5])]
-    for start in range(0, sizes[layer, 1], MOVE_LANES):
-        for move in range(0, moves, MOVE_ROWS):
-            arrays = scratch[layer][move:], scratch[source][move:], matrices[layer][1:], bias
+    for move in range(0, moves, MOVE_ROWS):
+        arrays = scratch[layer][move:], scratch[source][move:], matrices[layer][1:], bias
+        for start in range(0, sizes[layer, 1], MOVE_LANES):
             if layer == SCORE:
-                _moves_scored(*arrays, start, used)
+                _moves_scored(*arrays, start, sizes[layer, 0])
+            elif sizes[layer, 1] - start > _LINE:
+                _moves_hidden(*arrays, start, sizes[layer, 0])
             else:
-                _moves_hidden(*arrays, start, used)
+                _moves_rest(*arrays, start, sizes[layer, 0])
+
+
+@kernel
+def _summarise(game: State, network: Network) -> None:
+    features.summarise(game, game.to_move, network[2][SUMMARY, 0])
+    if network[3] > 1:
+        features.extend_summary(game, game.to_move, network[2][SUMMARY, 0])
+
+
+@kernel
+def _describe_moves(game: State, network: Network) -> int:
+    sizes, scratch = network[1:3]
+    moves, action = hooks.count_legal(game), hooks.NO_ACTION
+    for move in range(moves):
+        action = hooks.next_legal(game, action)
+        features.describe_move(game, action, scratch[FEATURES, move])
+        if network[3] > 1:
+            features.extend_move(game, action, scratch[FEATURES, move])
+    for unused in range(moves, moves + -moves % MOVE_ROWS):
+        for feature in range(sizes[MOVE1, 0]):
+            scratch[FEATURES, unused, feature] = 0
+    return moves
+
+
+@kernel
+def _read_summary(network: Network) -> None:
+    for layer, source in ((SUMMARY1, SUMMARY), (SUMMARY2, SUMMARY1)):
+        _position_layer(network, layer, source)
+
+
+@kernel
+def _score(network: Network, moves: int) -> None:
+    matrices, sizes, scratch = network[:3]
+    _position_layer(network, CONTEXT, SUMMARY2)
+    context = scratch[CONTEXT, 0]
+    for unit in range(sizes[MOVE1, 1]):
+        context[unit] += matrices[MOVE1, 0, unit]
+    _move_layer(network, MOVE1, FEATURES, context, moves)
+    _move_layer(network, MOVE2, MOVE1, matrices[MOVE2][0], moves)
+    _move_layer(network, SCORE, MOVE2, matrices[SCORE][0], moves)
+    for move in range(moves):
+        scratch[SCORES, 0, move] = scratch[SCORE, move, 0]
 
 
 @kernel
 def read_position(game: State, network: Network) -> None:
     """This comes before `position_value` and `score_moves`."""
-    features.summarise(game, game.to_move, network[2][SUMMARY, 0])
-    if network[3] > 1:
-        features.extend_summary(game, game.to_move, network[2][SUMMARY, 0])
-    for layer, source in ((SUMMARY1, SUMMARY), (SUMMARY2, SUMMARY1)):
-        _position_layer(network, layer, source)
+    _summarise(game, network)
+    _read_summary(network)
 
 
 @kernel
@@ -180,26 +209,42 @@ def position_value(network: Network) -> float:
 @kernel
 def score_moves(game: State, network: Network) -> int:
     """Leave the logit of each legal move in `scratch[SCORES, 0]`, and return how many."""
-    matrices, sizes, scratch = network[:3]
-    moves, action = hooks.count_legal(game), hooks.NO_ACTION
-    _position_layer(network, CONTEXT, SUMMARY2)
-    for move in range(moves):
-        action = hooks.next_legal(game, action)
-        features.describe_move(game, action, scratch[FEATURES, move])
-        if network[3] > 1:
-            features.extend_move(game, action, scratch[FEATURES, move])
-    for unused in range(moves, moves + -moves % MOVE_ROWS):
-        scratch[FEATURES, unused, : sizes[MOVE1, 0]] = 0
-
-    context = scratch[CONTEXT, 0]
-    for unit in range(sizes[MOVE1, 1]):
-        context[unit] += matrices[MOVE1, 0, unit]
-    _move_layer(network, MOVE1, FEATURES, context, moves)
-    _move_layer(network, MOVE2, MOVE1, matrices[MOVE2][0], moves)
-    _move_layer(network, SCORE, MOVE2, matrices[SCORE][0], moves)
-    for move in range(moves):
-        scratch[SCORES, 0, move] = scratch[SCORE, move, 0]
+    moves = _describe_moves(game, network)
+    _score(network, moves)
     return moves
+
+
+def new_memory(decisions: int) -> Array:
+    """For `favourite`, with room for about this many, up to a megabyte."""
+    return np.zeros((1 << min(decisions.bit_length(), 16), 2), np.int64)
+
+
+@kernel
+def favourite(game: State, network: Network, memory: Array) -> int:
+    """The index of the likeliest move. It is remembered, as redeals often look alike to a seat."""
+    sizes, scratch = network[1:3]
+    _summarise(game, network)
+    moves = _describe_moves(game, network)
+    key = _hashed(1, scratch[SUMMARY, 0, : sizes[SUMMARY1, 0]])
+    for move in range(moves):
+        key = _hashed(key, scratch[FEATURES, move, : sizes[MOVE1, 0]])
+    entry = memory[key & len(memory) - 1]
+    if entry[0] != key:
+        _read_summary(network)
+        _score(network, moves)
+        entry[0], entry[1] = key, likeliest(scratch[SCORES, 0, :moves])
+    return int(entry[1])
+
+
+@kernel
+def _hashed(key: int, row: Floats) -> int:
+    """63 bits from a key and a row of features. A stretch at a time, which the processor likes."""
+    for start in range(0, len(row), STRETCH):
+        stretch = row[start : start + STRETCH]
+        for index in range(len(stretch)):
+            key += float_bits(stretch[index]) * _ODD_NUMBERS[index]
+        key = scrambled(key)
+    return key
 
 
 @kernel

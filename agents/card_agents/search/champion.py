@@ -15,12 +15,11 @@ from card_agents.knowledge import Effort
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import (
-    SCORES,
     Network,
-    likeliest,
+    favourite,
+    new_memory,
     position_value,
     read_position,
-    score_moves,
 )
 from card_agents.search.beliefs import likely_redeals, redeals
 from card_envs.engine import hooks
@@ -37,11 +36,13 @@ SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 1e-3, 6e-5
 
 # For each game: how often the move must still come back; whether it is away; its value, or NaN.
 Lines = tuple[Array, Array, Array]
+Mind = tuple[Network, Array]  # a network, and its memory of what it chose
+DECISIONS_A_SIMULATION = 8  # of one side, as room in a memory
 
 
 @entry_point
 def _play_ahead(
-    states: States, rows: Array, seat: int, own: Network, rivals: Network, asks: bool, lines: Lines
+    states: States, rows: Array, seat: int, own: Mind, rivals: Mind, asks: bool, lines: Lines
 ) -> None:
     """Play each game up to the seat's first real choice after its turns, and value it there.
 
@@ -57,12 +58,12 @@ def _play_ahead(
             if hooks.count_legal(game) > 1:
                 if is_away and asks:
                     break
-                network = rivals if is_away else own
-                read_position(game, network)
+                network, memory = rivals if is_away else own
                 if turns[row] <= 0 and not is_away:
+                    read_position(game, network)
                     values[row] = position_value(network)
                     break
-                choice = likeliest(network[2][SCORES, 0, : score_moves(game, network)])
+                choice = favourite(game, network, memory)
             hooks.play(game, hooks.nth_legal(game, choice))
         if hooks.is_over(game):
             values[row] = hooks.reward(game, seat)
@@ -134,10 +135,15 @@ class Champion(NetworkAgent):
     def _look_ahead(self, trials: GameArray, actions: Array, seed: int) -> Array:
         """The mover's value of each game after its action."""
         rules, rows, seat = trials.rules, trials.rows, int(trials.states["to_move"][0])
-        rival, own = self._rival, self.checkpoint_for(rules).weights.network(rules)
-        asked, rivals = rival, own
+        rival, asked = self._rival, self._rival
+        models: list[NetworkAgent] = [self, self]
         if isinstance(rival, NetworkAgent) and not rival.temperature:
-            asked, rivals = None, rival.checkpoint_for(rules).weights.network(rules)
+            asked, models[1] = None, rival
+        room = DECISIONS_A_SIMULATION * len(rows)
+        own, rivals = (
+            (model.checkpoint_for(rules).weights.network(rules), new_memory(room))
+            for model in models
+        )
         values = np.full(len(rows), np.nan)
         lines = np.full(len(rows), self._effort.turns), np.zeros(len(rows), np.bool_), values
         while len(rows):
