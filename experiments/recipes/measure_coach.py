@@ -2,7 +2,7 @@
 
 python experiments/recipes/measure_coach.py endgame --games 100
 python experiments/recipes/measure_coach.py midgame --game supply --games 50
-python experiments/recipes/measure_coach.py calibration --game survive --games 8000
+python experiments/recipes/measure_coach.py calibration --game survive --games 40000
 python experiments/recipes/measure_coach.py time --game survive --games 3
 """
 
@@ -17,16 +17,19 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import card_agents
 from card_agents.endgames import solve
-from card_envs import Table
-from card_experiments.analysis import chances, estimate, review
+from card_envs import Batch, Table
+from card_experiments.analysis import chances, review
 from card_experiments.common.budgets import REVIEW_SECONDS
+from card_experiments.common.statistics.intervals import Z
 from card_experiments.replays import Replay
 
 Choose = Callable[[Table], str]
+MOST_MOVES = 120  # before a position of the calibration
 
 
 def play(table: Table, choose: Choose, until: Callable[[Table], bool] = lambda _: False) -> None:
@@ -39,7 +42,8 @@ def replay_of(start: Table, end: Table) -> Replay:
 
 
 def mistakes_of(start: Table, end: Table, options: argparse.Namespace) -> pd.DataFrame:
-    return review(replay_of(start, end), agent=options.judge, budget=options.budget).mistakes
+    replay, solver = replay_of(start, end), options.measure == "endgame"
+    return review(replay, agent=options.judge, budget=options.budget, solver=solver).mistakes
 
 
 def deals(options: argparse.Namespace) -> Iterator[tuple[Table, Table, random.Random]]:
@@ -74,7 +78,10 @@ def endgame(options: argparse.Namespace) -> None:
 
 
 def midgame(options: argparse.Namespace) -> None:
-    """One move in the middle third is replaced by a random one that costs 20 points or more."""
+    """One move in the middle third is replaced by a random one that costs 20 points or more.
+
+    The solver is off.
+    """
     agent, costs, hits = card_agents.load(options.players, options.game), [], 0
     for start, table, luck in deals(options):
         play(usual := start.copy(), agent.choose)
@@ -114,25 +121,49 @@ def cost(table: Table, good: str, bad: str, playouts: int, seed: int) -> float:
     return float(totals[0] - totals[1]) / playouts / 2
 
 
+def positions(options: argparse.Namespace, agent: card_agents.Agent) -> list[Table]:
+    """One of each game, at a move whose number does not hint at the game's length or result."""
+    batch = Batch(options.game, options.games, seed=options.seed, keep_history=True)
+    steps, tables = np.random.default_rng(options.seed).integers(MOST_MOVES, size=len(batch)), []
+    for step in range(MOST_MOVES):
+        tables += map(batch.table, np.flatnonzero(steps == step).tolist())
+        made = batch.step(agent.act(batch))
+        steps[made.terminated | made.truncated] = -1
+    return tables
+
+
 def calibration(options: argparse.Namespace) -> None:
-    """One random position of each game that the judge's own agent plays, with the solver off."""
-    agent, rows = card_agents.load("ppo", options.game), []
-    for number, (start, table, luck) in enumerate(itertools.islice(deals(options), options.games)):
-        play(table, agent.choose)
-        # By a number that does not depend on this game's length, which would hint at its result.
-        if (step := luck.randrange(120)) < len(table.history()):
-            for _, move in table.history()[:step]:
-                start.play(move)
-            rows.append((start, number % 2, (table.returns()[number % 2] + 1) / 2))
-    games = pd.DataFrame(rows, columns=["table", "seat", "result"])
+    """Positions of games that the judge's own agent plays, with the solver off.
+
+    Most are near even. So they are thinned by the network's value, and weighed to undo that.
+    """
+    agent, luck = card_agents.load("ppo", options.game), np.random.default_rng([options.seed, 1])
+    games = pd.DataFrame({"table": positions(options, agent)})
+    games["seat"] = luck.integers(2, size=len(games))
+    values = pd.Series([agent.value(table) for table in games["table"]])
+    is_mover = games["seat"] == [table.to_move for table in games["table"]]
+    strata = _tenths((values.where(is_mover, -values) + 1) / 2)
+    games["weight"] = (strata.map(strata.value_counts()) / options.each).clip(lower=1)
+    games = games[luck.random(len(games)) * games["weight"] < 1].copy()
     for seat, own in games.groupby("seat"):
         found = chances(own["table"], seat=seat, playouts=options.playouts, solver=False)
-        games.loc[own.index, "chance"] = found["chance"].to_numpy()
-    games["tenth"] = (10 * games["chance"]).astype(int).clip(upper=9)
-    games["error"] = games["result"] - games["chance"]
-    errors = estimate(games, "error", by="tenth")
-    print(errors.round(3).to_string(index=False))
-    print(f"The largest error is {100 * errors['mean'].abs().max():.1f} points.")
+        games.loc[own.index, "chance"] = chance = found["chance"].to_numpy()
+        games.loc[own.index, "error"] = (agent.play_out(own["table"])[:, seat] + 1) / 2 - chance
+    errors = games.groupby(_tenths(games["chance"])).apply(_mean_error)
+    print(errors.round(3).to_string())
+    largest = 100 * errors["error"].abs().max()
+    print(f"The largest error is {largest:.1f} points, on {len(games):,} positions.")
+
+
+def _tenths(chances: pd.Series) -> pd.Series:
+    return (10 * chances).astype(int).clip(upper=9).rename("tenth")
+
+
+def _mean_error(games: pd.DataFrame) -> pd.Series:
+    shares = games["weight"] / games["weight"].sum()
+    mean = shares @ games["error"]
+    margin = Z * np.linalg.norm(shares * (games["error"] - mean))
+    return pd.Series({"error": mean, "margin": margin, "positions": len(games)})
 
 
 def time(options: argparse.Namespace) -> None:
@@ -169,6 +200,7 @@ if __name__ == "__main__":
     parser.add_argument("--judge", help="of the planted blunders; by default the strongest")
     parser.add_argument("--budget", type=float, default=REVIEW_SECONDS)
     parser.add_argument("--playouts", type=int, default=200, help="of each chance, in calibration")
+    parser.add_argument("--each", type=int, default=400, help="positions a tenth, in calibration")
     parser.add_argument("--seed", type=int, default=7)
     arguments = parser.parse_args()
     measures[arguments.measure](arguments)

@@ -85,7 +85,8 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         self.layers = nn.ModuleDict()
         for name, (outputs, inputs) in self._shapes.items():
             self.layers[name] = nn.Linear(inputs, outputs)
-            gain = {"score": 0.01, "value": 0.3, "context": 0.3}.get(name, 2**0.5)
+            # Random values would reward whatever they favour, and self-play can get stuck there.
+            gain = {"score": 0.01, "value": 0.01, "context": 0.3}.get(name, 2**0.5)
             self.init_weights(self.layers[name], gain)
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 
@@ -105,6 +106,19 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
             unit = self.value_unit if name in _VALUE_TENSORS else 1
             tensor[: len(given)].zero_()[..., : given.shape[-1]] = given / unit
 
+    @torch.no_grad()
+    def mean_inputs(self, positions: Positions) -> dict[str, Tensor]:
+        """What each hidden layer reads, on average."""
+        position = self._read(positions.summaries)
+        inputs = {
+            "summary1": positions.summaries,
+            "summary2": self.layers["summary1"](positions.summaries).relu_(),
+            "context": position,
+            "move1": positions.moves,
+            "move2": self._read_moves(positions, position),
+        }
+        return {layer: rows.mean(0) for layer, rows in inputs.items()}
+
     def _value(self, position: Tensor) -> Tensor:
         values: Tensor = self.layers["value"](position) * self.value_unit
         return values
@@ -112,6 +126,12 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
     def _read(self, summaries: Tensor) -> Tensor:
         hidden = self.layers["summary1"](summaries).relu_()
         return torch.relu_(self.layers["summary2"](hidden))
+
+    def _read_moves(self, positions: Positions, position: Tensor) -> Tensor:
+        first: Any = self.layers["move1"]
+        context: Tensor = self.layers["context"](position) + first.bias
+        hidden = context.index_select(0, positions.owners)
+        return hidden.addmm_(positions.moves, first.weight.T).relu_()
 
     def _assess(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
         """The log-probability of every action, and the value of every position."""
@@ -124,9 +144,7 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
             else self._unpad(observations, masks)
         )
         layers, position = self.layers, self._read(positions.summaries)
-        context = layers["context"](position) + layers["move1"].bias
-        hidden = context.index_select(0, positions.owners)
-        hidden = hidden.addmm_(positions.moves, layers["move1"].weight.T).relu_()
+        hidden = self._read_moves(positions, position)
         scores = layers["score"](layers["move2"](hidden).relu_()).squeeze(1)
         logits = scores.new_full((len(position) * positions.most_moves,), ILLEGAL)
         logits = logits.index_copy(0, positions.places, scores).view(len(position), -1)

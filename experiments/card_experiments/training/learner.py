@@ -1,6 +1,5 @@
 """MaskablePPO with rollouts from compiled code, and an update that skips what teaches little."""
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from card_agents.networks.policy import MoveScoringPolicy, Positions, UnpaddedBu
 from card_agents.sb3_env import CardVecEnv
 from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
+from card_experiments.training.muon import Muon
 from card_experiments.training.recipes import Recipe
 from card_experiments.training.rollouts import Practice, Turn
 
@@ -29,33 +29,6 @@ LOGGED = (
     "clip_fraction",
     "loss",
 )
-
-
-class Muon(torch.optim.Optimizer):
-    """Momentum, with each matrix's step made orthogonal.
-
-    Torch's own works in bfloat16, which most processors lack.
-    """
-
-    MOMENTUM, NEWTON_SCHULZ, ITERATIONS = 0.95, (3.4445, -4.775, 2.0315), 5
-
-    def __init__(self, matrices: Iterable[Tensor]) -> None:
-        super().__init__([{"params": list(matrices)}], {"lr": 0.0})
-
-    @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
-        (a, b, c), [group] = self.NEWTON_SCHULZ, self.param_groups
-        for matrix in group["params"]:
-            if not self.state[matrix]:
-                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
-            momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - self.MOMENTUM)
-            update, (outputs, inputs) = matrix.grad.lerp(momentum, self.MOMENTUM), matrix.shape
-            wide = (update.T if outputs > inputs else update) / (update.norm() + 1e-12)
-            for _ in range(self.ITERATIONS):
-                gram = wide @ wide.T
-                wide = wide.addmm(gram.addmm(gram, gram, beta=b, alpha=c), wide, beta=a)
-            size = group["lr"] * max(outputs / inputs, 1) ** 0.5
-            matrix.sub_(wide.T if outputs > inputs else wide, alpha=size)
 
 
 class CardPPO(MaskablePPO):
@@ -99,16 +72,18 @@ class CardPPO(MaskablePPO):
 
     def _equip(self, recipe: Recipe) -> None:
         self._settings, layers = recipe.settings, self.policy.layers
-        by_muon = {f"{layer}.weight" for layer in HIDDEN_LAYERS if recipe.settings.muon}
-        others = [tensor for name, tensor in layers.named_parameters() if name not in by_muon]
-        self.optimizers: dict[str, torch.optim.Optimizer] = {
+        by_muon = {name: layers[name] for name in HIDDEN_LAYERS if recipe.settings.muon}
+        matrices = {f"{name}.weight" for name in by_muon}
+        others = [tensor for name, tensor in layers.named_parameters() if name not in matrices]
+        self._tensors = list(layers.parameters())
+        self.optimizers: dict[str, Any] = {
             "adam": torch.optim.Adam(others, eps=1e-5, fused=True),
-            "muon": Muon(tensor for name, tensor in layers.named_parameters() if name in by_muon),
+            "muon": Muon(by_muon, recipe.settings.weight_decay),
         }
         self.turns: list[Turn] = []  # of the latest rollout
 
     def _excluded_save_params(self) -> list[str]:
-        own = ["practice", "optimizers", "turns", "_targets", "_settings"]
+        own = ["practice", "optimizers", "turns", "_targets", "_settings", "_tensors"]
         return [*super()._excluded_save_params(), *own]
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *args: Any, **kwargs: Any) -> bool:
@@ -160,6 +135,8 @@ class CardPPO(MaskablePPO):
         rate = self.lr_schedule(self._current_progress_remaining)
         self.optimizers["adam"].param_groups[0]["lr"] = rate
         self.optimizers["muon"].param_groups[0]["lr"] = rate * self._settings.muon
+        latest = _positions(self.turns[-1].decisions, np.arange(self.n_envs), self.device)
+        self.optimizers["muon"].mean_inputs = self.policy.mean_inputs(latest)
         measures = []
         for _ in range(self.n_epochs):
             for step in generator.permutation(len(self.turns)):
@@ -192,9 +169,10 @@ class CardPPO(MaskablePPO):
         gain = torch.min(advantages * ratio, advantages * ratio.clamp(1 - reach, 1 + reach))
         error = ((values.squeeze(1) - targets) / self.policy.value_unit).square()
         losses = self.vf_coef * error - gain - self.ent_coef * entropy
-        self.policy.zero_grad()
+        for tensor in self._tensors:
+            tensor.grad = None
         torch.autograd.backward(losses @ weights)
-        torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm, foreach=True)
+        torch.nn.utils.clip_grad_norm_(self._tensors, self.max_grad_norm, foreach=True)
         for optimizer in self.optimizers.values():
             optimizer.step()
         with torch.no_grad():

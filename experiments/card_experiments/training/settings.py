@@ -39,6 +39,7 @@ class Settings:
     threads: int = _setting(1, 1, 256, "Threads for the games, the opponents and torch.")
     encoding_version: int = _setting(1, 1, 1000, 'The version of the "moves" encoding.')
     muon: float = _setting(2.5, 0, 100, "Muon's step over Adam's. At 0, Adam moves every weight.")
+    weight_decay: float = _setting(0.02, 0, 1, "Muon's, as a share of its step.")
     sample: float = _setting(0.5, 0.01, 1, "About this share of decisions reaches an update.")
     league: float = _setting(0.0, 0, 1, "In self-play, the share of games against the league.")
 
@@ -52,8 +53,8 @@ class Settings:
 
 # Self-play runs for longer, so it starts from a larger network, and looks further ahead.
 FOR_SELF_PLAY = Settings(
-    steps=15_000_000, rollout=32, final_learning_rate=2e-5, final_entropy=0.003, gae_lambda=0.95,
-    width=128, move_width=64, sample=0.35,
+    steps=15_000_000, rollout=32, final_learning_rate=2e-5, entropy=0.015, final_entropy=0.002,
+    gae_lambda=0.95, width=128, move_width=48, sample=0.35,
 )  # fmt: skip
 # A user's game may turn on bluffing, where self-play with little entropy goes round in circles.
 FOR_UNKNOWN_GAMES = {"entropy": 0.15, "final_entropy": 0.04}

@@ -69,3 +69,12 @@ def test_threads_do_not_change_the_rollouts():
         return [practice.step(weights) for _ in range(3)][-1].decisions
 
     assert all(map(np.array_equal, third_turn(1), third_turn(2)))
+
+
+def test_a_new_network_prefers_no_position(game, tmp_path):
+    """Self-play at Survive! could get stuck on what its first values happened to favour."""
+    untrained = {"learning_rate": 0, "final_learning_rate": 0, "games": 2, "rollout": 1}
+    for seed in range(48, 52):
+        out = tmp_path / str(seed)
+        train(game, steps=1, seed=seed, settings=untrained, out=out, progress=False)
+        assert abs(card_agents.load(out, game).value(Table(game, seed=seed))) < 0.03
