@@ -36,6 +36,6 @@ KNOWLEDGE = Knowledge(
     experts=[TUNED, TUNED + TUNED_FOR_PRESET],
     rollout_bot="greedy",  # `expert` takes several times as long
     weights=Path(__file__).with_name("weights"),
-    champions=[Effort(260, turns=4), Effort(170, turns=4, weighed=2)],  # about 20 ms a move
+    champions=[Effort(260, turns=4), Effort(135, turns=4, weighed=2)],  # equal time a move
     recall=recall,
 )

@@ -29,7 +29,7 @@ KNOWLEDGE = Knowledge(
     experts=[TUNED, TUNED + TUNED_FOR_PRESET],
     rollout_bot="expert",
     weights=Path(__file__).with_name("weights"),
-    champions=[Effort(350, turns=3), Effort(150, turns=3, weighed=2)],  # about 20 ms a move
+    champions=[Effort(350, turns=3), Effort(120, turns=3, weighed=2)],  # equal time a move
     recall=recall,
     solving=Solving(is_endgame, new_room, solve),
 )
