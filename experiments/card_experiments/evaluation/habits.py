@@ -1,15 +1,16 @@
 """How an agent plays, apart from how well: its speed, its blunders and its unused moves."""
 
-import functools
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from card_agents.endgames import Solver
 from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
 from card_envs.engine.state import Array
 from card_envs.rendering.phrases import SUIT_WORDS
+from card_envs.ruleset import Ruleset
 from card_envs.seam import Chooser, GameArray
 from card_experiments.arena.deals import Deals
 
@@ -23,23 +24,31 @@ Kind = tuple[str, str]
 class Habits:
     """Plays as an agent does, and keeps notes on each decision that it is asked for."""
 
-    def __init__(self, agent: Chooser) -> None:
+    def __init__(self, agent: Chooser, rules: Ruleset) -> None:
         self._agent, self.remembers = agent, agent.remembers
         self._seconds, self._decisions = 0.0, 0
-        self._chances: Counter[Kind] = Counter()
-        self._used: set[Kind] = set()
+        by_move = [_kinds(move) for move in rules.game.move_names]
+        self._kinds = sorted(set().union(*by_move), key=lambda k: (k[0], _TRAITS.index(k[1])))
+        places = {kind: place for place, kind in enumerate(self._kinds)}
+        self._places = np.array([[places[kind] for kind in kinds] for kinds in by_move])
+        self._chances, self._used = np.zeros(len(places), int), np.zeros(len(places), bool)
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         start = time.perf_counter()
         actions = self._agent.decide(games, rows, seeds)
         self._seconds += time.perf_counter() - start
         self._decisions += len(rows)
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            legal = {id: _kinds(move) for move, id in games.legal_moves(row).items()}
-            if len(legal) > 1:
-                self._chances.update(set().union(*legal.values()))
-                self._used |= legal[action]
+        self._note(games, rows, actions)
         return actions
+
+    def _note(self, games: GameArray, rows: Array, actions: Array) -> None:
+        masks = games.observe(games.rules.encoding("cards"), rows, games.to_move(rows))[1]
+        has_choice = masks.sum(axis=1) > 1
+        rows, (decisions, legal) = rows[has_choice], np.nonzero(masks[has_choice])
+        offered = np.zeros((len(rows), len(self._kinds)), bool)
+        offered[decisions[:, None], self._places[games.name_indices(rows[decisions], legal)]] = True
+        self._chances += offered.sum(axis=0)
+        self._used[self._places[games.name_indices(rows, actions[has_choice])]] = True
 
     @property
     def seconds_per_move(self) -> float:
@@ -47,33 +56,30 @@ class Habits:
 
     def unused_moves(self) -> dict[str, int]:
         """How often each kind of move that was never made was open: "skip", "buy hearts"."""
-        unused = {
-            kind: chances
-            for kind, chances in self._chances.items()
-            if kind not in self._used and chances >= LEAST_CHANCES
-        }
+        notes = zip(self._kinds, self._chances.tolist(), self._used, strict=True)
+        unused = {kind: n for kind, n, is_used in notes if n >= LEAST_CHANCES and not is_used}
         return {
-            f"{verb} {trait}".strip(): unused[verb, trait]
-            for verb, trait in sorted(unused, key=lambda kind: (kind[0], _TRAITS.index(kind[1])))
+            f"{verb} {trait}".strip(): chances
+            for (verb, trait), chances in unused.items()
             if not trait or (verb, "") not in unused
         }
 
 
-@functools.cache
-def _kinds(move: str) -> frozenset[Kind]:
+def _kinds(move: str) -> list[Kind]:
+    """Always three, with repeats where a move has fewer."""
     words = move.split()
     verb = " ".join(word for word in words if word not in CARD_NAMES)
     card = next((word for word in words if word in CARD_NAMES), None)
     if card is None:
-        return frozenset({(verb, "")})
-    traits = (card[:-1], SUIT_WORDS[card[-1]]) if card[-1] in SUIT_WORDS else ("joker",)
-    return frozenset((verb, trait) for trait in ("", *traits))
+        return [(verb, "")] * 3
+    traits = (card[:-1], SUIT_WORDS[card[-1]]) if card[-1] in SUIT_WORDS else ("joker", "joker")
+    return [(verb, trait) for trait in ("", *traits)]
 
 
 def watch(deals: Deals, agent: Chooser, opponents: Sequence[Chooser]) -> Habits:
     # One deal first, so that no compiling is timed.
     replace(deals, seeds=deals.seeds[:1]).from_every_seat(agent, opponents[0])
-    habits = Habits(agent)
+    habits = Habits(agent, deals.rules)
     for opponent in opponents:
         deals.from_every_seat(habits, opponent)
     return habits

@@ -23,7 +23,7 @@ MAX_DEPTH = 4 * (MAX_HAND_SIZE + 1)  # every card of both hands, each followed b
 MEMORY = 2**19
 PROOF = np.dtype([("key", np.int64), ("at_least", np.int8), ("at_most", np.int8)])
 
-# A game for each depth; its moves, best last; how many are left; their ratings; what is proved.
+# A game for each depth; its moves; how many are left; their ratings; what is proved.
 Room = tuple[States, Array, Array, Array, Array]
 
 
@@ -34,7 +34,13 @@ def is_endgame(states: States, rows: Array) -> Array:
 def new_room(rules: Ruleset) -> Room:
     most = rules.encoding("moves").actions
     moves, left = np.empty((MAX_DEPTH, most), np.int64), np.empty(MAX_DEPTH, np.int64)
-    return rules.blank_states(MAX_DEPTH), moves, left, np.empty(most), np.zeros(MEMORY, PROOF)
+    return (
+        rules.blank_states(MAX_DEPTH),
+        moves,
+        left,
+        np.empty(moves.shape),
+        np.zeros(MEMORY, PROOF),
+    )
 
 
 @kernel
@@ -99,16 +105,21 @@ def promise(game: SurviveState, action: int) -> float:
 
 @kernel
 def list_moves(game: SurviveState, moves: Array, ratings: Array) -> int:
-    """Sort the legal moves, the most promising last."""
     action = hooks.NO_ACTION
-    for size in range(hooks.count_legal(game)):
+    for place in range(hooks.count_legal(game)):
         action = hooks.next_legal(game, action)
-        place, rating = size, promise(game, action)
-        while place and ratings[place - 1] > rating:
-            moves[place], ratings[place] = moves[place - 1], ratings[place - 1]
-            place -= 1
-        moves[place], ratings[place] = action, rating
+        moves[place], ratings[place] = action, promise(game, action)
     return hooks.count_legal(game)
+
+
+@kernel
+def take_best(game: SurviveState, moves: Array, ratings: Array) -> int:
+    """The most promising move not yet tried. Sorting would be wasted where the first one serves."""
+    best, most = 0, -np.inf
+    for place in range(hooks.count_legal(game)):
+        best, most = place if ratings[place] >= most else best, max(ratings[place], most)
+    ratings[best] = -np.inf
+    return int(moves[best])
 
 
 @kernel
@@ -118,7 +129,7 @@ def can_reach(goal: int, room: Room, budget: int) -> tuple[int, int]:
     depth, answer = 0, known_answer(games[0], goal, memory)
     while budget:
         if answer == OPEN:
-            left[depth] = list_moves(games[depth], moves[depth], ratings)
+            left[depth] = list_moves(games[depth], moves[depth], ratings[depth])
         elif depth == 0:
             return answer, budget
         else:
@@ -133,7 +144,7 @@ def can_reach(goal: int, room: Room, budget: int) -> tuple[int, int]:
                 continue
         left[depth] -= 1
         games[depth + 1] = games[depth]
-        hooks.play(games[depth + 1], moves[depth, left[depth]])
+        hooks.play(games[depth + 1], take_best(games[depth], moves[depth], ratings[depth]))
         depth, budget = depth + 1, budget - 1
         answer = known_answer(games[depth], goal, memory)
     return OPEN, 0
