@@ -8,7 +8,6 @@ from typing import Any
 from card_agents.agent import Agent
 from card_agents.games import knowledge_of
 from card_agents.networks.agent import NetworkAgent, shipped
-from card_agents.networks.checkpoint import Checkpoint
 from card_agents.scripted.bot import Bot
 from card_agents.scripted.trivial import PICKS, TrivialAgent
 from card_agents.search.champion import Champion
@@ -52,14 +51,7 @@ def makers(game: str) -> dict[str, list[Maker]]:
 
 
 def _with_weights(maker: Maker, folder: Path, version: int) -> Maker:
-    return lambda name, game, **settings: maker(name, game, _networks(folder, version), **settings)
-
-
-def _networks(folder: Path, version: int) -> tuple[Checkpoint, ...]:
-    """A version keeps the earlier networks for presets, where they beat its general one."""
-    default, *others = shipped(folder, version)
-    for_presets = [c for v in range(1, version) for c in shipped(folder, v) if c.rules.changed()]
-    return default, *for_presets, *others
+    return lambda name, game, **settings: maker(name, game, shipped(folder, version), **settings)
 
 
 def make(name: str, game: str, settings: str) -> Agent:
