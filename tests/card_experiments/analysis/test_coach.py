@@ -102,7 +102,7 @@ def test_advice_rests_on_the_movers_view_alone(game):
 
 def test_hidden_cards_are_weighed_by_how_the_opponent_has_played():
     """The true hands of many games are likelier under weighed deals than under even ones."""
-    found = {True: 0, False: 0}
+    found = {3: 0, 0: 0}
     judging = judge.Judge(Ruleset("survive"), None, 0, 1)
     for seed in range(20):
         table = played(Table("survive", seed=seed), "ppo", lambda t: len(t.history()) == 30)
@@ -110,7 +110,7 @@ def test_hidden_cards_are_weighed_by_how_the_opponent_has_played():
         for weighed in found:
             deals, _ = judging.deals(judge.Spot.at(table, 0), 200, "test", weighed)
             found[weighed] += np.bitwise_count(deals.states["hands"][:, 1] & true_hand).sum()
-    assert found[True] > 1.05 * found[False]
+    assert found[3] > 1.05 * found[0]
 
 
 def test_the_line_goes_to_the_end_of_the_turn():

@@ -36,7 +36,10 @@ _POSITIONS_A_SECOND, _ENDGAMES_A_SECOND = 1_000_000, 20  # the solver's, stated 
 _LEAST_SOLVING_SECONDS = 3  # for one question; most take a fiftieth of that
 _SECONDS_A_MOVE = 2e-6  # besides the agent's own
 _PILOTS = 8
-_WEIGHED, _DECISIONS_A_WEIGHING = 3, 5  # deals for each that is used, and what one costs
+# Deals that are weighed for each that is used. With few, a handful get all the weight, and a chance
+# lies too far from a half. Between moves on the same deals, most of that cancels.
+_WEIGHED_FOR_CHANCE, _WEIGHED_FOR_COMPARISON = 10, 3
+_DECISIONS_A_WEIGHING = 5
 _CANDIDATES = 6  # of a network's likeliest moves
 
 
@@ -70,6 +73,10 @@ class Trial(NamedTuple):
 
     spot: Spot
     moves: Sequence[str | None] = (None,)
+
+    @property
+    def weighed(self) -> int:
+        return _WEIGHED_FOR_CHANCE if len(self.moves) == 1 else _WEIGHED_FOR_COMPARISON
 
 
 class Tried(NamedTuple):
@@ -175,29 +182,29 @@ class Judge:
         if not trials:
             return 0
         sample = [trials[(2 * n + 1) * len(trials) // (2 * _PILOTS)].spot for n in range(_PILOTS)]
-        deals = [self.deals(spot, 1, f"pilot {n}", weighed=False) for n, spot in enumerate(sample)]
+        deals = [self.deals(spot, 1, f"pilot {n}") for n, spot in enumerate(sample)]
         seats = np.array([spot.seat for spot in sample])
         finish = self._finish([games for games, _ in deals], seats, looks_ahead)
         finish.shares(np.concatenate([luck for _, luck in deals]))
         moves = sum(len(trial.moves) for trial in trials)
         decisions = moves * float(finish.decisions.mean() + 2)
         if self._network is not None:
-            weighed = sum(trial.spot.has_history for trial in trials)
-            decisions += weighed * _WEIGHED * _DECISIONS_A_WEIGHING
+            weighed = sum(trial.weighed for trial in trials if trial.spot.has_history)
+            decisions += weighed * _DECISIONS_A_WEIGHING
         cost = decisions * (self.agent.seconds_per_move + _SECONDS_A_MOVE)
         return max(2, min(int(seconds / cost), MAX_PLAYOUTS // moves))
 
     def deals(
-        self, spot: Spot, count: int, purpose: str, weighed: bool = True
+        self, spot: Spot, count: int, purpose: str, weighed: int = 0
     ) -> tuple[GameArray, Array]:
         """Games with all that the seat cannot see dealt afresh, and a seed for each.
 
-        They are `weighed` by how likely they make the others' latest moves, if a network judges.
+        If a network judges, each is drawn from `weighed` deals, by the others' latest moves.
         """
         seed = derived_seed(self._seed, purpose, spot.place)
         luck = branch_seeds(np.array([seed]), "play-outs", count)[0]
         if weighed and self._network is not None and spot.has_history:
-            among = _WEIGHED * count
+            among = weighed * count
             games = likely_redeals(spot.games, 0, count, seed, self._network, among, seat=spot.seat)
             return games, luck
         games = spot.games.take(np.arange(count) % len(spot.games), logged=self.agent.remembers)
@@ -240,7 +247,7 @@ class Judge:
         ]
 
     def _after_moves(self, trial: Trial, count: int, purpose: str) -> tuple[GameArray, Array]:
-        deals, luck = self.deals(trial.spot, count, purpose)
+        deals, luck = self.deals(trial.spot, count, purpose, trial.weighed)
         copies = np.tile(deals.rows, len(trial.moves))
         games = deals.take(copies, logged=self.agent.remembers)
         ids = [NO_ACTION if move is None else trial.spot.moves[move] for move in trial.moves]

@@ -76,7 +76,7 @@ def best_line(judge: Judge, spot: Spot, first: str, seconds: float) -> Line:
 
 def _after(judge: Judge, spot: Spot, move: str) -> Spot | None:
     """Where the seat stands after its move, if the turn is sure to go on."""
-    deals = judge.deals(spot, _LINE_DEALS, "line", weighed=False)[0]
+    deals = judge.deals(spot, _LINE_DEALS, "line")[0]
     deals.play(deals.rows, np.full(len(deals), spot.moves[move]))
     seats = deals.to_move(deals.rows)
     if (seats != spot.seat).any():
