@@ -30,6 +30,7 @@ from card_experiments.replays import Replay
 
 Choose = Callable[[Table], str]
 MOST_MOVES = 120  # before a position of the calibration
+ROUGH_REDEALS = 12
 
 
 def play(table: Table, choose: Choose, until: Callable[[Table], bool] = lambda _: False) -> None:
@@ -132,17 +133,24 @@ def positions(options: argparse.Namespace, agent: card_agents.Agent) -> list[Tab
     return tables
 
 
+def rough_chance(agent: card_agents.Agent, table: Table, seat: int) -> float:
+    """By the network's value alone, from what the seat can see."""
+    if seat == table.to_move:
+        return (1 + (agent.value(table) or 0)) / 2
+    values = [agent.value(table.redeal(seat, seed)) or 0 for seed in range(ROUGH_REDEALS)]
+    return (1 - statistics.mean(values)) / 2
+
+
 def calibration(options: argparse.Namespace) -> None:
     """Positions of games that the judge's own agent plays, with the solver off.
 
-    Most are near even. So they are thinned by the network's value, and weighed to undo that.
+    Most are near even. So they are thinned by a rough chance, and weighed to undo that.
     """
     agent, luck = card_agents.load("ppo", options.game), np.random.default_rng([options.seed, 1])
     games = pd.DataFrame({"table": positions(options, agent)})
     games["seat"] = luck.integers(2, size=len(games))
-    values = pd.Series([agent.value(table) for table in games["table"]])
-    is_mover = games["seat"] == [table.to_move for table in games["table"]]
-    strata = _tenths((values.where(is_mover, -values) + 1) / 2)
+    seen = zip(games["table"], games["seat"].tolist(), strict=True)
+    strata = _tenths(pd.Series([rough_chance(agent, table, seat) for table, seat in seen]))
     games["weight"] = (strata.map(strata.value_counts()) / options.each).clip(lower=1)
     games = games[luck.random(len(games)) * games["weight"] < 1].copy()
     for seat, own in games.groupby("seat"):
