@@ -174,7 +174,8 @@ def test_a_time_limit_ends_a_run():
 def test_each_shipped_network_was_made_by_its_recipe(path, monkeypatch):
     monkeypatch.chdir(RECIPES.parents[1])
     recipe = check_request(read_request(path))
-    agent = card_agents.load(f"ppo:version={2 if recipe.init else 1}", recipe.rules.game.name)
+    version = 2 if path.name.startswith("ppo2") else 1
+    agent = card_agents.load(f"ppo:version={version}", recipe.rules.game.name)
     [shipped] = [c for c in agent.checkpoints if (c.rules, c.drawn) == (recipe.rules, recipe.drawn)]
     described = recipe.to_json()
     assert all(
