@@ -27,7 +27,7 @@ class Habits:
     def __init__(self, agent: Chooser, rules: Ruleset) -> None:
         self._agent, self.remembers = agent, agent.remembers
         self._seconds, self._decisions = 0.0, 0
-        by_move = [_kinds(move) for move in rules.game.move_names]
+        by_move = [_kinds_of(move) for move in rules.game.move_names]
         self._kinds = sorted(set().union(*by_move), key=lambda k: (k[0], _TRAITS.index(k[1])))
         places = {kind: place for place, kind in enumerate(self._kinds)}
         self._places = np.array([[places[kind] for kind in kinds] for kinds in by_move])
@@ -65,7 +65,7 @@ class Habits:
         }
 
 
-def _kinds(move: str) -> list[Kind]:
+def _kinds_of(move: str) -> list[Kind]:
     """Always three, with repeats where a move has fewer."""
     words = move.split()
     verb = " ".join(word for word in words if word not in CARD_NAMES)
