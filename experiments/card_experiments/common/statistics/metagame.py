@@ -29,7 +29,8 @@ def cycles(beats: Array) -> list[tuple[int, ...]]:
     from scipy.sparse.csgraph import shortest_path
 
     rings: set[tuple[int, ...]] = set()
-    distances, previous = shortest_path(beats.astype(float), return_predecessors=True)
+    edges = beats.astype(float, order="C")  # in any other order, scipy 1.13 finds no paths
+    distances, previous = shortest_path(edges, return_predecessors=True)
     for winner, loser in np.argwhere(beats & np.isfinite(distances.T)).tolist():
         thirds = np.flatnonzero(beats[loser] & beats[:, winner]).tolist()
         rings.update((winner, loser, third) for third in thirds)

@@ -54,3 +54,7 @@ def test_each_ring_of_three_is_listed_once_in_the_order_of_its_wins():
 
 def test_a_longer_ring_is_found_where_there_is_no_shorter():
     assert cycles(wins(5, (1, 2), (2, 3), (3, 4), (4, 1), (0, 1))) == [(1, 2, 3, 4)]
+
+
+def test_a_transposed_table_has_its_ring_the_other_way_round():
+    assert cycles(wins(3, (0, 1), (1, 2), (2, 0)).T) == [(0, 2, 1)]
