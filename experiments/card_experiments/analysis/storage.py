@@ -1,6 +1,7 @@
 """A recording on disk: a folder with two Parquet files, which carry the same description."""
 
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,7 @@ VERSION = 2  # which added the checksum, and to the description its columns and 
 TABLES = ("games", "moves")
 FILES = tuple(f"{table}.parquet" for table in TABLES)
 _KEY, _CHECKSUM_KEY = b"card_envs", b"card_envs_checksum"
+_MOST_UNWRITTEN = 3  # batches: they come in bursts, and a small one must not wait for a large one
 # Version 1 does not list its columns. These are the ones that its recordings of any game have.
 _COLUMNS_OF_VERSION_1 = {
     "games": ["game", "seed", "moves", "turns", "winner", "truncated", "reward_0", "share_0"],
@@ -81,13 +83,15 @@ def _stream(
             stack.enter_context(_writer(file, table.schema.with_metadata(metadata)))
             for file, table in zip(files, first, strict=True)
         ]
-        # One batch is compressed while the next is played.
+        # Batches are compressed while the next are played.
         background = stack.enter_context(ThreadPoolExecutor(1))
-        writing = background.submit(_append, writers, first)
+        unwritten = deque([background.submit(_append, writers, first)])
         for tables in batches:
+            if len(unwritten) == _MOST_UNWRITTEN:
+                unwritten.popleft().result()
+            unwritten.append(background.submit(_append, writers, tables))
+        for writing in unwritten:
             writing.result()
-            writing = background.submit(_append, writers, tables)
-        writing.result()
 
 
 def _in_arrow(rows: pd.DataFrame) -> pa.Table:
