@@ -8,10 +8,9 @@ from pathlib import Path
 
 from time_evaluation import cost
 
-from card_experiments.analysis import record
 from card_experiments.analysis.storage import count_rows
 
-MOVES = 10_000_000
+MOVES, TRIAL_GAMES = 10_000_000, 5000
 CHANGES = {"survive": "same_suit", "supply": "tweaks"}
 
 
@@ -20,7 +19,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             folder, report = Path(name) / "games", Path(name) / "report.html"
             # This also fills the compile cache.
-            moves_a_game = record(game, "greedy", games=5000).games["moves"].mean()
+            trial = Path(name) / "trial"
+            cost("record", game, "greedy", "--games", TRIAL_GAMES, "--out", trial)
+            moves_a_game = count_rows(trial, "moves") / TRIAL_GAMES
             games = round(1.03 * MOVES / moves_a_game, -3)
             recording = cost("record", game, "greedy", "--games", int(games), "--out", folder)
             size = sum(path.stat().st_size for path in folder.iterdir()) / 2**20

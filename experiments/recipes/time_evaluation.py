@@ -26,6 +26,7 @@ class Cost(NamedTuple):
 
 
 def cost(*arguments: object) -> Cost:
+    """A child's peak memory starts from its parent's, so play no games in this process."""
     command = [sys.executable, "-m", "card_experiments", *map(str, arguments)]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
