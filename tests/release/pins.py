@@ -1,7 +1,9 @@
 """Storing what a release gave, and checking that a later one still gives it."""
 
+import contextlib
 import hashlib
 import json
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +13,30 @@ import pytest
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 LINE_LENGTH = 100
+
+
+class Program:
+    """A program written against a release: its areas, and the sample of their results."""
+
+    def __init__(self, sample):
+        self.sample, self.areas, self.games = sample, {}, {}
+
+    def area(self, *games):
+        """Decorates a function that takes the name of each of these games in turn."""
+
+        def add(function):
+            self.areas[function.__name__], self.games[function.__name__] = function, games
+            return function
+
+        return add
+
+    def run(self, area, game):
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            return plain(self.areas[area](game))
+
+    def write_results(self):
+        results = {a: {g: self.run(a, g) for g in games} for a, games in self.games.items()}
+        write_sample(self.sample, results)
 
 
 def plain(value):

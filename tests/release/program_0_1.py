@@ -10,7 +10,6 @@ import hashlib
 import io
 import json
 import pickle
-import tempfile
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -26,9 +25,8 @@ from card_agents.sb3_env import CardVecEnv
 from card_envs import Batch, Table
 from card_experiments import analysis, compare, evaluate, exploit, report_card, tournament, train
 from card_experiments.replays import Replay
-from tests.release.pins import SAMPLES, digest, write_sample
+from tests.release.pins import SAMPLES, Program, digest
 
-RESULTS = "program-0.1-results.json"
 GAMES = ("survive", "supply")
 ENCODINGS = ("cards", "moves")
 STYLE = {"survive": "builder", "supply": "rush"}
@@ -38,12 +36,8 @@ CHANGE = {"survive": {"hand_size": 3}, "supply": {"health": 10}}
 INFO = ("action_mask", "seat", "opponent", "forfeit")
 TINY = {"games": 8, "rollout": 4, "width": 8, "move_width": 4}
 
-AREAS = {}
-
-
-def area(function):
-    AREAS[function.__name__] = function
-    return function
+PROGRAM = Program("program-0.1-results.json")
+area = PROGRAM.area(*GAMES)
 
 
 def fields(result, names):
@@ -474,9 +468,4 @@ def commands(game):
 
 
 if __name__ == "__main__":
-    everything = {name: {} for name in AREAS}
-    for name, function in AREAS.items():
-        for game in GAMES:
-            with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-                everything[name][game] = function(game)
-    write_sample(RESULTS, everything)
+    PROGRAM.write_results()

@@ -1,15 +1,19 @@
-"""A program written against release 0.1.0 still gets all that it got then."""
+"""A program written against a release still gets all that it got then."""
 
 import pytest
 
-from tests.release.pins import assert_kept, plain, read_sample
-from tests.release.program_0_1 import AREAS, RESULTS
+from tests.release import program_0_1, program_1ea7740
+from tests.release.pins import assert_kept, read_sample
 
-STORED = read_sample(RESULTS)
+CASES = [
+    pytest.param(program, area, game, stored, id=f"{release}-{area}-{game}")
+    for release, program in {"0.1": program_0_1.PROGRAM, "1ea7740": program_1ea7740.PROGRAM}.items()
+    for area, by_game in read_sample(program.sample).items()
+    for game, stored in by_game.items()
+]
 
 
 @pytest.mark.filterwarnings("ignore:.*offender forfeits")
-@pytest.mark.parametrize("area", STORED)
-def test_the_results_of_release_0_1_are_kept(area, game, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert_kept(STORED[area][game], plain(AREAS[area](game)), area)
+@pytest.mark.parametrize(("program", "area", "game", "stored"), CASES)
+def test_the_results_of_a_release_are_kept(program, area, game, stored):
+    assert_kept(stored, program.run(area, game), area)
