@@ -17,7 +17,7 @@ from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
 from card_envs.errors import CardEnvsError, one_of, whole_number
 from card_envs.game_array import GameArray, as_actions
-from card_envs.ruleset import Rules
+from card_envs.ruleset import Rules, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.table import Table
 
@@ -75,6 +75,7 @@ class Batch:
         positions: Positions = None,
         **options: Any,
     ) -> None:
+        check_keywords(Batch, game, options)
         self._rules, self._starts = read_starts(game, options, positions)
         self._keep_history = keep_history
         self._encoding = self._rules.encoding(encoding)

@@ -4,6 +4,8 @@ import contextlib
 import json
 import random
 import sys
+import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import FrameType
@@ -12,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.engine import loops
+from card_envs.engine.jit import timed_compilation
 from card_envs.engine.move_log import NO_LOG
 from card_envs.engine.notation import CARD_NAMES
 from card_envs.engine.plain import in_python
@@ -28,9 +31,11 @@ from card_envs.seam import games_of
 from card_envs.table import Table
 
 DEFAULT_GAMES, MAX_GAMES = 100, 1_000_000
+DEFAULT_SECONDS = 20  # beside the time that compiling takes
 LONGEST_GAME = 20_000  # moves
 LONGEST_CALL = 1_000_000  # lines of a user's code, in one move
-CHECKED_IN_FULL = 200  # moves; of the later ones, an ever smaller share gets the slow checks
+# Moves of a game for two. Of the later ones, an ever smaller share gets the slow checks.
+CHECKED_IN_FULL = 200
 _MOVES_SHOWN = 100
 
 
@@ -62,22 +67,35 @@ class Checked:
         )
 
 
-def check_game(name: str, games: int = DEFAULT_GAMES, *, seed: int | None = 0) -> Checked:
-    """Play random games under random options, and raise for the first fault that shows."""
+def check_game(name: str, games: int | None = None, *, seed: int | None = 0) -> Checked:
+    """Play random games under random options, and raise for the first fault that shows.
+
+    Without `games`, it plays 100, or as many as it can start in 20 seconds.
+    """
+    return deque(check_each_game(name, games, seed), maxlen=1)[0]
+
+
+def check_each_game(name: str, games: int | None, seed: int | None) -> Iterator[Checked]:
+    """`check_game`, with the tally after each game."""
     game, seed = find_game(name), checked_seed(seed)
-    moves, rule_sets = 0, set()
-    for number in range(whole_number("games", games, 1, MAX_GAMES)):
+    most = whole_number("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)
+    moves, rule_sets, began = 0, set(), time.monotonic()
+    compiling: list[float] = []
+    for number in range(most):
         trial_seed = derived_seed(seed, "check", number) % 10**6
         rules = _random_rules(game, random.Random(trial_seed)) if number else Ruleset(game)
         trial = _Trial(rules, trial_seed, moves)
         try:
-            trial.play()
+            with timed_compilation(compiling.append):
+                trial.play()
         except Exception as error:
             problem = failure(error, game.files)
             raise GameFaultError(problem, rules, trial_seed, trial.moves) from error
         moves += len(trial.moves)
         rule_sets.add(rules)
-    return Checked(game.name, games, moves, len(rule_sets))
+        yield Checked(game.name, number + 1, moves, len(rule_sets))
+        if games is None and time.monotonic() - began - sum(compiling) >= DEFAULT_SECONDS:
+            return
 
 
 def _random_rules(game: Game, rng: random.Random) -> Ruleset:
@@ -104,12 +122,14 @@ class _Trial:
         twin = self._rules.blank_states(1)
         self._in_python(loops.deal, twin, ONLY_ROW, np.array([self._seed]))
         table = Table(self._rules.game.name, seed=self._seed, **self._rules)
+        # Each seat is checked, over every seat's fields.
+        in_full = CHECKED_IN_FULL * (2 / min(table.players, 6)) ** 2
         while True:
             self._check_twin(table, twin)
             if table.to_move is None:
                 self._check_returns(table)
                 return self._check_position(table)
-            is_due = self._rng.random() * (self._earlier_moves + len(self.moves)) < CHECKED_IN_FULL
+            is_due = self._rng.random() * (self._earlier_moves + len(self.moves)) < in_full
             if is_due:
                 self._check_position(table)
             elif self._is_users:

@@ -7,6 +7,8 @@ import numbers
 from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 
+_HARMLESS = "\u00a0\u202f\u3000\u200c\u200d"  # the spaces and joiners of French, Persian or emoji
+
 
 class CardEnvsError(ValueError):
     """Input that the suite refuses. The message names the cause, and nothing was changed."""
@@ -16,20 +18,27 @@ class IllegalMoveError(CardEnvsError):
     """A move that is unknown, or that the rules do not allow in this position."""
 
 
+def printable(text: str) -> str:
+    """Text with whatever could steer a terminal, or turn the writing round, spelt out."""
+    return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value, short and free of control characters, for a message."""
-    text = repr(value)
+    try:
+        text = printable(repr(value))
+    except (ValueError, RecursionError):  # Python writes no number of over 4,300 digits
+        return "a value that is too large to show"
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> CardEnvsError:
     """The error for a name that is not among the valid ones."""
     choices = list(valid)
-    close = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
+    close = difflib.get_close_matches(quoted(name, 100).strip("'").lower(), choices, n=1)
     hint = f"; did you mean {close[0]!r}?" if close else "."
-    return CardEnvsError(
-        f"unknown {kind} {quoted(name)}{hint} Choose from: {', '.join(choices) or '(none)'}"
-    )
+    offered = printable(", ".join(choices)) or "(none)"
+    return CardEnvsError(f"unknown {kind} {quoted(name)}{hint} Choose from: {offered}")
 
 
 def one_of(kind: str, name: object, valid: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """The games that the suite knows, and all that code outside a game's folder may know of one."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,8 @@ from card_envs.engine.reading import Position
 from card_envs.engine.state import Record
 from card_envs.errors import CardEnvsError, one_of
 from card_envs.rendering.viewpoint import Looks
+
+NAME = re.compile("[a-z][a-z0-9_]{0,39}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class Game:
     last_shuffle: Callable[[Record], list[str] | None] = lambda record: None
     impose_shuffle: Callable[[Record, list[int]], None] = lambda record, cards: None
     files: frozenset[str] = frozenset()  # in which a user's functions are written
+    definition: Mapping[str, Any] | None = None  # what stored files record of a user's game
     # How a pickle carries a user's game to a worker. A shipped one goes by its name.
     carried: Callable[[], tuple[Any, ...]] | None = None
 
@@ -58,16 +62,38 @@ class Game:
 
 GAMES: dict[str, Game] = {}
 GAME_FILES: dict[str, str] = {}  # the path of each game that was loaded from one
+# Each is called with a name before it is looked up, and may register that game.
+PROVIDERS: list[Callable[[str], None]] = []
+
+
+class _SpecName(str):
+    """A game's name in an environment's spec. A pickle of the spec carries the game along."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _name_of, (GAMES.get(self), str(self))
+
+    def __deepcopy__(self, memo: object) -> str:
+        return self
+
+
+def _name_of(game: Game | None, name: str) -> str:
+    return _SpecName(name)
 
 
 def register(game: Game) -> None:
+    GAMES[game.name] = game
+    register_environments(game.name)
+
+
+def register_environments(name: str) -> None:
     """Entry points are text, so nothing more is imported until an environment is made."""
-    GAMES[game.name], kwargs = game, {"game": game.name}
-    if (env_id := f"card_envs/{game.name.capitalize()}-v0") in gymnasium.registry:
+    if (env_id := f"card_envs/{name.capitalize()}-v0") in gymnasium.registry:
         return
+    is_shipped = name in GAMES and not GAMES[name].carried
+    kwargs = {"game": name if is_shipped else _SpecName(name)}
     for kind, entry_point in (("aec", "CardAECEnv"), ("parallel", "CardParallelEnv")):
         path = f"card_envs.adapters.pettingzoo.{kind}:{entry_point}"
-        pettingzoo.register(kind, f"card_envs/{game.name}-v0", path, kwargs=kwargs)
+        pettingzoo.register(kind, f"card_envs/{name}-v0", path, kwargs=kwargs)
     gymnasium.register(
         env_id,
         entry_point="card_agents.gymnasium_envs:CardEnv",
@@ -79,6 +105,11 @@ def register(game: Game) -> None:
 def find_game(name: object) -> Game:
     """The game with this name or title."""
     cleaned = name.strip().rstrip("!") if isinstance(name, str) else name
+    if isinstance(cleaned, str) and NAME.fullmatch(wanted := cleaned.lower()):
+        if wanted in GAMES and not GAMES[wanted].carried:
+            return GAMES[wanted]
+        for provide in PROVIDERS:
+            provide(wanted)
     try:
         return GAMES[one_of("game", cleaned, GAMES)]
     except CardEnvsError as error:

@@ -1,14 +1,17 @@
 """A game together with a value for each of its options."""
 
+import difflib
 import functools
-from collections.abc import Iterator, Mapping
+import inspect
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, States
-from card_envs.errors import CardEnvsError, one_of, quoted
+from card_envs.errors import CardEnvsError, one_of, quoted, unknown
+from card_envs.own_games.mistakes import failure
 from card_envs.registry import Game, find_game
 
 
@@ -52,7 +55,14 @@ class Ruleset(Rules):
         self.game = game if isinstance(game, Game) else find_game(game)
         given = self.read_changes({} if options is None else options)
         values = {o.name: given.get(o.name, o.default) for o in self.game.options}
-        self.game.check_options(values)
+        try:
+            self.game.check_options(values)
+        except CardEnvsError:
+            raise
+        except (Exception, SystemExit) as error:
+            files = [getattr(self.game.check_options, "__code__", None)]
+            problem = failure(error, [code.co_filename for code in files if code])
+            raise CardEnvsError(f"check_options failed: {problem}") from error
         super().__init__(self, values)
         self.public = Rules(self, values)
         self.players = values.get("players", self.game.most_players)
@@ -84,7 +94,7 @@ class Ruleset(Rules):
     def encoding(self, name: str) -> Encoding:
         """By name and version, as in "moves:version=1". A bare name means version 1."""
         if not (isinstance(name, str) and name in self.encodings):
-            key = "".join(name.lower().split()) if isinstance(name, str) else repr(name)
+            key = "".join(name.lower().split()) if isinstance(name, str) else quoted(name)
             name = one_of("encoding", key.removesuffix(":version=1"), self.encodings)
         return self.encodings[name]
 
@@ -102,3 +112,31 @@ class Ruleset(Rules):
         for name, value in {**self._values, "players": self.players}.items():
             blank[name] = value
         return blank.view(np.uint8)
+
+
+def check_keywords(called: Callable[..., Any], game: str, options: Mapping[str, Any]) -> None:
+    """Refuse a keyword that a function or class took for a game's option, and that is none."""
+    if not options:
+        return
+    found = find_game(game)
+    valid = [*(option.name for option in found.options), "preset"]
+    for name in options:
+        if name.strip().lower() not in valid:
+            raise _unknown_keyword(called, name, found.title, valid)
+
+
+def _unknown_keyword(called: Any, name: str, title: str, options: list[str]) -> CardEnvsError:
+    is_class = isinstance(called, type)
+    functions = [vars(c).get("__init__") for c in called.__mro__[:-1]] if is_class else [called]
+    parameters = (p for f in functions if f for p in inspect.signature(f).parameters.values())
+    named = (p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY))
+    arguments = [name for name in dict.fromkeys(named) if name not in ("self", "game")]
+    close = difflib.get_close_matches(name[:100].lower(), [*arguments, *options], n=1)
+    if close and close[0] in options:
+        return unknown(f"{title} option", name, options)
+    if close:
+        return unknown(f"argument of {called.__name__}", name, arguments)
+    return CardEnvsError(
+        f"unknown {title} option {quoted(name)}, and no argument of {called.__name__} either. "
+        f"Options: {', '.join(options)}. Arguments: {', '.join(arguments)}"
+    )

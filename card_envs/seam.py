@@ -10,17 +10,19 @@ from typing import Protocol
 import numpy as np
 
 from card_envs.batch import Batch
+from card_envs.engine.reading import Position
 from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds
 from card_envs.engine.turn_order import group_by_chooser
 from card_envs.game_array import ONLY_ROW, GameArray
+from card_envs.registry import Game
 from card_envs.rendering.viewpoint import Looks, Observer, Viewpoint
 from card_envs.ruleset import Ruleset
 from card_envs.table import Table
 
 __all__ = [
     "ONLY_ROW", "Chooser", "GameArray", "games_of", "looks_of", "play_on", "play_out",
-    "seat_streams", "table_at", "viewpoint_of",
+    "seat_streams", "table_at", "table_from", "viewpoint_of",
 ]  # fmt: skip
 
 
@@ -41,6 +43,11 @@ def games_of(holder: Table | Batch) -> GameArray:
 def table_at(games: GameArray, row: int) -> Table:
     """A copy of one of the games."""
     return Table._at(games, row)
+
+
+def table_from(position: Position, game: Game, seed: int = 0) -> Table:
+    """`Table.from_position` under these rules, though others have been registered since."""
+    return Table._read(position, seed, game)
 
 
 def looks_of(table: Table) -> Looks:

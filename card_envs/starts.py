@@ -9,6 +9,7 @@ from card_envs.engine.reading import require
 from card_envs.engine.state import States
 from card_envs.errors import CardEnvsError, quoted
 from card_envs.game_array import GameArray
+from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_envs.storage.files import PathLike, read_json
 from card_envs.table import Table
@@ -20,7 +21,7 @@ Positions = Iterable[Mapping[str, Any] | Table] | Mapping[str, Any] | Table | Pa
 
 
 def read_starts(
-    game: str, options: Mapping[str, Any], positions: Positions
+    game: str | Game, options: Mapping[str, Any], positions: Positions
 ) -> tuple[Ruleset, States | None]:
     """The rules, and any positions as states. Those bring their rules, which `options` must fit."""
     if positions is None:
@@ -39,7 +40,8 @@ def read_starts(
     asked = plain.read_changes(options)
     for number, given in enumerate(listed):
         try:
-            table = Table.from_position(given.position() if isinstance(given, Table) else given)
+            position = given.position() if isinstance(given, Table) else given
+            table = Table._read(position, 0, plain.game)
             require(table.game == plain.game.name, f"it is of {table.rules}, not of {plain}")
             if not games:
                 rules = Ruleset(game, {**table.rules, **asked})

@@ -14,12 +14,12 @@ from card_envs.engine.state import GAME_OVER, Array, Record, record
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import CardEnvsError, IllegalMoveError, one_of, quoted, whole_number
 from card_envs.game_array import ONLY_ROW, GameArray
-from card_envs.registry import find_game
+from card_envs.registry import Game, find_game
 from card_envs.rendering.modes import MODES, picture
 from card_envs.rendering.phrases import listed
 from card_envs.rendering.plain_text import in_words
 from card_envs.rendering.viewpoint import Observer, Viewpoint
-from card_envs.ruleset import Rules, Ruleset
+from card_envs.ruleset import Rules, Ruleset, check_keywords
 
 POSITION_VERSION = 1
 
@@ -31,16 +31,22 @@ class Table:
     """
 
     def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
+        check_keywords(Table, game, options)
         self._games = GameArray.dealt(Ruleset(game, options), np.array([checked_seed(seed)]))
         self._games.pasts[0] = History()
 
     @classmethod
     def from_position(cls, position: Mapping[str, Any], seed: int | None = 0) -> Self:
         """The game that `position()` describes. `seed` decides the shuffles still to come."""
+        return cls._read(position, seed, None)
+
+    @classmethod
+    def _read(cls, position: Mapping[str, Any], seed: int | None, game: Game | None) -> Self:
+        """A position of `game` is read by its rules, though others have been registered since."""
         require(
             isinstance(position, Mapping), f"a position must be an object, not {quoted(position)}"
         )
-        fields = {str(key).strip().lower(): value for key, value in position.items()}
+        fields = {_cleaned(key): value for key, value in position.items()}
         require(len(fields) == len(position), "the position has a key twice")
         version = fields.pop("version", POSITION_VERSION)
         require(
@@ -49,14 +55,16 @@ class Table:
             f"version {POSITION_VERSION}",
         )
         require("game" in fields, "the position lacks 'game'")
-        rules = Ruleset(fields.pop("game"), fields.pop("rules", None))
+        named = find_game(fields.pop("game"))
+        game = game if game and game.name == named.name else named
+        rules = Ruleset(game, fields.pop("rules", None))
         states = rules.blank_states(1)
         states["stream"] = derived_seed(checked_seed(seed), "position")
         rules.game.read_position(record(states, 0), fields)
         loops.find_legal_moves(states)
-        game = GameArray(rules, states)
-        game.pasts[0] = History()
-        return cls._at(game, 0)
+        games = GameArray(rules, states)
+        games.pasts[0] = History()
+        return cls._at(games, 0)
 
     @classmethod
     def from_view(cls, view: Mapping[str, Any], seed: int | None = 0) -> Self:
@@ -65,11 +73,8 @@ class Table:
         A list may be typed as "7h 10s", a number stands for that many hidden cards, and what
         follows from the rest may be left out.
         """
-        require(isinstance(view, Mapping), f"a view must be an object, not {quoted(view)}")
-        names = [name for key, name in view.items() if str(key).strip().lower() == "game"]
-        require(names, "the view lacks 'game'")
-        seed = checked_seed(seed)
-        return cls.from_position(find_game(names[0]).deal_view(dict(view), seed), seed)
+        game, seed = game_of("view", view), checked_seed(seed)
+        return cls.from_position(game.deal_view(dict(view), seed), seed)
 
     @classmethod
     def _at(cls, games: GameArray, row: int) -> Self:
@@ -146,11 +151,13 @@ class Table:
         else:
             action = self.action_id(move)  # type: ignore[arg-type]
         if shuffle is None:
-            games = self._games
+            # A user's function may fail half way, so it works on a copy.
+            games = self._games.one(0) if self._rules.game.files else self._games
             if (past := games.history(0)) is not None:
                 heard = games.rules.game.heard(games.move_name(0, action))
                 games.pasts[0] = past.then([(self.to_move or 0, heard)])
             games.play(ONLY_ROW, np.array([action]))
+            self._games = games
             return
         trial = self.copy()
         trial.play(action)
@@ -271,3 +278,15 @@ class Table:
 
     def _checked_seat(self, seat: object) -> int:
         return whole_number("seat", seat, 0, self.players - 1)
+
+
+def game_of(what: str, given: Mapping[str, Any]) -> Game:
+    """The game that a position or a view names."""
+    require(isinstance(given, Mapping), f"a {what} must be an object, not {quoted(given)}")
+    names = [name for key, name in given.items() if _cleaned(key) == "game"]
+    require(names, f"the {what} lacks 'game'")
+    return find_game(names[0])
+
+
+def _cleaned(key: object) -> str:
+    return key.strip().lower() if isinstance(key, str) else quoted(key)

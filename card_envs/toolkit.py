@@ -34,7 +34,7 @@ from card_envs.engine.cards import (
     without_first,
 )  # fmt: skip
 from card_envs.engine.hooks import reward_of_winners
-from card_envs.engine.layout import Layout, put, put_cards, put_one
+from card_envs.engine.layout import Layout
 from card_envs.engine.notation import card_names
 from card_envs.engine.options import Option
 from card_envs.engine.reading import cards_named
@@ -52,6 +52,7 @@ from card_envs.own_games.piles import (
     take_all,
     top_card,
 )
+from card_envs.own_games.slots import put, put_cards, put_one
 
 __all__ = [
     "ACE", "ACES", "CLUB", "CLUBS", "DIAMOND", "DIAMONDS", "FULL_DECK", "GAME_OVER", "HEART",

@@ -4,5 +4,8 @@ from card_agents.agent import Agent
 from card_agents.ladder import names
 from card_agents.loading import load
 from card_agents.player import Player
+from card_envs.own_games.installed import register_waiting_games as _register_waiting_games
 
 __all__ = ["Agent", "Player", "load", "names"]
+
+_register_waiting_games()  # an installed game may have been waiting for this package

@@ -66,7 +66,8 @@ class Agent(ABC):
         """The returns, by table and seat, if this agent finishes a copy of each in every seat."""
         given = list(tables) if isinstance(tables, Iterable) else []
         parts = [games_of(table) for table in given if isinstance(table, Table)]
-        if not parts or len(parts) < len(given) or len({part.rules for part in parts}) > 1:
+        rule_sets = {(part.rules, part.states.dtype) for part in parts}
+        if len(parts) < len(given) or len(rule_sets) != 1:
             raise CardEnvsError("play_out takes a list of tables that have the same rules")
         self.check(parts[0].rules)
         games = GameArray.joined(parts)

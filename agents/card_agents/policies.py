@@ -64,7 +64,13 @@ class RecurrentAgent(PolicyAgent):
 
     def __init__(self, name: str, game: str, policy: Any, encoding: str) -> None:
         super().__init__(name, game, policy, encoding)
-        self._initial = np.array(policy.initial_state)
+        try:
+            self._initial = np.array(policy.initial_state)
+        except (ValueError, TypeError, RuntimeError) as error:
+            raise CardEnvsError(
+                f"the initial_state of {name!r} must be one array, so join its parts into one: "
+                f"{error}"
+            ) from error
 
     def _ask(self, observations: Array, masks: Array, games: GameArray, rows: Array) -> Any:
         seats = games.to_move(rows).tolist()

@@ -54,4 +54,4 @@ def read_start(rules: Ruleset, options: Any, also_valid: Sequence[str] = ()) -> 
             raise unknown("reset option", name, valid)
     if options.get("position") is None:
         return None
-    return read_starts(rules.game.name, rules, [options["position"]])[1]
+    return read_starts(rules.game, rules, [options["position"]])[1]

@@ -14,6 +14,7 @@ import pickle
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,12 @@ from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
 from card_envs.errors import CardEnvsError
-from card_envs.storage.files import write_file
+from card_envs.storage.files import user_path, write_file
 
-_DEFINES_KERNELS = re.compile(rb"^ *@(kernel|entry_point|hook|implements)\b", re.MULTILINE)
+_DEFINES_KERNELS = re.compile(rb"^ *@(\w*kernel|entry_point|hook|implements)\b", re.MULTILINE)
 _IMPORTS = re.compile(rb"^from (card_\w+[\w.]*) import \(?([\w, ]*)", re.MULTILINE)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+MAX_BYTES = 256 * 2**20  # of all compiled code together
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -43,10 +45,13 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # where numba's cache would load the whole compiler
+        path = self._path(signature, context.codegen())
         try:
-            stored = self._path(signature, context.codegen()).read_bytes()
+            stored = path.read_bytes()
         except OSError:
             return None
+        with contextlib.suppress(OSError):  # many disks do not note a read by themselves
+            os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
         checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(code).digest() != checksum:
             return None
@@ -58,6 +63,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         code = serialize.dumps(result._reduce())
         with contextlib.suppress(CardEnvsError):  # a full disk only costs the next run time
             write_file(self._path(signature, result.codegen), hashlib.sha256(code).digest() + code)
+        _trim(self._folder.parent)
 
     def _path(self, signature: Any, machine: Any) -> Path:
         settings = numba.__version__, numba.config.BOUNDSCHECK, sys.implementation.cache_tag
@@ -65,11 +71,29 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return self._folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"
 
 
+def cache_root() -> Path:
+    given = os.environ.get("CARD_ENVS_CACHE") or platformdirs.user_cache_dir("card-envs")
+    return user_path(given).absolute()
+
+
+def _trim(root: Path) -> None:
+    """Delete the code that was used longest ago, until the rest fits the limit."""
+    files = []
+    for path in root.glob("[0-9a-f]" * 16 + "/card_*.nbc"):
+        with contextlib.suppress(OSError):  # other processes trim too
+            files.append(((status := path.stat()).st_atime_ns, status.st_size, path))
+    room = MAX_BYTES
+    for _, size, path in sorted(files, reverse=True):
+        if (room := room - size) < 0:
+            with contextlib.suppress(OSError):
+                path.unlink()
+                path.parent.rmdir()  # if that was its last
+
+
 @functools.cache
 def cache_folder(package: str) -> Path | None:
     """The folder for a top-level package's kernels, or None if it cannot be written."""
-    root = os.environ.get("CARD_ENVS_CACHE") or platformdirs.user_cache_dir("card-envs")
-    folder = Path(root) / _fingerprint(package)
+    folder = cache_root() / _fingerprint(package)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -21,7 +21,8 @@ def typed_cards(what: str, typed: object) -> list[object]:
     require(len(items) <= len(CARD_NAMES), f"{what} has more cards than a deck")
     cards: list[object] = []
     for item in items:
-        require(len(str(item)) <= _LONGEST_TEXT, f"{what} has more cards than a deck")
+        is_long = isinstance(item, str) and len(item) > _LONGEST_TEXT
+        require(not is_long, f"{what} has more cards than a deck")
         for word in re.findall(r"[^\s,;]+", item) if isinstance(item, str) else [item]:
             if word is None or word == "?":
                 cards.append(None)

@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 INLINED = {**_OPTIONS, "forceinline": True, "pipeline_class": KernelCompiler}
-_USERS_OPTIONS = {**_OPTIONS, "_nrt": True, "error_model": "python", "boundscheck": True}
+USERS_OPTIONS = {**_OPTIONS, "_nrt": True, "error_model": "python", "boundscheck": True}
 _explainers: dict[np.dtype[Any], Callable[[], None]] = {}
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 
@@ -41,17 +41,22 @@ def kernel(function: F) -> F:
     return cast(F, register_jitable(**INLINED)(function))
 
 
+def checked_kernel(function: F) -> F:
+    """A kernel whose arrays come from a user's function, so that every index is checked."""
+    return cast(F, register_jitable(**INLINED, boundscheck=True)(function))
+
+
 def users_kernel(function: F) -> F:
     """A user's function is checked as Python would check it, and may make lists and arrays."""
     registry.cpu_target.target_context.refresh()  # its cached code may need any part of numba
-    return cast(F, register_jitable(forceinline=True, **_USERS_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, **USERS_OPTIONS)(function))
 
 
 def compiled_as(twin: Callable[..., Any]) -> Callable[[F], F]:
     """Let compiled code call `twin`, compiled as a user's, in the place of this function."""
 
     def attach(function: F) -> F:
-        options = {"forceinline": True, **_USERS_OPTIONS}
+        options = {"forceinline": True, **USERS_OPTIONS}
         overload(function, jit_options=options, strict=False)(lambda *types: twin)
         return function
 
@@ -87,7 +92,7 @@ def explain_refusals(state: np.dtype[Any], explain: Callable[[], None]) -> None:
 
 def compile_alone(function: Callable[..., Any], types: tuple[Any, ...]) -> Any:
     """The type that a user's function returns for arguments of these."""
-    return numba.njit(types, **_USERS_OPTIONS)(function).nopython_signatures[0].return_type
+    return numba.njit(types, **USERS_OPTIONS)(function).nopython_signatures[0].return_type
 
 
 def hook(declaration: F) -> F:
@@ -114,6 +119,16 @@ def implements(declaration: Callable[..., Any], state: np.dtype[Any]) -> Callabl
         return kernel(function)
 
     return register
+
+
+def exact_version(function: F, *types: Any) -> F:
+    """An entry point for arguments of these types, without numba's search for the one that fits."""
+    return function if numba.config.DISABLE_JIT else cast(F, cast(Any, function).compile(types))
+
+
+def timed_compilation(report: Callable[[float], None]) -> AbstractContextManager[Any]:
+    """After this block, report the seconds that went on compiling, if any did."""
+    return cast(AbstractContextManager[Any], event.install_timer("numba:compile", report))
 
 
 def on_first_compilation(notify: Callable[[], None]) -> AbstractContextManager[Any]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from card_envs.engine.cards import DECK, first, without_first
+from card_envs.engine.cards import DECK
 from card_envs.engine.intrinsics import holds_floats
 from card_envs.engine.jit import kernel
 from card_envs.engine.notation import CARD_NAMES
@@ -22,6 +22,7 @@ class Slot(NamedTuple):
     per_unit: float
     low: int
     high: int
+    size: int = 1
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Layout:
     def append(self, field: Field) -> Slot:
         self.fields.append(field)
         self.size += field.size
-        return Slot(field.start, 1 / field.unit, field.low, field.high)
+        return Slot(field.start, 1 / field.unit, field.low, field.high, field.size)
 
     def bounds(self) -> Floats:
         """The lowest and the highest value of each entry, as two rows."""
@@ -155,19 +156,3 @@ def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
 def put_choice(row: Floats, slot: Slot, size: int, chosen: int) -> None:
     for index in range(size):
         row[slot.start + index] = index == chosen
-
-
-@kernel
-def put_one(row: Floats, slot: Slot, chosen: int) -> None:
-    """Write a choice into a field that holds zeros."""
-    if not 0 <= chosen < len(row) - slot.start:
-        raise IndexError("the choice is outside the row")
-    row[slot.start + chosen] = 1
-
-
-@kernel
-def put_cards(row: Floats, slot: Slot, cards: int) -> None:
-    """Write a set of cards into a field that holds zeros."""
-    while cards:
-        put_one(row, slot, first(cards))
-        cards = without_first(cards)

@@ -33,11 +33,9 @@ class Option:
         """A user's value for this option, which may be text from a command line."""
         what = f"{owner} option {self.name!r}"
         if self.is_switch:
-            word = str(value).strip().lower()
-            if (
-                not isinstance(value, str | int | np.bool_ | np.integer)
-                or word not in _SWITCH_WORDS
-            ):
+            is_bit = isinstance(value, int | np.bool_ | np.integer) and value in (0, 1)
+            word = str(value).strip().lower() if is_bit or isinstance(value, str) else ""
+            if word not in _SWITCH_WORDS:
                 raise CardEnvsError(f"{what} must be true or false, not {quoted(value)}")
             return _SWITCH_WORDS[word]
         return typed_whole_number(what, value, self.low, self.high)

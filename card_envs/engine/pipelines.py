@@ -3,7 +3,10 @@
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding
 from numba.core import codegen, compiler
+
+WATCHED: list[Any] = []  # the dispatchers of users' functions that may call themselves
 
 
 class _InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -28,8 +31,22 @@ class _InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 class _EntryPointLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         """In one go, with neighbouring stores merged. numba's first pass is for its allocations."""
+        self._link_recursion()
         passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
         passes.run(self._final_module, builder)
+
+    def _link_recursion(self) -> None:
+        """numba leaves some recursive calls to pointers, which it never fills in cached code."""
+        module, prefix = self._final_module, codegen.RuntimeLinker.PREFIX
+        compiled = [result for function in WATCHED for result in function.overloads.values()]
+        libraries = {prefix + r.fndesc.mangled_name: r.library for r in compiled}
+        while pointers := [
+            v.name for v in module.global_variables if v.is_declaration and v.name in libraries
+        ]:
+            name, target = pointers[0], pointers[0].removeprefix(prefix)
+            filled = f'declare i32 @"{target}"()\n@"{name}" = weak_odr constant ptr @"{target}"'
+            module.link_in(binding.parse_assembly(filled))
+            module.link_in(libraries[name]._get_module_for_linking(), preserve=True)
 
 
 class KernelCompiler(compiler.Compiler):  # type: ignore[misc]

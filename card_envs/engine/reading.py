@@ -56,7 +56,10 @@ def as_set(cards: Iterable[int]) -> int:
 
 def cards_named(names: str) -> int:
     """The set of the cards in a text such as "JS QH"."""
-    return as_set(map(read_card, names.split()))
+    cards = [read_card(name) for name in names.split()]
+    for card in cards:
+        require(cards.count(card) == 1, f"{CARD_NAMES[card]} is named twice: a set has a card once")
+    return as_set(cards)
 
 
 def pile_names(pile: Array, size: int) -> list[str]:

@@ -1,5 +1,7 @@
 """The columns of a recording that follow from a state's public fields."""
 
+import re
+
 import numpy as np
 
 from card_envs.engine import loops
@@ -7,13 +9,13 @@ from card_envs.engine.cards import NO_CARD
 from card_envs.engine.columns import Choice, Columns, Ending, FieldReader, sizes
 from card_envs.engine.options import Options
 from card_envs.engine.state import Array, States
-from card_envs.own_games.fields import EVERYBODY, Kind, Schema
+from card_envs.own_games.fields import EVERYBODY, Kind, Place, Schema
 
-# A recording has columns of these names already.
-_TAKEN = {
-    *("step", "turn", "turns", "stage", "phase", "move", "verb", "card", "rank", "suit", "covered"),
-    *("action", "choices", "reward", "share", "seed", "winner", "agent"),
-}
+# The columns that recordings, their offers and card values have already. Some end in a number.
+_TAKEN = re.compile(
+    "step|turns?|stage|phase|move|verb|card|rank|suit|covered|action|choices|seed|winner|chosen|"
+    r"gain|instead|instead_verb|differ|offer_\d+|(agent|reward|share)(_\d+)?"
+)
 
 
 class FieldColumns:
@@ -26,7 +28,7 @@ class FieldColumns:
         self.IDS_PER_OFFER = ids_per_word
         self.ENDINGS: dict[str, Ending] = {}
         self.CHOICES: dict[str, Choice] = {}
-        self._places = [place for place in schema.places() if not place.owner]
+        self._names = _column_names(schema)
 
     def phases(self, states: States) -> Array:
         return np.zeros(len(states), np.int8)
@@ -53,20 +55,49 @@ class FieldColumns:
 
     def _counters(self, states: States, seats: Array | None) -> Columns:
         columns = {}
-        for place in self._places:
+        for place, name in self._names.items():
             if place.field.per_seat != (seats is not None):
                 continue
-            name, kind, values = place.name, place.field.kind, states[place.name]
+            kind, values = place.field.kind, states[place.name]
             if seats is not None:
                 values = values[np.arange(len(states)), seats]
             if place.entry is not None:
-                name, values = f"{name}_{place.entry}", values[:, place.entry]
+                values = values[:, place.entry]
             if kind == Kind.CARD_SET:
-                columns[f"{name}_size"] = sizes(values)
+                columns[name] = sizes(values)
             elif kind == Kind.PILE:
-                columns[f"{name}_size"] = values[:, 0].astype(np.int8)
+                columns[name] = values[:, 0].astype(np.int8)
             elif place.viewer == EVERYBODY:
-                columns[f"state_{name}" if name in _TAKEN else name] = values.astype(np.int32)
-            elif kind == Kind.CARD:
-                columns[f"{name}_size"] = (values != NO_CARD).astype(np.int8)
+                columns[name] = values.astype(np.int32)
+            else:
+                columns[name] = (values != NO_CARD).astype(np.int8)
         return columns
+
+
+def _column_names(schema: Schema) -> dict[Place, str]:
+    """A name for each place that has a column. One that is in use gets "state_" in front."""
+    wanted = {}
+    for place in schema.places():
+        is_value = place.viewer == EVERYBODY and place.field.kind not in (Kind.CARD_SET, Kind.PILE)
+        if not place.owner and (is_value or place.field.holds_cards):
+            entry = "" if place.entry is None else f"_{place.entry}"
+            wanted[place] = place.name + entry + "_size" * (not is_value)
+
+    def columns(place: Place, name: str) -> set[tuple[str, str]]:
+        """In both tables."""
+        if not place.field.per_seat:
+            return {("moves", name), ("games", name)}
+        by_seat = (("games", f"{name}_{seat}") for seat in range(schema.seats))
+        return {("moves", name), ("moves", f"rival_{name}"), *by_seat}
+
+    used: set[tuple[str, str]] = set()
+    # Of two that clash, recordings have always given the name to a seat's, or else the later.
+    for place in reversed(sorted(wanted, key=lambda place: place.field.per_seat)):  # noqa: C413
+        while used & (own := columns(place, wanted[place])) or _is_taken(own):
+            wanted[place] = f"state_{wanted[place]}"
+        used |= own
+    return wanted
+
+
+def _is_taken(columns: set[tuple[str, str]]) -> bool:
+    return any(_TAKEN.fullmatch(name) for _, name in columns)

@@ -10,6 +10,7 @@ import numba
 
 from card_envs.engine.jit import compile_alone, explain_refusals, users_kernel
 from card_envs.engine.reading import require
+from card_envs.engine.safeguards import watched_kernel
 from card_envs.errors import CardEnvsError
 from card_envs.own_games import kernels
 from card_envs.own_games.columns import FieldColumns
@@ -34,10 +35,13 @@ ARGUMENTS = {
 
 def default_parts(declared: Declared, rules: str, secret_moves: Sequence[str]) -> dict[str, Any]:
     """Implement the engine's hooks, and return the fields of `Game`."""
-    for function in declared.reached:
+    watched = declared.watched
+    for number, function in enumerate(declared.reached):
         # Cached code is linked by name, and an edited function must not pass for its old self.
-        function.__qualname__ = f"{function.__name__}_{declared.fingerprint}"
-        users_kernel(function)
+        function.__qualname__ = f"{function.__name__}_{number}_{declared.fingerprint}"
+        # Loading cached code imports the module that is named here, so it must not be the user's.
+        function.__module__ = function.__globals__["__name__"] = __name__
+        (watched_kernel if function in watched else users_kernel)(function)
     calls = {
         name: kernels.call_of(declared, name, without_card=_arguments(declared, name) != wanted)
         for name, wanted in ARGUMENTS.items()

@@ -18,12 +18,14 @@ from card_envs.errors import CardEnvsError
 from card_envs.own_games import observations
 from card_envs.own_games.cells import cells_of, redeal_hidden
 from card_envs.own_games.fields import Schema
-from card_envs.own_games.mistakes import guarded
+from card_envs.own_games.fingerprints import names_in
+from card_envs.own_games.guards import abandon, guarded
 from card_envs.own_games.moves import Moves
 
 IDS_PER_WORD = 32
 MAX_OBSERVATION = 4_000_000
 RESULTS = {"legal": int, "returns": float, "lead": float}  # the other functions have none
+MOVING_ON = ("set_up", "play", "redeal")  # after which the legal moves are found again
 
 Calls = Mapping[str, Any]  # a kernel for each of the user's functions
 
@@ -40,6 +42,7 @@ class Declared:
     most_legal_moves: int
     functions: Mapping[str, FunctionType]
     reached: Sequence[FunctionType]  # those, and all that they call
+    recursive: Sequence[FunctionType]
     observation: Layout | None
     move_features: Layout | None
 
@@ -50,6 +53,16 @@ class Declared:
     @property
     def state(self) -> np.dtype[np.void]:
         return self.schema.dtype(self.options, self.legal_words, self.fingerprint)
+
+    @property
+    def watched(self) -> Sequence[FunctionType]:
+        """The functions that need more checks than numba's."""
+        return self.reached if self.names("flat") else self.recursive
+
+    def names(self, attribute: str) -> bool:
+        """Whether any function may use an attribute or a field of this name."""
+        codes = (function.__code__ for function in self.reached)
+        return any(attribute in (*names_in(code), *code.co_consts) for code in codes)
 
     @property
     def files(self) -> frozenset[str]:
@@ -63,7 +76,16 @@ def _ignored(result: Any) -> None:
 
 def call_of(declared: Declared, name: str, *, without_card: bool) -> Any:
     hint = f"`card-envs check` or check_game({declared.name!r}) finds the line, and the moves."
-    call = guarded(declared.functions[name], RESULTS.get(name, _ignored), declared.files, hint)
+    call = guarded(
+        declared.functions[name],
+        RESULTS.get(name, _ignored),
+        declared.files,
+        hint,
+        moves_on=name in MOVING_ON,
+        ends_on_failure=name in (*MOVING_ON, "legal"),
+        may_reach_legal=declared.names("legal"),
+        is_watched=bool(declared.watched),
+    )
     return kernel(lambda game, move, card, *rest: call(game, move, *rest)) if without_card else call
 
 
@@ -93,8 +115,10 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
         if game.to_move == GAME_OVER:
             return
         if not 0 <= game.to_move < game.players:
+            abandon(game)
             raise CardEnvsError(no_seat)
         if game.truncated:
+            abandon(game)
             raise CardEnvsError(not_over)
         found = 0
         for move in range(len(first_ids)):
@@ -105,8 +129,10 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
                 game.legal[action // IDS_PER_WORD] |= only(action % IDS_PER_WORD)
                 left, found = without_first(left), found + 1
         if not found:
+            abandon(game)
             raise CardEnvsError(no_move)
         if found > most:
+            abandon(game)
             raise CardEnvsError(too_many)
 
     @implements(hooks.set_up, state)

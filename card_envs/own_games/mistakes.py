@@ -3,11 +3,9 @@
 import dis
 import re
 import traceback
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from types import FunctionType
-from typing import Any
 
-from card_envs.engine.jit import compiled_as
 from card_envs.errors import CardEnvsError
 
 _LOCATION = re.compile(r'(File "|(at|from) )(?P<file>((?! at ).)+?)(", line | \()(?P<line>\d+)[:)]')
@@ -70,31 +68,3 @@ def _uses_of(name: str, functions: Sequence[FunctionType]) -> Iterator[str]:
         for step in dis.get_instructions(function):
             if step.opcode in dis.hasname and step.argval == name and step.positions:
                 yield f"{function.__code__.co_filename}, line {step.positions.lineno}"
-
-
-def guarded(function: Any, result: Callable[[Any], Any], files: Collection[str], hint: str) -> Any:
-    """A kernel that calls a user's function, and passes what it returns through `result`."""
-    where = f"{start_of(function)}: {function.__name__}"
-    problem = f"{where} failed. {hint}"
-
-    def compiled(*arguments: Any) -> Any:
-        try:
-            return result(function(*arguments))
-        except Exception:
-            pass  # compiled code cannot tell which exception it was
-        raise CardEnvsError(problem)
-
-    compiled.__qualname__ = f"guarded_{function.__qualname__}"
-
-    @compiled_as(compiled)
-    def call(*arguments: Any) -> Any:
-        try:
-            returned = function(*arguments)
-        except Exception as error:
-            raise CardEnvsError(failure(error, files)) from error
-        try:
-            return result(returned)
-        except (TypeError, ValueError):
-            raise CardEnvsError(f"{where} returned {returned!r}") from None
-
-    return call

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
+from card_envs.errors import printable
 from card_envs.own_games.fields import EVERYBODY
 from card_envs.own_games.positions import Positions
 from card_envs.rendering.phrases import capitalised, listed
@@ -14,7 +15,7 @@ class PlainNarration:
         self._rules, self._positions, self._heard = rules, positions, heard
 
     def rules_text(self, rules: Options) -> dict[str, str]:
-        return {"Rules": " ".join(self._rules.split()) or "The highest return wins."}
+        return {"Rules": printable(" ".join(self._rules.split())) or "The highest return wins."}
 
     def prompt(self, view: Position, moves: Sequence[str]) -> str:
         return "Choose a move."

@@ -1,25 +1,25 @@
 """Piles and chance, for a user's functions. A pile is its size, then its cards from the bottom."""
 
 from card_envs.engine.cards import NO_CARD, count, first, only, only_nth
-from card_envs.engine.jit import kernel
+from card_envs.engine.jit import checked_kernel
 from card_envs.engine.state import Ints, State
 from card_envs.engine.streams import advanced, number_below
 
 
-@kernel
+@checked_kernel
 def random_below(game: State, limit: int) -> int:
     """One of 0 to `limit - 1`, from the game's own random numbers."""
     game.stream = advanced(game.stream)
     return number_below(game.stream, limit)
 
 
-@kernel
+@checked_kernel
 def random_card(game: State, cards: int) -> int:
     """Any card of a set, or NO_CARD if it is empty."""
     return first(only_nth(cards, random_below(game, count(cards)))) if cards else NO_CARD
 
 
-@kernel
+@checked_kernel
 def shuffle(game: State, pile: Ints, cards: int) -> None:
     """Make the pile hold these cards and no others, in random order."""
     take_all(pile)
@@ -29,7 +29,7 @@ def shuffle(game: State, pile: Ints, cards: int) -> None:
         cards &= ~only(card)
 
 
-@kernel
+@checked_kernel
 def put_on_top(pile: Ints, card: int) -> None:
     if pile[0] + 1 >= len(pile):
         raise IndexError("a pile cannot hold more cards than the deck has")
@@ -37,12 +37,12 @@ def put_on_top(pile: Ints, card: int) -> None:
     pile[pile[0]] = card
 
 
-@kernel
+@checked_kernel
 def top_card(pile: Ints) -> int:
     return pile[pile[0]] if pile[0] else NO_CARD
 
 
-@kernel
+@checked_kernel
 def draw(pile: Ints) -> int:
     """Take the top card."""
     if not pile[0]:
@@ -52,7 +52,7 @@ def draw(pile: Ints) -> int:
     return card
 
 
-@kernel
+@checked_kernel
 def draw_cards(pile: Ints, number: int) -> int:
     """Take up to `number` cards from the top, as a set."""
     cards = 0
@@ -61,17 +61,17 @@ def draw_cards(pile: Ints, number: int) -> int:
     return cards
 
 
-@kernel
+@checked_kernel
 def take_all(pile: Ints) -> int:
     return draw_cards(pile, pile[0])
 
 
-@kernel
+@checked_kernel
 def pile_size(pile: Ints) -> int:
     return pile[0]
 
 
-@kernel
+@checked_kernel
 def cards_in(pile: Ints) -> int:
     cards = 0
     for place in range(pile[0]):

@@ -1,31 +1,30 @@
 """The one call by which a game joins the suite."""
 
 import functools
-import importlib.metadata
 import inspect
-import re
-import warnings
+import pickle
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from card_envs.engine.cards import DECK_WITH_JOKERS, FULL_DECK
 from card_envs.engine.layout import Layout
 from card_envs.engine.options import Option, Options
 from card_envs.engine.reading import require
-from card_envs.errors import number, one_of, quoted, whole_number
+from card_envs.errors import number, one_of, printable, quoted, unknown, whole_number
+from card_envs.own_games import workers
 from card_envs.own_games.defaults import default_parts
+from card_envs.own_games.definitions import define
 from card_envs.own_games.fields import MAX_NUMBER, Schema, State, declared_fields
+from card_envs.own_games.fingerprints import fingerprint, source_fingerprint
 from card_envs.own_games.kernels import Declared
 from card_envs.own_games.moves import Moves
 from card_envs.own_games.snapshots import Snapshot
-from card_envs.registry import GAMES, Game, register
+from card_envs.registry import GAMES, NAME, Game, register
 
 MAX_PLAYERS = 16
-ENTRY_POINTS = "card_envs.games"
 
 Function = Callable[..., Any] | None
 
@@ -62,16 +61,17 @@ def register_game(
     gives every part.
     """
     require(
-        isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]{0,39}", name),
+        isinstance(name, str) and NAME.fullmatch(name),
         f"a game's name is a word of lower-case letters, digits and _, not {quoted(name)}",
     )
     require(name not in GAMES or GAMES[name].carried, f"the game {name!r} cannot be replaced")
     for part in parts:
-        one_of("argument of register_game", part, _ARGUMENTS)
+        if part not in _PARTS:
+            raise unknown("argument of register_game", part, _ARGUMENTS)
     seats = _most_players(options, players)
     parts = {
         "name": name,
-        "title": title or name.replace("_", " ").capitalize(),
+        "title": printable(str(title or name.replace("_", " ").capitalize())),
         "options": tuple(options),
         "presets": _checked_presets(presets or {}, options),
         "most_players": seats,
@@ -100,50 +100,58 @@ def register_game(
             layouts[key], functions[key] = given[0].copy(), given[1]
 
     snapshot = Snapshot()
-    snapshot.of(
-        (name, schema, listed.declared, listed.names, [o.name for o in options], most, *functions)
-    )
-    snapshot.of([layout.fields for layout in layouts.values()])
     copies = {key: snapshot.of(function) for key, function in functions.items()}
     for key, copy in copies.items():
         require(copy in snapshot.functions, f"{key} must be a function, not {quoted(copy)}")
+    ranges = [(option.name, option.low, option.high, option.is_switch) for option in options]
+    compiled_from = name, schema, listed, ranges, most, layouts, copies
     declared = Declared(
         name=name,
-        fingerprint=snapshot.fingerprint,
+        fingerprint=fingerprint(compiled_from),
         schema=schema,
         moves=listed,
         options=tuple(options),
         most_legal_moves=most,
         functions=copies,
         reached=snapshot.functions,
+        recursive=snapshot.recursive,
         observation=layouts.get("observe"),
         move_features=layouts.get("describe_move"),
     )
+    code = source_fingerprint((copies, parts["largest_return"], sorted(listed.heard(secret_moves))))
     parts = {key: Snapshot().of(part) for key, part in parts.items()}
-    _register_declared(declared, rules or "", secret_moves, parts)
+    parts["definition"] = define(declared, code)
+    game = _built(workers.new_stamp(), declared, rules or "", secret_moves, parts)
+    register(game)
+    workers.bequeath(game)
 
 
-_ARGUMENTS = [*inspect.signature(register_game).parameters, *(part.name for part in fields(Game))]
+_PARTS = [part.name for part in fields(Game)]
+_ARGUMENTS = [*[*inspect.signature(register_game).parameters][1:-1], "check_options"]
 
 
-def _register_declared(
-    declared: Declared, rules: str, secret_moves: Sequence[str], parts: dict[str, Any]
+def _built(
+    stamp: workers.Stamp,
+    declared: Declared,
+    rules: str,
+    secret_moves: Sequence[str],
+    parts: dict[str, Any],
 ) -> Game:
     @functools.cache
     def carried() -> tuple[Any, ...]:
-        packed = cloudpickle.dumps((declared, rules, secret_moves, parts))
-        return _unpacked, (declared.name, declared.state, packed)
+        return _unpacked, (stamp, workers.pack((declared, rules, secret_moves, parts)))
 
     game = Game(**default_parts(declared, rules, secret_moves) | parts, carried=carried)
-    register(game)
+    workers.STAMPS[game] = stamp
     return game
 
 
-def _unpacked(name: str, state: np.dtype[np.void], packed: bytes) -> Game:
-    """The game that a pickle carries, which a worker registers when it first meets it."""
-    if name in GAMES and GAMES[name].state == state:
-        return GAMES[name]
-    return _register_declared(*cloudpickle.loads(packed))
+def _unpacked(stamp: workers.Stamp, packed: bytes) -> Game:
+    """The game that a pickle carries."""
+    known = (game for game, other in list(workers.STAMPS.items()) if other == stamp)
+    game = next(known, None) or _built(stamp, *pickle.loads(packed))
+    workers.welcome(game)
+    return game
 
 
 def _most_players(options: Sequence[Option], players: int) -> int:
@@ -168,12 +176,3 @@ def _checked_presets(presets: Mapping[str, Options], options: Sequence[Option]) 
         }
         for name, values in presets.items()
     }
-
-
-def register_installed_games() -> None:
-    """Import each module that an installed package names under the entry point."""
-    for entry in importlib.metadata.entry_points(group=ENTRY_POINTS):
-        try:
-            entry.load()
-        except Exception as error:
-            warnings.warn(f"cannot load the game {entry.name!r}: {error}", stacklevel=2)

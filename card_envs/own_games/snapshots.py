@@ -1,80 +1,83 @@
 """Copies of a user's functions, with all that they refer to as it stood at registration.
 
-A copy cannot be imported, so it travels to workers by value. Its hash names the compiled code.
+A copy cannot be imported, so it travels to workers by value.
 """
 
 import builtins
-import hashlib
-import sys
-from types import CellType, CodeType, FunctionType, ModuleType
+import inspect
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-_LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "card_envs"} - {"__main__"}
+from card_envs.own_games.fingerprints import is_users, names_in
 
 
 class Snapshot:
     def __init__(self) -> None:
         self._copies: dict[FunctionType, FunctionType] = {}
-        self._hash = hashlib.sha256()
+        self._callees: dict[FunctionType, set[FunctionType]] = {}
+        self._copying: list[FunctionType] = []
 
     @property
     def functions(self) -> list[FunctionType]:
         return list(self._copies.values())
 
     @property
-    def fingerprint(self) -> str:
-        return self._hash.hexdigest()[:16]
+    def recursive(self) -> list[FunctionType]:
+        """The functions that can call themselves, directly or through others."""
+        return [function for function in self.functions if function in self._reached(function)]
 
     def of(self, value: Any, names: tuple[str, ...] = ()) -> Any:
         """A value's copy. Of a user's module, only the attributes in `names` are kept."""
         value = getattr(value, "py_func", value)  # it may be under numba's own decorator
-        if isinstance(value, FunctionType) and _is_users(value.__module__):
-            return self._copies.get(value) or self._function(value)
-        if isinstance(value, ModuleType) and _is_users(value.__name__):
+        if isinstance(value, FunctionType) and is_users(value.__module__):
+            copy = self._copies.get(value) or self._function(value)
+            for caller in self._copying[-1:]:
+                self._callees[caller].add(copy)
+            return copy
+        if isinstance(value, ModuleType) and is_users(value.__name__):
             module = ModuleType(f"{value.__name__} (copy)")
             for name in filter(vars(value).__contains__, names):
                 others = tuple(other for other in names if other != name)
                 setattr(module, name, self.of(vars(value)[name], others))
             return module
-        if type(value) is tuple:
-            return tuple(map(self.of, value))
-        if isinstance(value, FunctionType | ModuleType):
-            self._note(value.__name__)
-        elif isinstance(value, type):
-            self._note([item for item in vars(value).items() if not item[0].startswith("_")])
-        elif isinstance(value, np.ndarray):
-            self._note((value.dtype, value.tolist()))
-            return value.copy()
-        else:
-            self._note(value)
-        return value
+        if type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_fields")):
+            return tuple.__new__(type(value), [self.of(item, names) for item in value])
+        return value.copy() if isinstance(value, np.ndarray) else value
 
     def _function(self, original: FunctionType) -> FunctionType:
-        code, names = original.__code__, self._names_in(original.__code__)
-        # Loading cached code imports the module that is named here, so it must not be the user's.
-        known = {"__name__": __name__, "__builtins__": builtins}
+        code, names = original.__code__, names_in(original.__code__)
+        known = {"__name__": "<snapshot>", "__builtins__": builtins}
         cells = tuple(CellType() for _ in code.co_freevars)
         copy = self._copies[original] = FunctionType(code, known, original.__name__, None, cells)
-        copy.__defaults__ = self.of(original.__defaults__)
-        copy.__kwdefaults__ = original.__kwdefaults__
+        self._callees[copy] = set()
+        self._copying.append(copy)
+        copy.__defaults__ = self.of(original.__defaults__, names)
+        keywords = (original.__kwdefaults__ or {}).items()
+        copy.__kwdefaults__ = {name: self.of(value, names) for name, value in keywords} or None
         for name in filter(original.__globals__.__contains__, names):
             known[name] = self.of(original.__globals__[name], names)
         for cell, source in zip(cells, original.__closure__ or (), strict=True):
             cell.cell_contents = self.of(source.cell_contents, names)
-        return copy
+        _make_keywords_ordinary(copy)
+        return self._copying.pop()
 
-    def _names_in(self, code: CodeType) -> tuple[str, ...]:
-        inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        constants = [constant for constant in code.co_consts if constant not in inner]
-        self._note((code.co_filename, code.co_firstlineno, code.co_code, code.co_names, constants))
-        self._note(code.co_varnames)
-        return sum(map(self._names_in, inner), code.co_names)
-
-    def _note(self, value: object) -> None:
-        self._hash.update(repr(value).encode() + b"\0")
+    def _reached(self, function: FunctionType) -> set[FunctionType]:
+        reached: set[FunctionType] = set()
+        pending = set(self._callees[function])
+        while pending:
+            reached.add(callee := pending.pop())
+            pending |= self._callees[callee] - reached
+        return reached
 
 
-def _is_users(module: str | None) -> bool:
-    return (module or "").partition(".")[0] not in _LIBRARIES
+def _make_keywords_ordinary(function: FunctionType) -> None:
+    """numba takes few calls of a function with keyword-only parameters."""
+    code, parameters = function.__code__, inspect.signature(function).parameters.values()
+    is_optional = [parameter.default is not parameter.empty for parameter in parameters]
+    count = code.co_argcount + code.co_kwonlyargcount
+    if code.co_kwonlyargcount and count == len(parameters) and is_optional == sorted(is_optional):
+        function.__code__ = code.replace(co_argcount=count, co_kwonlyargcount=0)
+        function.__defaults__ = tuple(p.default for p in parameters if p.default is not p.empty)
+        function.__kwdefaults__ = None

@@ -34,7 +34,8 @@ class _Panel:
             widgets.write(table, inside._replace(height=_LINE), line, 13, CHALK)
             inside = inside.inset(0, _LINE, 0)
         starts = range(0, len(self._places), self._across)
-        for start, row in zip(starts, inside.rows(*[1] * len(starts), gap=2), strict=True):
+        rows = inside.rows(*[1] * len(starts), gap=2) if starts else []
+        for start, row in zip(starts, rows, strict=True):
             items = self._places[start : start + self._across]
             for item, cell in zip(items, row.columns(*map(_share, items)), strict=True):
                 _draw_cards(table, cell, item)

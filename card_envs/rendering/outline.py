@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from card_envs.engine.notation import CARD_NAMES
 from card_envs.engine.reading import Position
+from card_envs.errors import printable
 from card_envs.rendering.phrases import capitalised
 
 _UNSHOWN = ("game", "rules", "to_move", "players", "truncated", "chance")
@@ -39,4 +40,4 @@ def _items(fields: Position) -> list[Item]:
 
 
 def _in_words(value: Any) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    return ("yes" if value else "no") if isinstance(value, bool) else printable(str(value))

@@ -34,8 +34,3 @@ def listed(items: Iterable[str]) -> str:
     """'a, b and c'."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
-
-
-def printable(text: str) -> str:
-    """Text with whatever could steer a terminal, or turn the writing round, spelt out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
+from card_envs.errors import printable
 from card_envs.rendering.scene import Area, Box, Figure, Mark, Placed, Polygon, Scene, Text
 
 FONTS = "Helvetica, Arial, 'Liberation Sans', sans-serif"
@@ -52,7 +53,7 @@ def element(mark: Mark) -> str:
             weight = ' font-weight="bold"' if bold else ""
             return (
                 f'<text x="{_short(x)}" y="{_short(mark.baseline)}" font-size="{_short(size)}" '
-                f'fill="{fill}" text-anchor="{align}"{weight}>{escape(text)}</text>'
+                f'fill="{fill}" text-anchor="{align}"{weight}>{escape(printable(text))}</text>'
             )
         case Placed(figure, x, y, scale, upside_down):
             if upside_down:

@@ -3,6 +3,7 @@
 import random
 
 from card_envs import register_game
+from card_envs.engine.reading import require
 from card_envs.toolkit import (
     GAME_OVER,
     SPADES,
@@ -109,7 +110,8 @@ def register(fault, **changes):
         "returns": returns,
         "redeal": redeal,
         "observation": (SEEN, observe),
-        "options": [Option("fault", planted, "", planted, planted)],
+        "options": [Option("fault", planted, "", 0, len(FAULTS) - 1)],
+        "check_options": lambda options: require(options["fault"] == planted, "another fault"),
     }
     register_game("planted", **given | changes)
     return "planted"

@@ -1,10 +1,8 @@
 """A user's game: its registration, and all that follows from it."""
 
 import json
-import os
 import pickle
 import random
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,12 +14,13 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 
 from card_envs import Batch, CardEnvsError, Table, load_game, register_game, toolkit
-from card_envs.own_games.registration import register_installed_games
+from card_envs.own_games.installed import register_installed_games
 from card_envs.registry import GAMES
 from card_envs.toolkit import Option, State, card_set, flag, number
 from tests.card_envs import planted
 from tests.conftest import LEDUC
 from tests.positions import play_all
+from tests.small_games import run_python
 
 OH_HELL = Path(__file__).with_name("oh_hell.py")
 TINY = """
@@ -45,18 +44,6 @@ register_game(
 @pytest.fixture
 def oh_hell():
     return load_game(OH_HELL)
-
-
-def run_python(script, *arguments, given=b"", **variables):
-    process = subprocess.run(
-        [sys.executable, "-c", script, *map(str, arguments)],
-        env={**os.environ, **variables},
-        input=given,
-        capture_output=True,
-        check=False,
-    )
-    assert process.returncode == 0, process.stderr.decode()
-    return json.loads(process.stdout)
 
 
 def leduc_table(hands, board):
@@ -175,7 +162,6 @@ def test_an_edit_takes_effect_and_a_pickle_carries_the_game_without_its_files(tm
     for start in (7, 42):
         (tmp_path / "tiny_helpers.py").write_text(f"START = {start}\ndef start(): return START\n")
         tables.append(Table(load_game(tmp_path / "tiny.py"), seed=0))
-        del sys.modules["tiny_helpers"]
     assert [table.position()["total"] for table in tables] == [7, 42]
 
     for file in tmp_path.glob("*.py"):
@@ -186,7 +172,8 @@ def deal(packed):
     return card_envs.Table(pickle.loads(packed).game).position()["total"]
 print([deal(packed) for packed in pickle.load(sys.stdin.buffer)])
 """
-    assert run_python(deal_again, given=pickle.dumps(list(map(pickle.dumps, tables)))) == [7, 42]
+    both = pickle.dumps(list(map(pickle.dumps, tables)))
+    assert run_python(deal_again, given=both, CARD_ENVS_PARENTS="") == [7, 42]
 
 
 PLAY_EVERY_GAME = """

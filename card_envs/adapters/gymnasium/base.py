@@ -9,7 +9,7 @@ from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.adapters.render_modes import Renderer
 from card_envs.rendering.viewpoint import Observer
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.seam import Chooser
 from card_envs.starts import Positions, read_starts
 
@@ -38,6 +38,7 @@ class GymnasiumBase:
         positions: Positions = None,
         **options: Any,
     ) -> None:
+        check_keywords(type(self), game, options)
         rules, starts = read_starts(game, options, positions)
         self._renderer = Renderer(rules, render_mode, render_seat)
         self.render_mode = self._renderer.mode

@@ -15,7 +15,7 @@ from card_envs.engine.state import GAME_OVER, Array, copy_states
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import unknown
 from card_envs.rendering.viewpoint import Observer
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.seam import ONLY_ROW, GameArray, table_at
 from card_envs.table import Table
 
@@ -46,6 +46,7 @@ class PettingZooBase:
         max_cycles: int | None = None,
         **options: Any,
     ) -> None:
+        check_keywords(type(self), game, options)
         self._rules = rules = Ruleset(game, options)
         self._encoding = rules.encoding(encoding)
         self._dense_reward = read_dense_reward(dense_reward)

@@ -1,5 +1,6 @@
 """A Supply position that fits a view."""
 
+import warnings
 from typing import cast
 
 from card_envs.engine.dealing import Cards, Dealer, fill, typed_cards
@@ -27,6 +28,12 @@ def deal_view(view: Position, seed: int) -> Position:
         player.place_starting_cards(found["scrap"] if given.get("scrap") is None else None)
     rest = next((found[key] for key in ("supply", "scrap") if given.get(key) is None), None)
     dealer.deal({**players[0].places, **players[1].places, **found}, rest)
+    if found["supply"] and len(found["row"]) < options.row_size:
+        warnings.warn(
+            f"the row has {len(found['row'])} of its {options.row_size} cards, though the supply "
+            "would have filled it: is a card missing from the view?",
+            stacklevel=3,
+        )
     position = {
         **given,
         **found,

@@ -16,7 +16,7 @@ from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Ruleset, check_keywords
 from card_experiments.analysis import columns
 from card_experiments.analysis.playouts import shares_after
 from card_experiments.arena.chunking import Venue
@@ -44,6 +44,7 @@ def card_values(
     in the mover's chance. Each game gives one trial of each move that it offered, so that long
     games weigh no more than short ones.
     """
+    check_keywords(card_values, game, options)
     rules = Ruleset(game, options)
     choices = rules.game.columns.CHOICES
     require(choices, f"{rules.game.title} names no choices to value: use compare_moves")
@@ -73,6 +74,7 @@ def compare_moves(
     The rows are those of `card_values`, and say whether the two `differ`. As `other` plays on
     after both moves, a game's gains add up, on average, to the agent's lead over it.
     """
+    check_keywords(compare_moves, game, options)
     rules = Ruleset(game, options)
     games, playouts, seed = _checked_effort(games, playouts, seed)
     entries = Entry.of_agent(agent, rules), Entry.of_agent(other, rules)

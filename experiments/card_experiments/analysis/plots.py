@@ -11,11 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from card_envs import CardEnvsError
-from card_envs.errors import unknown
+from card_envs.errors import printable, unknown
 from card_experiments.common.figures import Plot
 
 __all__ = ["plot"]
@@ -161,13 +160,14 @@ def finish(figure: Plot, title: str, series: list[str], shown: Collection[str] =
         labels = [textwrap.fill(label, int(letters) - 6) for label in looks]
         columns = max(min(len(keys), 5, int(letters / (6 + max(map(len, looks))))), 1)
         figure.legend(keys, labels, loc="outside lower center", ncols=columns, frameon=False)
-    for text in figure.findobj(Text):
-        text.set_parse_math(False)  # a $ in a user's name is not a formula
+    figure.keep_text_as_text()
     return figure
 
 
 def _wrapped(name: str, figure_inches: float) -> str:
-    return textwrap.fill(name, min(_LABEL_WIDTH, round(_LETTERS_AN_INCH * figure_inches)))
+    return textwrap.fill(
+        printable(name), min(_LABEL_WIDTH, round(_LETTERS_AN_INCH * figure_inches))
+    )
 
 
 def _inches_across(figure: Figure | SubFigure) -> float:

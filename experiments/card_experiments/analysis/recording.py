@@ -1,6 +1,7 @@
 """Games as data: a row for each game, and a row for each move."""
 
 import functools
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
 from typing import Any
@@ -13,8 +14,10 @@ from card_envs import CardEnvsError, Table
 from card_envs.engine.reading import read_list
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed
-from card_envs.errors import whole_number
-from card_envs.ruleset import Ruleset
+from card_envs.errors import quoted, whole_number
+from card_envs.own_games.definitions import has_other_code, other_code
+from card_envs.registry import find_game
+from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.seam import GameArray, table_at
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike, user_path
@@ -46,20 +49,33 @@ class Recording:
     ) -> None:
         self.rules, self.agents = rules.public, tuple(agents)
         self._rules, self._starts, self._size, self._read = rules, starts, size, read
+        self._doubt = ""  # why its games may not be those of the present rules
 
     @classmethod
     def load(cls, folder: PathLike) -> "Recording":
         storage, path = _storage(), user_path(folder)
         about = storage.read_description(path)
         try:
+            game = find_game(about.get("game"))
+            is_edited = has_other_code(about.get("definition"), game)
+        except CardEnvsError as error:
+            raise CardEnvsError(f"cannot load the recording {folder}: {error}") from None
+        try:
             positions = about.get("positions")
             listed = None if positions is None else read_list("positions", positions)
-            rules, starts = read_starts(about["game"], about["rules"], listed)
+            rules, starts = read_starts(game, about["rules"], listed)
             agents = [agent["name"] for agent in about["agents"]]
             size = whole_number("games", about["games"], 1, MAX_GAMES)
         except (KeyError, TypeError, CardEnvsError) as error:
             raise CardEnvsError(f"the description in {folder} is damaged: {error}") from None
-        return cls(rules, starts, agents, size, functools.partial(storage.read, path.resolve()))
+        read = functools.partial(storage.read, path.resolve())
+        recording = cls(rules, starts, agents, size, read)
+        if is_edited:
+            recording._doubt = other_code(game)
+            warnings.warn(f"{folder}: {recording._doubt}", stacklevel=2)
+        elif game.definition and "definition" not in about:
+            recording._doubt = f"{game.title} must have changed since it was stored"
+        return recording
 
     @functools.cached_property
     def games(self) -> pd.DataFrame:
@@ -72,6 +88,7 @@ class Recording:
     def table(self, game: int, step: int | None = None) -> Table:
         """The table of a game just before the move `step`, or at its end."""
         game = whole_number("game", game, 0, self._size - 1)
+        self._check_rules()
         only = range(game, game + 1)
         moves = self._read("moves", only, ["move"])["move"]
         step = len(moves) if step is None else whole_number("step", step, 0, len(moves))
@@ -93,10 +110,39 @@ class Recording:
     def array_batches(self, size: int = 65_536, encoding: str = "cards") -> Iterator[MoveArrays]:
         """The same rows, `size` at a time, in memory that does not grow with the recording."""
         size, chosen = whole_number("size", size, 1, 2**31), self._rules.encoding(encoding)
-        everything = range(self._size)
-        parts = (everything[start:][:_GAMES_AT_ONCE] for start in everything[::_GAMES_AT_ONCE])
-        replayed = transcripts(map(self._played, parts), _MOVES_IN_CACHE)
+        self._check_rules()
+        replayed = transcripts(map(self._played, self._parts()), _MOVES_IN_CACHE)
         return in_batches(replayed, chosen, self._moves, size)
+
+    def _parts(self) -> Iterator[range]:
+        everything = range(self._size)
+        return (everything[start:][:_GAMES_AT_ONCE] for start in everything[::_GAMES_AT_ONCE])
+
+    def _check_rules(self) -> None:
+        """If in doubt, play every game again, and refuse rules under which one goes otherwise."""
+        try:
+            for games in self._parts() if self._doubt else ():
+                self._check_part(games)
+        except CardEnvsError as error:
+            raise CardEnvsError(
+                f"cannot play the recording's games again: {self._doubt}, and {error}"
+            ) from None
+        self._doubt = ""
+
+    def _check_part(self, games: range) -> None:
+        replayed = _in_memory(
+            (columns.game_rows(transcript, self.agents), columns.move_rows(transcript))
+            for transcript in transcripts([self._played(games)])
+        )
+        for table in ("games", "moves"):
+            then, now = self._read(table, games, None), replayed(table, None, None)
+            for name in (name for name in then if name in now and not then[name].equals(now[name])):
+                old, new = (rows[name].to_numpy(object, na_value="") for rows in (then, now))
+                for row in np.flatnonzero(old != new)[:1]:
+                    raise CardEnvsError(
+                        f"{name} in game {then['game'].iloc[row]} is now {quoted(new[row])}, not "
+                        f"{quoted(old[row])}"
+                    )
 
     @functools.cached_property
     def _moves(self) -> int:
@@ -148,6 +194,7 @@ def record(
 
     With `out`, the tables stream to that folder. With `positions`, games start from each in turn.
     """
+    check_keywords(record, game, options)
     rules, starts = read_starts(game, options, positions)
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     job = Logging(rules, seed, games, _lineup(rules, agents), starts)
@@ -168,6 +215,7 @@ def record(
     description = {
         "game": rules.game.name,
         "rules": dict(rules),
+        "definition": rules.game.definition,
         "agents": [entry.identities()[0] for entry in job.entries],
         "games": games,
         "seed": seed,

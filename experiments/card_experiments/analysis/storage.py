@@ -17,7 +17,8 @@ from card_envs.errors import quoted
 from card_envs.storage import checksums
 from card_envs.storage.files import replacing
 
-VERSION = 2  # which added the checksum, and to the description its columns and any positions
+# 2 added the checksum, and to the description its columns and any positions; 3 the definition.
+VERSION = 3
 TABLES = ("games", "moves")
 FILES = tuple(f"{table}.parquet" for table in TABLES)
 _KEY, _CHECKSUM_KEY = b"card_envs", b"card_envs_checksum"

@@ -1,7 +1,6 @@
 """The parts of the benchmark. In each, our windows and the peers' take turns on the same cores."""
 
 import contextlib
-import importlib.metadata
 import json
 import os
 import platform
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import card_envs
 from card_envs import CardEnvsError
 from card_experiments.benchmarks import ours, programs
 from card_experiments.benchmarks.timing import WINDOWS, Subject, interleaved, on_one_core
@@ -83,7 +83,7 @@ def run_benchmark(
 ) -> dict[str, Any]:
     """The median of every figure of these parts, and under "windows" each one's own values."""
     result: dict[str, Any] = {
-        "version": importlib.metadata.version("card-envs"),
+        "version": card_envs.__version__,
         "machine": _machine(),
         "games": {game: {} for game in setting.games},
         "peers": {},

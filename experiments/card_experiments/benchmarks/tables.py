@@ -122,7 +122,7 @@ def _table(heading: str, *columns: str) -> Table:
 
 def draw_chart(result: dict[str, Any], path: Path) -> None:
     """Moves a second of our batches, and of the peers' environments: on Leduc, and on the rest."""
-    from matplotlib.figure import Figure
+    from card_experiments.common.figures import Plot
 
     bars = {
         **{PEER_TITLES[p]: found for p, found in result["peers"].items() if "features" in found},
@@ -134,7 +134,7 @@ def draw_chart(result: dict[str, Any], path: Path) -> None:
         "Different games": [title for title in ranked if "Leduc" not in title],
     }
     panels = {heading: titles for heading, titles in panels.items() if titles}
-    figure = Figure(figsize=(8, 0.8 * len(panels) + 0.4 + 0.34 * len(bars)), layout="constrained")
+    figure = Plot(figsize=(8, 0.8 * len(panels) + 0.4 + 0.34 * len(bars)), layout="constrained")
     heights = list(map(len, panels.values()))
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
     for axes, (heading, titles) in zip(grid, panels.items(), strict=True):
@@ -151,5 +151,6 @@ def draw_chart(result: dict[str, Any], path: Path) -> None:
         "Millions of random moves a second on one core, with observation (its size) and mask",
         size=10,
     )
+    figure.keep_text_as_text()
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=120)

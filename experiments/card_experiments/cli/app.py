@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import importlib.metadata
 import io
 import sys
 import warnings
@@ -14,6 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+import card_envs
 from card_envs import CardEnvsError
 from card_envs.engine.jit import on_first_compilation
 from card_envs.rendering.consoles import STAND_INS
@@ -51,7 +51,7 @@ class _Group(_PlainHelp, TyperGroup):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"card-envs {importlib.metadata.version('card-envs')}")
+        print(f"card-envs {card_envs.__version__}")
         raise typer.Exit
 
 
@@ -98,7 +98,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         ):
             build_app(arguments)(with_ray_address(arguments), prog_name="card-envs")
     except CardEnvsError as error:
-        err.print(f"Error: {error}", style="red", soft_wrap=True)
+        say(err, "Error: " + " ".join(str(error).splitlines()), "red")
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

@@ -12,7 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from card_envs import CardEnvsError
-from card_envs.rendering.phrases import printable
+from card_envs.errors import printable
 from card_envs.storage.files import write_file
 from card_envs.storage.outputs import claim_file
 from card_experiments.cli.common import (

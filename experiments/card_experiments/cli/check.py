@@ -5,29 +5,35 @@ from typing import Annotated
 
 import typer
 
-from card_envs import check_game
-from card_envs.checking import DEFAULT_GAMES, GameFaultError
+from card_envs.checking import DEFAULT_GAMES, DEFAULT_SECONDS, GameFaultError, check_each_game
+from card_envs.rendering.phrases import counted
 from card_experiments.cli.common import GameArgument, JsonOption, SeedOption, out, print_json
+from card_experiments.common.printing import say
+from card_experiments.common.progress import progress_bar
 
 FAULT_FOUND = 1
+GAMES_HELP = f"How many games to play; by default {DEFAULT_GAMES}, or {DEFAULT_SECONDS} s of them."
 
 
 def command(
     game: GameArgument,
-    games: Annotated[int, typer.Option(help="How many games to play.")] = DEFAULT_GAMES,
+    games: Annotated[int | None, typer.Option(help=GAMES_HELP)] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Play a game at random under random options, and name the first fault in it."""
     try:
-        checked = check_game(game, games, seed=seed)
+        with progress_bar("Checking", games or DEFAULT_GAMES) as advance:
+            for checked in check_each_game(game, games, seed):
+                played = counted(checked.games, "game"), counted(checked.moves, "move")
+                advance(1, f"no fault in {' and '.join(played)}")
     except GameFaultError as fault:
         if as_json:
             print_json({"game": game, "fault": vars(fault)})
         else:
-            out.print(f"Fault: {fault}", soft_wrap=True)
+            say(out, f"Fault: {fault}")
         raise typer.Exit(FAULT_FOUND) from None
     if as_json:
         print_json({**asdict(checked), "fault": None})
     else:
-        out.print(str(checked), soft_wrap=True)
+        say(out, str(checked))

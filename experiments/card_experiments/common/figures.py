@@ -3,10 +3,19 @@
 import io
 
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from card_envs.errors import printable
 
 
 class Plot(Figure):
     """A figure that a notebook shows, and that needs no display."""
+
+    def keep_text_as_text(self) -> None:
+        """Call it when all is drawn: a $ in a user's title or name is not a formula."""
+        for text in self.findobj(Text):
+            text.set_parse_math(False)
+            text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from card_envs.rendering.phrases import printable
+from card_envs.errors import printable
 
 
 def say(console: Console, line: str, style: str = "") -> None:

@@ -8,6 +8,8 @@ from typing import Protocol
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
+from card_envs.errors import printable
+
 SECONDS_BETWEEN_LINES = 10
 
 
@@ -25,12 +27,13 @@ def progress_bar(label: str | None, total: int, done: int = 0) -> Iterator[Advan
     is_live = label is not None and (console.is_interactive or console.is_jupyter)
     columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
-    task, last_line = bar.add_task(label or "", total=total, completed=done), time.monotonic()
+    task = bar.add_task(printable(label or ""), total=total, completed=done)
+    last_line = time.monotonic()
 
     def advance(amount: int, status: str = "") -> None:
         nonlocal done, last_line
         done += amount
-        line = f"{label}: {status or f'{done:,} of {total:,}'}"
+        line = printable(f"{label}: {status or f'{done:,} of {total:,}'}")
         bar.update(task, completed=done, description=line)
         if not is_live and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()

@@ -1,8 +1,8 @@
 """What every result records, so that it can be reproduced."""
 
-import importlib.metadata
 from typing import Any
 
+import card_envs
 from card_envs.ruleset import Rules, Ruleset
 
 
@@ -11,5 +11,5 @@ def provenance(rules: Rules, seed: int) -> dict[str, Any]:
         "game": Ruleset.of(rules).game.name,
         "rules": dict(rules),
         "seed": seed,
-        "version": importlib.metadata.version("card-envs"),
+        "version": card_envs.__version__,
     }

@@ -1,13 +1,14 @@
 """The replay file: its layout, and the checks that need no game to be played."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from card_envs.engine.reading import Position, read_list, read_object, require
 from card_envs.errors import quoted, whole_number
 
-FORMAT, VERSION = "card-envs replay", 1
+FORMAT, VERSION = "card-envs replay", 2  # which added the definition of a user's game
 MAX_BYTES = 16 * 2**20
 
 
@@ -22,17 +23,20 @@ class Contents:
     start: Position
     steps: list[SavedMove]
     result: dict[str, Any] | None  # None while the game is on
+    definition: Mapping[str, Any] | None = None
 
 
 def to_text(contents: Contents) -> str:
     """JSON with a line for each move, so that it can be read and compared."""
-    head = {
+    head: dict[str, Any] = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1,  # so that earlier releases open a shipped game's replay
         "agents": contents.agents,
         "result": contents.result,
         "start": contents.start,
     }
+    if contents.definition:
+        head |= {"version": VERSION, "definition": contents.definition}
     lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
     entries = (step.move if step.shuffle is None else step._asdict() for step in contents.steps)
     moves = ",".join(f"\n  {json.dumps(entry)}" for entry in entries)
@@ -42,13 +46,14 @@ def to_text(contents: Contents) -> str:
 def from_json(document: object) -> Contents:
     _check_version(document)
     keys = ("format", "version", "agents", "result", "start", "moves")
-    found = read_object("a replay", document, keys)
+    found = read_object("a replay", document, keys, ["definition"])
     entries = read_list("moves", found["moves"])
     return Contents(
         agents=read_list("agents", found["agents"]),
         start=found["start"],
         steps=[_read_step(number, entry) for number, entry in enumerate(entries, 1)],
         result=_read_result(found["result"]),
+        definition=found.get("definition"),
     )
 
 

@@ -3,15 +3,19 @@
 import itertools
 import json
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from card_envs import Table
 from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
-from card_envs.errors import CardEnvsError, quoted, whole_number
-from card_envs.rendering.phrases import printable
+from card_envs.errors import CardEnvsError, printable, quoted, whole_number
+from card_envs.own_games.definitions import has_other_code, other_code
+from card_envs.ruleset import Ruleset
+from card_envs.seam import table_from
 from card_envs.storage.files import PathLike, read_json, write_file
+from card_envs.table import game_of
 from card_experiments.common import replay_format
 from card_experiments.common.replay_format import SavedMove
 
@@ -35,7 +39,7 @@ class SavedGame:
     ) -> None:
         self.game, self.rules = start.game, start.rules
         self.agents = _checked_names(agents, start.players)
-        self._start = start.position()
+        self._game, self._start = Ruleset.of(start.rules).game, start.position()
         table = start.copy()
         self._steps = [_play(table, number, move) for number, move in enumerate(moves, 1)]
         self._result = _result_of(table)
@@ -49,12 +53,18 @@ class SavedGame:
     @classmethod
     def from_document(cls, document: object, path: PathLike) -> Self:
         """The replay in a file's JSON, which has been read already."""
+        change = ""
         try:
             contents = replay_format.from_json(document)
+            game = game_of("position", contents.start)
+            if has_other_code(contents.definition, game):
+                change = f"{other_code(game)}, and "
             replay = cls(Table.from_position(contents.start), contents.steps, contents.agents)
             _check_result(contents.result, replay._result, len(contents.steps))
         except CardEnvsError as error:
-            raise CardEnvsError(f"{path}: {error}") from None
+            raise CardEnvsError(f"{path}: {change}{error}") from None
+        if change:
+            warnings.warn(f"{path}: {change}it is played by the present rules", stacklevel=1)
         replay.file = path
         return replay
 
@@ -63,7 +73,9 @@ class SavedGame:
 
     def to_json(self) -> str:
         """The text of the file."""
-        contents = replay_format.Contents(list(self.agents), self._start, self._steps, self._result)
+        contents = replay_format.Contents(
+            list(self.agents), self._start, self._steps, self._result, self._game.definition
+        )
         return replay_format.to_text(contents)
 
     @property
@@ -78,7 +90,7 @@ class SavedGame:
 
     def tables(self, seed: int = 0) -> Iterator[Table]:
         """The table at the start and after each move, each one a copy of its own."""
-        table = Table.from_position(self._start, seed=seed)
+        table = table_from(self._start, self._game, seed)
         yield table.copy()
         for move, shuffle in self._steps:
             table.play(move, shuffle=shuffle)

@@ -10,7 +10,7 @@ import numpy as np
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
-from card_envs.ruleset import Rules
+from card_envs.ruleset import Rules, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Venue
@@ -105,6 +105,7 @@ def compare(
 
     `first` and `second` are each an agent, or a list of the training seeds of one method.
     """
+    check_keywords(compare, game, options)
     rules, starts = read_starts(game, options, positions)
     deals = deals_for(games, rules.players, DEFAULT_GAMES, starts)
     if against is None:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from card_envs.engine.streams import checked_seed
-from card_envs.ruleset import Rules
+from card_envs.ruleset import Rules, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Schedule, Venue
@@ -144,6 +144,7 @@ def evaluate(
     With `positions`, games start from each of those in turn, and not from deals.
     The folder `replays` gets the first few games. The result does not depend on `workers` or `ray`.
     """
+    check_keywords(evaluate, game, options)
     rules, starts = read_starts(game, options, positions)
     deals = deals_for(games, rules.players, DEFAULT_GAMES, starts)
     entries = Entry.of_agent(agent, rules), Entry.of_agent(opponent, rules)

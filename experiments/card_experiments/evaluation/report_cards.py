@@ -10,7 +10,7 @@ import numpy as np
 from card_agents import names
 from card_agents.loading import load_for
 from card_envs.engine.streams import checked_seed, derived_seed
-from card_envs.ruleset import Rules, Ruleset
+from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Venue
 from card_experiments.arena.entries import Entry
@@ -80,6 +80,7 @@ def report_card(
 
     `games` (against each rung), `seed` and the game's `options` depart from the standard card.
     """
+    check_keywords(report_card, game, options)
     rules, seed = Ruleset(game, options), checked_seed(seed)
     fixed = suite_for(rules, suite)
     entry = Entry.of_agent(agent, rules)

@@ -14,9 +14,9 @@ def rules_and_presets(rules: Ruleset) -> dict[str, str]:
         text = " ".join(game.looks.narration.rules_text(options).values())
         return re.split(r"(?<=\.) ", text)
 
-    usual, found = sentences(Ruleset(game.name)), dict(game.looks.narration.rules_text(rules))
+    usual, found = sentences(Ruleset(game)), dict(game.looks.narration.rules_text(rules))
     for name, options in game.presets.items():
-        changes = [line for line in sentences(Ruleset(game.name, options)) if line not in usual]
+        changes = [line for line in sentences(Ruleset(game, options)) if line not in usual]
         is_in_force = options.items() <= rules.items()
         how = "You are playing it." if is_in_force else f"To play it, add --preset {name}."
         found[f"The preset {name}"] = " ".join([*changes, how])

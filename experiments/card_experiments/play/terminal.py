@@ -9,8 +9,8 @@ from rich.text import Text
 
 from card_agents.descriptions import describe
 from card_envs.engine.reading import require
-from card_envs.errors import CardEnvsError
-from card_envs.rendering.phrases import printable, with_symbols
+from card_envs.errors import CardEnvsError, printable
+from card_envs.rendering.phrases import with_symbols
 from card_envs.rendering.terminal import card_row
 from card_envs.ruleset import Ruleset
 from card_experiments.play.rule_book import rules_and_presets
@@ -122,7 +122,7 @@ class TerminalGame:
 
     def _list(self, entries: dict[str, str]) -> None:
         for name, text in entries.items():
-            self._console.print(Text.assemble((f"{name}: ", "bold"), text))
+            self._console.print(Text.assemble((f"{printable(name)}: ", "bold"), printable(text)))
 
     def _say(self, text: str, style: str = "") -> None:
         self._console.print(Text(printable(text), style))

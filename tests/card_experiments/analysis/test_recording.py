@@ -204,7 +204,7 @@ def without_a_column(path):
 
 def from_the_future(path):
     table = pq.read_table(path)
-    pq.write_table(table.replace_schema_metadata({"card_envs": '{"version": 3}'}), path)
+    pq.write_table(table.replace_schema_metadata({"card_envs": '{"version": 4}'}), path)
 
 
 def from_another_recording(path):
@@ -218,7 +218,7 @@ def from_another_recording(path):
         (Path.unlink, "lacks moves.parquet"),
         (cut_short, "cut short"),
         (without_a_column, "moves.parquet: it lacks the column 'points'"),
-        (from_the_future, "has version 3"),
+        (from_the_future, "has version 4"),
         (from_another_recording, "different recordings"),
         (pd.DataFrame({"game": [0]}).to_parquet, "not written by card-envs"),
     ],

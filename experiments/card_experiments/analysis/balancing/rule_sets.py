@@ -94,7 +94,7 @@ def compared(base: Ruleset, vs: Any) -> dict[str, Ruleset]:
 def changed(base: Ruleset, changes: Any) -> Ruleset:
     if not isinstance(changes, Mapping):
         raise CardEnvsError(f"vs takes a preset or a mapping of options, not {quoted(changes)}")
-    return Ruleset(base.game.name, {**base, **base.read_changes(changes)})
+    return Ruleset(base.game, {**base, **base.read_changes(changes)})
 
 
 def label_of(changes: Mapping[str, int]) -> str:

@@ -10,7 +10,7 @@ from card_agents.loading import load_for
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Ruleset, check_keywords
 from card_experiments.analysis.balancing import rule_sets, verdicts
 from card_experiments.analysis.balancing.aims import Aim, read_aims
 from card_experiments.analysis.balancing.design import MIN_DEALS, STYLES, TRAINED, Design, Evidence
@@ -74,6 +74,7 @@ def balance(
     Each of `agents` plays `games` against itself under each rule set, and a search agent
     `search_games`. With `train_steps`, so does an agent that trains by self-play under each.
     """
+    check_keywords(balance, game, options)
     base, seed = Ruleset(game, options), checked_seed(seed)
     if sum(given is not None for given in (vs, sweep, find)) > 1:
         raise CardEnvsError("give rules to compare with, or a sweep, or options to find: not both")

@@ -104,9 +104,7 @@ class Judge:
     ) -> None:
         self.rules, self._seed = rules, checked_seed(seed)
         self.budget = number("the budget, in seconds,", budget, 0.01, self.MAX_BUDGET)
-        self.agent = (
-            strongest_agent(rules, rules.game.name) if agent is None else load_for(agent, rules)
-        )
+        self.agent = strongest_agent(rules, rules.game) if agent is None else load_for(agent, rules)
         self._network = None
         if isinstance(self.agent, NetworkAgent):
             self._network = self.agent.checkpoint_for(rules).weights

@@ -8,6 +8,7 @@ import numpy as np
 import card_agents
 from card_agents import Agent
 from card_agents.loading import load_for
+from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.deals import Deals
 
@@ -18,12 +19,12 @@ _TRIAL_GAMES = 400
 
 
 @functools.cache
-def strongest_agent(rules: Ruleset, game: str) -> Agent:
+def strongest_agent(rules: Ruleset, game: Game) -> Agent:
     """`game` keeps two games with the same options apart in the cache."""
     with warnings.catch_warnings():
         # Whether a network suits other rules than its own is measured here.
         warnings.simplefilter("ignore", UserWarning)
-        offered = [name for name in (_TRAINED, _SCRIPTED) if name in card_agents.names(game)]
+        offered = [name for name in (_TRAINED, _SCRIPTED) if name in card_agents.names(game.name)]
         agents = [load_for(name, rules) for name in offered]
     if not agents:
         return _strongest_search(rules)

@@ -1,7 +1,6 @@
 """Workers on a Ray cluster."""
 
 import contextlib
-import importlib.metadata
 import logging
 import os
 import socket
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import Any
 
+import card_envs
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_experiments.common.extras import require_extra
@@ -55,7 +55,7 @@ class RayTeam:
         self._parcel = ray.put(parcel)
         # Allowed any retries at all, Ray retries a task that runs out of memory without end.
         self._task = ray.remote(num_cpus=1, num_gpus=int(gpu), max_retries=0)(_attempt)
-        self._version = importlib.metadata.version("card-envs")
+        self._version = card_envs.__version__
         self._running: dict[Future[Any], Any] = {}
 
     def _connect(self, address: str, gpu: bool) -> None:
@@ -108,7 +108,7 @@ def check_address(address: object) -> None:
 
 def _attempt(parcel: bytes, chunk: Any, version: str) -> tuple[Any, Exception | None]:
     """A result or an error. Raised, the error would come back wrapped in one of Ray's."""
-    own = importlib.metadata.version("card-envs")
+    own = card_envs.__version__
     if own != version:
         return None, CardEnvsError(f"a Ray worker has card-envs {own}, and this is {version}")
     try:

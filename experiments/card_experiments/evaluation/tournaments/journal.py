@@ -15,6 +15,8 @@ import numpy as np
 
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
+from card_envs.own_games.definitions import has_other_code, other_code
+from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_envs.storage.files import PathLike, read_json, write_file, writing
 from card_envs.storage.outputs import claim_folder
@@ -26,6 +28,7 @@ from card_experiments.evaluation.tournaments.pairing import seatings
 
 _SETTINGS = "progress/settings.json"
 _OWN_FILES = *FILES, "progress/*.json"
+_SAME_COUNTS = ("0.1.0",)  # earlier versions that counted games as this one does
 
 
 @contextmanager
@@ -46,18 +49,29 @@ class Journal:
         games = any_job.deals * seatings(any_job.rules)
         self._settings = {**provenance(any_job.rules, any_job.seed), "games": games}
         if goes_on:
-            self._check_same(read_json(out / _SETTINGS))
+            self._check_same(read_json(out / _SETTINGS), any_job.rules.game)
             return
+        self._settings["definition"] = any_job.rules.game.definition
         with writing(out):
             for earlier in [path for pattern in _OWN_FILES for path in out.glob(pattern)]:
                 earlier.unlink()
         write_file(out / _SETTINGS, json.dumps(self._settings))
 
-    def _check_same(self, saved: Any) -> None:
+    def _check_same(self, saved: Any, game: Game) -> None:
+        saved = saved if isinstance(saved, dict) else {}
+        try:
+            if saved.get("game") == game.name and has_other_code(saved.get("definition"), game):
+                raise CardEnvsError(other_code(game))
+        except CardEnvsError as error:
+            raise CardEnvsError(
+                f"cannot resume {self._folder.parent}: {error}. Begin again with --overwrite"
+            ) from None
         for name, value in self._settings.items():
-            before = saved.get(name) if isinstance(saved, dict) else None
+            before = saved.get(name)
+            if name == "version" and before in _SAME_COUNTS:
+                continue
             if name == "rules" and isinstance(before, dict):  # options may have been added since
-                before = dict(Ruleset(self._settings["game"], before))
+                before = dict(Ruleset(game, before))
             if before != value:
                 raise CardEnvsError(
                     f"cannot resume {self._folder.parent}: it was begun with {name} "

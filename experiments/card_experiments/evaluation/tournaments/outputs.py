@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from card_envs.rendering.phrases import printable
+from card_envs.errors import printable
 from card_envs.storage.files import PathLike, replacing, user_path, write_file
 from card_experiments.common.provenance import provenance
 from card_experiments.evaluation.tournaments.result import Tournament

@@ -7,7 +7,7 @@ from typing import Any
 
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.jobs import deals_for
@@ -48,6 +48,7 @@ def tournament(
     `resume` goes on from what it holds, or `overwrite` replaces that. The result does not depend
     on `workers` or `ray`.
     """
+    check_keywords(tournament, game, options)
     rules, seed = Ruleset(game, options), checked_seed(seed)
     deals = deals_for(games, seatings(rules), DEFAULT_GAMES)
     entries = read_field(agents, rules)

@@ -1,0 +1,87 @@
+"""What a stored file records of a user's game, and whether the game is still that one.
+
+A shipped game needs no record, since its rules never change under its name.
+"""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+from card_envs.engine.layout import Field
+from card_envs.engine.notation import card_names
+from card_envs.engine.reading import read_list, read_object, require
+from card_envs.errors import CardEnvsError, quoted
+from card_envs.own_games.fields import Kind, StateField
+from card_envs.own_games.kernels import Declared
+from card_envs.registry import Game
+
+# The parts that give a file's numbers their meaning, and what one entry of each is called.
+_MEANING = {
+    "moves": "the move",
+    "deck": "the card",
+    "seats": "the most players",
+    "fields": "the field",
+    "features": "the feature",
+}
+_DECLARED_BY = {Kind.CARD: "one_card"}
+
+
+def define(declared: Declared, code: str) -> dict[str, Any]:
+    """`code` is the fingerprint of the functions."""
+    schema = declared.schema
+    layouts = {"observation": declared.observation, "move": declared.move_features}
+    return {
+        "moves": list(declared.moves.declared),
+        "deck": card_names(schema.deck),
+        "seats": [str(schema.seats)],
+        "fields": [_field(name, field) for name, field in schema.fields.items()],
+        "features": [_feature(row, f) for row, own in layouts.items() if own for f in own.fields],
+        "code": code,
+    }
+
+
+def has_other_code(stored: object, game: Game) -> bool:
+    """Whether the functions have changed since a file's definition. A changed meaning is refused.
+
+    A file from before definitions were recorded has None, and passes.
+    """
+    if stored is None:
+        return False
+    require(game.definition, f"it is of a user's game called {game.name}")
+    now: Mapping[str, Any] = game.definition or {}
+    then = read_object("its definition", stored, [*_MEANING, "code"])
+    for part, noun in _MEANING.items():
+        if (entries := read_list(f"its definition's {part}", then[part])) != now[part]:
+            change = _change(noun, entries, now[part])
+            raise CardEnvsError(f"{game.title} has changed since it was stored: {change}")
+    return bool(then["code"] != now["code"])
+
+
+def other_code(game: Game) -> str:
+    return f"the code of {game.title} has changed since it was stored"
+
+
+def _change(noun: str, then: list[Any], now: list[Any]) -> str:
+    gone, new = ([quoted(e, 120) for e in a if e not in b] for a, b in ((then, now), (now, then)))
+    if gone and new:
+        return f"{noun} {gone[0]} is now {new[0]}"
+    if gone or new:
+        return f"{noun} {gone[0]} is gone" if gone else f"{noun} {new[0]} is new"
+    old, other = next(pair for pair in itertools.zip_longest(then, now) if pair[0] != pair[1])
+    return f"{noun} {quoted(other, 120)} now stands where {quoted(old, 120)} stood"
+
+
+def _field(name: str, field: StateField) -> str:
+    given = {Kind.NUMBER: [field.low, field.high], Kind.CHOICE: field.names}.get(field.kind, ())
+    keywords = [
+        *["per_seat=True"] * field.per_seat,
+        *[f"size={field.size}"] * bool(field.size),
+        *[f"seen_by={field.seen_by}"] * (field.seen_by != "all"),
+    ]
+    kind = _DECLARED_BY.get(field.kind, field.kind.name.lower())
+    return f"{name} = {kind}({', '.join([*map(str, given), *keywords])})"
+
+
+def _feature(row: str, field: Field) -> str:
+    scale = f", unit={field.unit}, low={field.low}, high={field.high}" * (field.kind == "number")
+    return f"{row} {field.name} = {field.kind}(size={field.size}{scale})"

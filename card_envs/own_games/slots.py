@@ -1,0 +1,37 @@
+"""Writing an observation, for a user's functions: nothing lands outside the field that is named."""
+
+from card_envs.engine import layout
+from card_envs.engine.cards import first, without_first
+from card_envs.engine.jit import kernel
+from card_envs.engine.layout import Slot
+from card_envs.engine.state import Floats
+
+
+@kernel
+def _check_index(row: Floats, slot: Slot, index: int) -> None:
+    if not 0 <= index < slot.size:
+        raise IndexError("the index is outside its field of the layout")
+    if not 0 <= slot.start + index < len(row):
+        raise IndexError("the field is not in this row's layout")
+
+
+@kernel
+def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
+    """Write a number, or the entry at `index` of a field of several."""
+    _check_index(row, slot, index)
+    layout.put(row, slot, value, index)
+
+
+@kernel
+def put_one(row: Floats, slot: Slot, chosen: int) -> None:
+    """Write a choice into a field that holds zeros."""
+    _check_index(row, slot, chosen)
+    row[slot.start + chosen] = 1
+
+
+@kernel
+def put_cards(row: Floats, slot: Slot, cards: int) -> None:
+    """Write a set of cards into a field that holds zeros."""
+    while cards:
+        put_one(row, slot, first(cards))
+        cards = without_first(cards)

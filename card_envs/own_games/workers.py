@@ -1,0 +1,147 @@
+"""How a user's game reaches other processes.
+
+A pickle of anything that holds the game carries it whole. For a worker that is told only a name or
+an environment's id, each process leaves its games in a folder, which its descendants learn of
+through the environment.
+"""
+
+import contextlib
+import functools
+import os
+import pickle
+import platform
+import re
+import secrets
+import shutil
+import site
+import sys
+import time
+from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import NamedTuple
+
+import cloudpickle
+
+from card_envs.engine.cache import cache_root
+from card_envs.errors import CardEnvsError
+from card_envs.registry import GAMES, Game, register, register_environments
+from card_envs.storage.files import write_file
+
+FOLDERS = "CARD_ENVS_PARENTS"
+_SUITE = "card_envs", "card_agents", "card_experiments"
+_NEVER_USERS = {*sys.stdlib_module_names, *_SUITE, "__main__"}
+_SITE_PACKAGES = [*site.getsitepackages(), site.getusersitepackages()]
+
+
+class Stamp(NamedTuple):
+    """When and by which process a game was registered."""
+
+    time: int
+    process: str
+
+
+STAMPS: dict[Game, Stamp] = {}
+_inherited: dict[tuple[Path, int, int], Game] = {}
+
+
+def new_stamp() -> Stamp:
+    latest = max((stamp.time for stamp in STAMPS.values()), default=0)
+    return Stamp(max(time.time_ns(), latest + 1), _own_folder().name)
+
+
+def is_registered_here(name: str) -> bool:
+    stamp = STAMPS.get(GAMES[name])
+    return stamp is None or stamp.process == _own_folder().name
+
+
+def welcome(game: Game) -> None:
+    """Register a game that has arrived, unless this process has its own, or a later one."""
+    name = game.name
+    if name not in GAMES or (not is_registered_here(name) and STAMPS[GAMES[name]] < STAMPS[game]):
+        register(game)
+
+
+def pack(value: object) -> bytes:
+    """A pickle that needs none of the user's modules, which a worker may not find."""
+    with _users_modules_by_value():
+        return bytes(cloudpickle.dumps(value))
+
+
+def is_library(name: str) -> bool:
+    """Whether a top-level module is Python's, ours, or installed."""
+    return name in _NEVER_USERS or PathFinder.find_spec(name, _SITE_PACKAGES) is not None
+
+
+def bequeath(game: Game) -> None:
+    """Leave a game for the processes that this one starts, or has started."""
+    folder = _own_folder()
+    # A game that cannot be left still plays here, and a worker says that it does not know it.
+    with contextlib.suppress(OSError, CardEnvsError):
+        if not folder.exists():
+            _clear_after_ended_processes(folder.parent)
+            folder.mkdir(mode=0o700, parents=True)
+        write_file(folder / f"{game.name}.pickle", pickle.dumps(game))
+
+
+def inherit(name: str) -> None:
+    """Register the latest game of this name that an ancestor of this process has left."""
+    if name in GAMES and is_registered_here(name):
+        return
+    for file in (folder / f"{name}.pickle" for folder in _ancestors()):
+        with contextlib.suppress(OSError):
+            status = file.stat()
+            if (key := (file, status.st_ino, status.st_mtime_ns)) not in _inherited:
+                _inherited[key] = pickle.loads(file.read_bytes())
+            welcome(_inherited[key])
+
+
+def register_inherited_environments() -> None:
+    for folder in _ancestors():
+        for file in folder.glob("[a-z]*.pickle"):
+            register_environments(file.stem)
+
+
+def _ancestors() -> list[Path]:
+    own, listed = str(_own_folder()), os.environ.get(FOLDERS, "").split(os.pathsep)
+    return [Path(folder) for folder in listed if folder not in (own, "")]
+
+
+def _own_folder() -> Path:
+    return _folder_of(os.getpid())
+
+
+@functools.cache
+def _folder_of(process: int) -> Path:
+    folder = cache_root() / "games" / f"{platform.node()}-{process}-{secrets.token_hex(8)}"
+    os.environ[FOLDERS] = os.pathsep.join(filter(None, [str(folder), os.environ.get(FOLDERS)]))
+    return folder
+
+
+def _clear_after_ended_processes(root: Path) -> None:
+    import psutil  # it is slow to import
+
+    for folder in root.glob("*"):
+        own = re.fullmatch(re.escape(platform.node()) + r"-(\d+)-[0-9a-f]{16}", folder.name)
+        if own and not psutil.pid_exists(int(own[1])):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _users_modules_by_value() -> Iterator[None]:
+    already = cloudpickle.list_registry_pickle_by_value()
+    modules = {
+        module
+        for name, module in list(sys.modules.items())
+        if "." not in name and name not in _NEVER_USERS and name not in already
+        and getattr(module, "__name__", None) == name and not is_library(name)
+    }  # fmt: skip
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    except Exception as error:
+        raise CardEnvsError(f"the game cannot be sent to another process: {error}") from error
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
