@@ -20,9 +20,12 @@ from tests.release.pins import read_sample
 from tests.small_games import write_game
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202e]")
-TITLE = "Poker: $1 ante, $20 cap_^ <b>[/red]\x1b]0;x\x07\u202e"
+TITLE = "Poker: $1 ante, $20 cap $#$ <b>[/red]\x1b]0;x\x07\u202e"
 TEXTS = f"title={TITLE!r}, rules={TITLE!r}, presets={{{TITLE!r}: {{}}}}"
-ROUGH = {"fields": r"stage = choice('\x1b[2jone\x00')", "more": TEXTS}
+ROUGH = {
+    "fields": r"stage = choice('\x1b[2jone\x00'); top = one_card(); own = one_card(per_seat=True)",
+    "more": TEXTS,
+}
 
 
 def test_a_title_and_a_choice_stay_text_in_every_picture(tmp_path):
@@ -30,9 +33,13 @@ def test_a_title_and_a_choice_stay_text_in_every_picture(tmp_path):
     svg = "".join(ElementTree.fromstring(table.render("svg")).itertext())
     without_colours = re.sub(r"\x1b\[[\d;]+m", "", table.render("ansi"))
     for shown in (svg, without_colours, table.render("text")):
-        assert "$1 ante, $20 cap_^ <b>[/" in shown and r"\x1b[2jone" in shown
+        assert "$1 ante, $20 cap $#$ <b>" in shown and r"\x1b[2jone" in shown
         assert not CONTROL.search(shown)
     assert Table.from_position(table.position()).position()["stage"] == "\x1b[2jone\x00"
+
+
+def test_a_table_without_cards_has_a_picture(tmp_path):
+    assert "Total: 0" in Table(load_game(write_game(tmp_path))).render("svg")
 
 
 @pytest.mark.parametrize(

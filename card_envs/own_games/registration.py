@@ -139,7 +139,8 @@ def _built(
 ) -> Game:
     @functools.cache
     def carried() -> tuple[Any, ...]:
-        return _unpacked, (stamp, workers.pack((declared, rules, secret_moves, parts)))
+        packed = workers.pack((declared, rules, secret_moves, parts), declared.files)
+        return _unpacked, (stamp, packed)
 
     game = Game(**default_parts(declared, rules, secret_moves) | parts, carried=carried)
     workers.STAMPS[game] = stamp

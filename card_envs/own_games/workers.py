@@ -16,21 +16,22 @@ import shutil
 import site
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import cloudpickle
 
 from card_envs.engine.cache import cache_root
 from card_envs.errors import CardEnvsError
+from card_envs.own_games.fingerprints import is_users
 from card_envs.registry import GAMES, Game, register, register_environments
 from card_envs.storage.files import write_file
 
 FOLDERS = "CARD_ENVS_PARENTS"
-_SUITE = "card_envs", "card_agents", "card_experiments"
-_NEVER_USERS = {*sys.stdlib_module_names, *_SUITE, "__main__"}
+_NEVER_BESIDE = "card_agents", "card_experiments", "__main__"
 _SITE_PACKAGES = [*site.getsitepackages(), site.getusersitepackages()]
 
 
@@ -62,15 +63,34 @@ def welcome(game: Game) -> None:
         register(game)
 
 
-def pack(value: object) -> bytes:
-    """A pickle that needs none of the user's modules, which a worker may not find."""
-    with _users_modules_by_value():
-        return bytes(cloudpickle.dumps(value))
+def pack(value: object, files: Iterable[str]) -> bytes:
+    """A pickle that needs no module from beside these files, which a worker may not find."""
+    folders = tuple({f"{Path(file).absolute().parent}{os.sep}" for file in files})
+    already = cloudpickle.list_registry_pickle_by_value()
+    beside = {
+        module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType
+        and str(vars(module).get("__file__")).startswith(folders)
+        and name == module.__name__
+        and name not in already
+    }
+    libraries = set(filter(is_library, {module.__name__.partition(".")[0] for module in beside}))
+    with contextlib.ExitStack() as stack:
+        for module in beside:
+            if module.__name__.partition(".")[0] not in libraries:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return bytes(cloudpickle.dumps(value))
+        except Exception as error:
+            raise CardEnvsError(f"the game cannot be sent to another process: {error}") from error
 
 
 def is_library(name: str) -> bool:
     """Whether a top-level module is Python's, ours, or installed."""
-    return name in _NEVER_USERS or PathFinder.find_spec(name, _SITE_PACKAGES) is not None
+    is_known = name in _NEVER_BESIDE or not is_users(name)
+    return is_known or PathFinder.find_spec(name, _SITE_PACKAGES) is not None
 
 
 def bequeath(game: Game) -> None:
@@ -125,23 +145,3 @@ def _clear_after_ended_processes(root: Path) -> None:
         own = re.fullmatch(re.escape(platform.node()) + r"-(\d+)-[0-9a-f]{16}", folder.name)
         if own and not psutil.pid_exists(int(own[1])):
             shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextlib.contextmanager
-def _users_modules_by_value() -> Iterator[None]:
-    already = cloudpickle.list_registry_pickle_by_value()
-    modules = {
-        module
-        for name, module in list(sys.modules.items())
-        if "." not in name and name not in _NEVER_USERS and name not in already
-        and getattr(module, "__name__", None) == name and not is_library(name)
-    }  # fmt: skip
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    except Exception as error:
-        raise CardEnvsError(f"the game cannot be sent to another process: {error}") from error
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
