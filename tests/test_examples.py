@@ -12,6 +12,7 @@ SMALL = {
     "self_play": ("supply", 1, 20),
     "imitation": ("supply", 50, 20),
     "recurrent": ("survive", 2, 20),
+    "transformer": ("supply", 1, 20),
 }
 
 

@@ -1,6 +1,6 @@
 """From whatever a user calls an agent to the agent."""
 
-import importlib
+import functools
 import inspect
 import os
 import re
@@ -8,24 +8,32 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.agent import Agent
-from card_agents.ladder import make, makers
+from card_agents.ladder import SETTINGS, make, makers, read_settings
 from card_agents.networks.agent import NetworkAgent
-from card_agents.networks.checkpoint import read_checkpoint
+from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, read_checkpoint
 from card_agents.player import Player, PlayerAgent
 from card_agents.policies import ModelAgent, PolicyAgent, RecurrentAgent, is_sb3_model
+from card_agents.users_code import blamed_on, import_object
 from card_envs import CardEnvsError
+from card_envs.engine.reading import require
 from card_envs.errors import quoted, unknown
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
 
 _ATTRIBUTE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+_SETTINGS_START = re.compile(r":(?=\s*\w+\s*=)")
+_CHECKPOINT_SETTINGS = {**SETTINGS["ppo"], "network": lambda what, text: text}
 
 
-def load(agent: Any, game: str, *, seed: int | None = 0, encoding: str = "cards") -> Agent:
+def load(
+    agent: Any, game: str, *, seed: int | None = 0, encoding: str = "cards", network: Any = None
+) -> Agent:
     """An agent for `game`, from any of:
 
     - a name, with any settings after a colon: "greedy", "ismcts:simulations=2000";
-    - the path of a checkpoint, or of the training folder that holds it;
+    - the path of a checkpoint, or of the training folder that holds it, with any settings after
+      a colon: "runs/mine:temperature=1". That of a user's own network also needs the network's
+      class, as `network` or as the setting "network=module:Class";
     - a `Player`, as a class or an instance;
     - a function from a batch of observations and masks to actions, in `encoding`, or in the one
       that its own `encoding` attribute names; with an `initial_state`, it also takes and gives
@@ -36,11 +44,15 @@ def load(agent: Any, game: str, *, seed: int | None = 0, encoding: str = "cards"
     """
     game = find_game(game).name
     if isinstance(agent, str | os.PathLike):
-        loaded = _from_text(os.fspath(agent).strip(), game, encoding)
+        loaded = _from_text(os.fspath(agent).strip(), game, encoding, network)
     else:
         loaded = _from_object(
             agent, getattr(agent, "__name__", type(agent).__name__), game, encoding
         )
+    require(
+        network is None or (isinstance(loaded, NetworkAgent) and loaded.is_custom),
+        f"{loaded.name!r} {NOT_A_USERS_NETWORK}",
+    )
     if loaded.game != game:
         raise CardEnvsError(f"agent {loaded.name!r} plays {loaded.game}, not {game}")
     if loaded is not agent:
@@ -60,52 +72,65 @@ def default_agent(game: str) -> str:
     return "expert" if "expert" in makers(find_game(game).name) else "ismcts"
 
 
-def _from_text(text: str, game: str, encoding: str) -> Agent:
+def split_settings(text: str) -> tuple[str, str]:
+    """A checkpoint's path, and what follows it: "runs/mine" and ":temperature=1"."""
+    found = None if _exists(text) else _SETTINGS_START.search(text)
+    return (text[: found.start()], text[found.start() :]) if found else (text, "")
+
+
+def files_of(*agents: object) -> list[object]:
+    """What these agents are read from, which no output may replace."""
+    files = list(agents)
+    for text in (agent.strip() for agent in agents if isinstance(agent, str)):
+        files.append(split_settings(text)[0])
+        if inner := re.search(r"[:,]\s*network\s*=(.*?)(,\s*\w+\s*=|$)", text, re.IGNORECASE):
+            files += files_of(inner[1])
+    return files
+
+
+def _from_text(text: str, game: str, encoding: str, network: Any) -> Agent:
     name, _, settings = text.partition(":")
-    if name.strip().lower() in makers(game):
-        return make(name.strip().lower(), game, settings)
-    if _looks_like_a_path(text):
-        checkpoint = read_checkpoint(Path(text).expanduser())
-        return NetworkAgent(text, checkpoint.rules.game.name, (checkpoint,))
+    cleaned = name.strip().lower()
+    if cleaned in makers(game) or (cleaned == "champion" and not _exists(text)):
+        return make(cleaned, game, settings, functools.partial(load, game=game, network=network))
+    path, settings = split_settings(text)
+    if _looks_like_a_path(path):
+        values = read_settings("checkpoint", settings[1:], _CHECKPOINT_SETTINGS)
+        checkpoint = read_checkpoint(Path(path.strip()), values.pop("network", network))
+        return NetworkAgent(text, checkpoint.rules.game.name, (checkpoint,), **values)
     if _ATTRIBUTE.fullmatch(text):
-        agent = _from_object(_import(text), text, game, encoding)
+        agent = _from_object(import_object("agent", text), text, game, encoding)
         agent.module = agent.module or name
         return agent
-    raise unknown(f"{find_game(game).title} agent", text, makers(game))
+    raise unknown(f"{find_game(game).title} agent", path, makers(game))
 
 
 def _looks_like_a_path(text: str) -> bool:
     plausible = 0 < len(text) < 4096 and "\0" not in text
     named_so = "/" in text or os.sep in text or text.lower().endswith(".safetensors")
-    return plausible and (named_so or os.path.exists(text))  # noqa: PTH110 (it never raises)
+    return plausible and (named_so or _exists(text))
 
 
-def _import(text: str) -> object:
-    module, _, attribute = text.partition(":")
-    try:
-        found = importlib.import_module(module)
-        for part in attribute.split("."):
-            found = getattr(found, part)
-    except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
-        raise CardEnvsError(f"cannot import agent {text!r}: {problem}") from error
-    return found
+def _exists(text: str) -> bool:
+    return os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (these never raise)
 
 
 def _from_object(agent: Any, name: str, game: str, encoding: str) -> Agent:
     if isinstance(agent, Agent):
         return agent
     if isinstance(agent, type) and issubclass(agent, Player):
-        try:
+        with blamed_on(f"cannot make the player {name!r}: it"):
             agent = agent()
-        except Exception as error:
-            problem = f"{type(error).__name__}: {error}"
-            raise CardEnvsError(f"cannot make the player {name!r}: {problem}") from error
     if isinstance(agent, Player):
         return PlayerAgent(str(getattr(agent, "name", name)), game, agent)
     if hasattr(agent, "choose") and (isinstance(agent, type) or not callable(agent)):
         raise CardEnvsError(f"{name!r} has a choose method, but must subclass card_agents.Player")
     if is_sb3_model(agent):
+        network = getattr(getattr(agent, "policy", agent), "network", None)
+        reader = getattr(network, "reader", None)
+        if network and reader and (reader.history or reader.drawn):  # an observation lacks these
+            live = Checkpoint(reader.rules, network, {}, values_are_returns=False)
+            return NetworkAgent(name, reader.rules.game.name, (live,))
         return ModelAgent(name, game, agent)
     if callable(agent):
         kind = RecurrentAgent if _is_recurrent(agent) else PolicyAgent

@@ -16,6 +16,7 @@ from card_envs.adapters.render_modes import RENDER_METADATA, Renderer
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed, row_seeds
 from card_envs.rendering.viewpoint import Observer
+from card_envs.ruleset import check_keywords
 from card_envs.starts import Positions, read_starts
 
 _ADVICE = (
@@ -53,8 +54,9 @@ class CardVecEnv(VecEnv):
         render_seat: Observer = None,
         **options: Any,
     ) -> None:
+        check_keywords(CardVecEnv, game, options)
         rules, starts = read_starts(game, options, positions)
-        self._games = games = LearnerGames(
+        games = LearnerGames(
             rules,
             num_envs,
             [Opponent.load(agent, rules, encoding) for agent in read_opponents(opponent)],
@@ -66,14 +68,18 @@ class CardVecEnv(VecEnv):
             threads=threads,
             starts=starts,
         )
-        self._limit_is_ending = limit_is_ending
-        self._lengths = np.zeros(num_envs, np.int64)
+        self._wrap(games, limit_is_ending, Renderer(rules, render_mode, render_seat), seed)
+
+    def _wrap(
+        self, games: LearnerGames, limit_is_ending: bool, renderer: Renderer, seed: int | None
+    ) -> None:
+        self._games, self._limit_is_ending, self._renderer = games, limit_is_ending, renderer
+        self._lengths = np.zeros(len(games.rows), np.int64)
         self._masks = np.empty(0, np.bool_)
         self._actions: Any = None
         self._created = time.time()
-        self._renderer = Renderer(rules, render_mode, render_seat)
         self.render_mode = self._renderer.mode
-        super().__init__(num_envs, *games.spaces())
+        super().__init__(len(games.rows), *games.spaces())
         self.metadata["render_fps"] = RENDER_METADATA["render_fps"]  # type: ignore[assignment]
         if seed is not None:
             self.seed(seed)

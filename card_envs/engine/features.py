@@ -4,7 +4,7 @@ Version 2 of each part starts with all the fields of version 1, and adds its own
 """
 
 from card_envs.engine import hooks
-from card_envs.engine.jit import entry_point, hook
+from card_envs.engine.jit import entry_point, hook, kernel
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, Floats, State, States
 
@@ -29,6 +29,21 @@ def extend_summary(game: State, seat: int, row: Floats) -> None:
 @hook
 def extend_move(game: State, action: int, row: Floats) -> None:
     """Write what version 2 adds to a move's row."""
+
+
+@kernel
+def write_summary(game: State, version: int, row: Floats) -> None:
+    """The mover's summary."""
+    summarise(game, game.to_move, row)
+    if version > 1:
+        extend_summary(game, game.to_move, row)
+
+
+@kernel
+def write_move(game: State, action: int, version: int, row: Floats) -> None:
+    describe_move(game, action, row)
+    if version > 1:
+        extend_move(game, action, row)
 
 
 def observe(

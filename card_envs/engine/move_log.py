@@ -50,9 +50,11 @@ class History:
             history = History(history, move)
         return history
 
-    def moves(self) -> list[tuple[int, str]]:
-        moves, history = [], self
-        while history._earlier is not None:
+    def moves(self, last: int | None = None) -> list[tuple[int, str]]:
+        """All of them, or at most the `last` few."""
+        moves: list[tuple[int, str]] = []
+        history = self
+        while history._earlier is not None and len(moves) != last:
             moves.append(history._last)
             history = history._earlier
         return moves[::-1]

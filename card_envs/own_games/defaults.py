@@ -50,7 +50,7 @@ def default_parts(declared: Declared, rules: str, secret_moves: Sequence[str]) -
     explain_refusals(declared.state, functools.partial(_compile_each, declared))
     kernels.implement_rules(declared, calls)
     kernels.implement_redeal(declared, calls)
-    cards, moves = kernels.implement_encodings(declared, calls)
+    cards, *moves = kernels.implement_encodings(declared, calls)
 
     schema, heard = declared.schema, declared.moves.heard(secret_moves)
     hides_cards = any(f.holds_cards and f.seen_by != "all" for f in schema.fields.values())
@@ -63,7 +63,7 @@ def default_parts(declared: Declared, rules: str, secret_moves: Sequence[str]) -
         "secret_moves": heard,
         "encodings": lambda given: (
             replace(cards, blocks=given.get("players", cards.blocks)),
-            moves,
+            *moves,
         ),
         "write_position": positions.write,
         "read_position": positions.read,

@@ -183,8 +183,8 @@ def implement_redeal(declared: Declared, calls: Calls) -> None:
         hooks.find_legal_moves(game)
 
 
-def implement_encodings(declared: Declared, calls: Calls) -> tuple[Encoding, Encoding]:
-    """Return "cards" and "moves", for the most players."""
+def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
+    """Return "cards" and each version of "moves", for the most players."""
     head, block, write = observations.seen_fields(declared.schema)
     if declared.observation is not None:
         head, block, write = declared.observation, Layout(), calls["observe"]
@@ -214,7 +214,12 @@ def implement_encodings(declared: Declared, calls: Calls) -> tuple[Encoding, Enc
         row[:move_size] = 0
         describe(game, int(indices[action]), int(cards[action]), row[:move_size])
 
-    return (
+    encodings = [
         Encoding("cards", 1, head, block, "players", declared.schema.seats, len(indices)),
         Encoding("moves", 1, summary, move, "moves", most, most),
-    )
+    ]
+    if declared.options:
+        extended, show = observations.option_fields(summary, declared.options, declared.state)
+        implements(features.extend_summary, declared.state)(show)
+        encodings.append(Encoding("moves", 2, extended, move, "moves", most, most))
+    return encodings

@@ -1,6 +1,6 @@
 """The observations that follow from a state's fields and the list of moves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from card_envs.engine.intrinsics import unrolled
 from card_envs.engine.jit import kernel
 from card_envs.engine.layout import Layout, Slot, put
 from card_envs.engine.notation import card_names
+from card_envs.engine.options import Option
 from card_envs.engine.state import Array, Floats, State
 from card_envs.own_games.cells import CARD, cards_at, cells_of, size_at
 from card_envs.own_games.fields import Kind, Place, Schema
@@ -139,6 +140,29 @@ def flattened(head: Layout, block: Layout, blocks: int) -> Layout:
         for field in block.fields:
             layout.append(replace(field, name=f"{field.name}+{step}", start=layout.size))
     return layout
+
+
+def option_fields(
+    summary: Layout, options: Sequence[Option], state: np.dtype[Any]
+) -> tuple[Layout, Callable[..., None]]:
+    """The summary followed by the rules in force, and the hook that writes those."""
+    layout, entries = summary.copy(), []
+    fields: Any = state.fields
+    for option in options:
+        low, span = int(option.low), max(int(option.high) - int(option.low), 1)
+        slot = layout.number(f"option_{option.name}", "How far above its lowest value.", span)
+        cell = -1 if option.name == "players" else fields[option.name][1] // 8
+        entries.append((slot.start, cell, low, span))
+    table = np.array(entries, np.int64)
+
+    def show_options(game: State, seat: int, row: Floats) -> None:
+        cells = cells_of(game)
+        for index in range(len(table)):
+            entry = table[index]
+            start, cell, low, span = entry[0], entry[1], entry[2], entry[3]
+            row[start] = ((game.players if cell < 0 else cells[cell]) - low) / span
+
+    return layout, show_options
 
 
 def move_fields(moves: Moves, deck: int) -> tuple[Layout, Callable[..., None]]:

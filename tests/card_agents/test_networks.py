@@ -38,7 +38,9 @@ def test_the_compiled_network_computes_what_torch_does(game, encoding, tmp_path)
         untrained(game, encoding, **options).policy,
         Batch(game, 16, seed=0, encoding=encoding, **options),
     )
-    Checkpoint(Ruleset.of(batch.rules), policy.frozen(), {}).save(tmp_path / "agent.safetensors")
+    Checkpoint(Ruleset.of(batch.rules), policy.network.frozen(), {}).save(
+        tmp_path / "agent.safetensors"
+    )
     agent, step = card_agents.load(tmp_path, game), batch.reset()
     for _ in range(8):
         observations = torch.as_tensor(step.observation)
@@ -98,12 +100,12 @@ def test_a_temperature_draws_moves_by_their_probabilities():
 
 def test_a_frozen_copy_does_not_change_with_the_model():
     policy = untrained("supply").policy
-    frozen = policy.frozen()
-    before = frozen.tensors["score.weight"].copy(), frozen.network(Ruleset("supply"))[0].copy()
+    frozen = policy.network.frozen()
+    before = frozen.tensors["score.weight"].copy(), frozen.packed(Ruleset("supply"))[0].copy()
     with torch.no_grad():
         policy.layers["score"].weight += 1
     assert np.array_equal(frozen.tensors["score.weight"], before[0])
-    assert np.array_equal(frozen.network(Ruleset("supply"))[0], before[1])
+    assert np.array_equal(frozen.packed(Ruleset("supply"))[0], before[1])
 
 
 def test_predicting_without_masks_fails_with_the_fix():
@@ -173,7 +175,7 @@ def edited(about=None, **changes):
         (lambda path, data: path.write_bytes(b"PK\3\4" + data), "would run code"),
         (lambda path, data: path.write_bytes(bytes(2**26 + 1)), "too large"),
         (lambda path, data: safetensors.numpy.save_file({"w": np.ones(2)}, path), "did not write"),
-        (edited({"version": 3}), "format version 3"),
+        (edited({"version": 4}), "format version 4"),
         (edited({"encoding": "cards"}), "'cards' version 1.*'moves' version 1"),
         (edited({"encoding_version": 9}), "version 9.*version 1"),
         (edited({"game": "chess"}), "unknown game 'chess'"),

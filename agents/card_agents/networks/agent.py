@@ -29,14 +29,16 @@ class NetworkAgent(Agent):
     At temperature 0 it makes the likeliest move; at 1 it draws moves as it did in training.
     """
 
-    seconds_per_move = 1e-5
-
     def __init__(
         self, name: str, game: str, checkpoints: tuple[Checkpoint, ...], temperature: float = 0.0
     ) -> None:
         super().__init__(name, game)
         self.checkpoints = checkpoints
         self.temperature = float(temperature)
+        first = checkpoints[0]  # only the shipped networks come several at a time
+        self.remembers, self.is_custom = first.weights.history > 0, first.maker is not None
+        self.module = getattr(first.maker, "__module__", None)
+        self.seconds_per_move = first.weights.seconds_per_move
 
     def identity(self) -> dict[str, Any]:
         hashes = ",".join(c.sha256 for c in self.checkpoints if c.sha256)
@@ -69,4 +71,7 @@ class NetworkAgent(Agent):
         return np.asarray(np.exp((scores - scores.max()) / (self.temperature or 1)))
 
     def _estimate(self, game: GameArray) -> float | None:
-        return float(self.checkpoint_for(game.rules).weights.assess(game, ONLY_ROW)[1][0])
+        checkpoint = self.checkpoint_for(game.rules)
+        if not checkpoint.values_are_returns:
+            return None
+        return float(checkpoint.weights.assess(game, ONLY_ROW)[1][0])

@@ -9,7 +9,9 @@ from typing import Any
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from card_agents.networks.network import Weights
+from card_agents.networks.inputs import Reader
+from card_agents.networks.network import Network, Tensors, Weights
+from card_agents.users_code import import_object, name_of
 from card_envs import CardEnvsError
 from card_envs.engine.reading import require
 from card_envs.errors import one_of, quoted
@@ -17,10 +19,11 @@ from card_envs.ruleset import Ruleset
 from card_envs.storage import checksums
 from card_envs.storage.files import PathLike, read_bytes, reading, write_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FILE_NAME = "agent.safetensors"
 MAX_BYTES = 64 * 2**20
 _METADATA_KEY = "card_envs"
+NOT_A_USERS_NETWORK = "has no weights of a network of your own, so network= cannot go with it"
 
 Ranges = dict[str, tuple[int, int]]  # options that were drawn afresh for each game: lowest, highest
 
@@ -28,10 +31,16 @@ Ranges = dict[str, tuple[int, int]]  # options that were drawn afresh for each g
 @dataclass(frozen=True)
 class Checkpoint:
     rules: Ruleset
-    weights: Weights
+    weights: Network
     training: dict[str, Any]
     drawn: Ranges = field(default_factory=dict)
+    values_are_returns: bool = True  # not if it learned from other rewards, or a discount
     sha256: str | None = None  # of the file that it was read from
+
+    @property
+    def maker(self) -> Any:
+        """The class of a user's network, or None for the built-in one."""
+        return getattr(self.weights, "maker", None)
 
     @property
     def scope(self) -> str:
@@ -49,6 +58,7 @@ class Checkpoint:
 
     def to_bytes(self) -> bytes:
         encoding = self.weights.encoding
+        users = self.maker and {"name": name_of(self.maker), "history": self.weights.history}
         about = {
             "version": FORMAT_VERSION,
             "game": self.rules.game.name,
@@ -56,9 +66,11 @@ class Checkpoint:
             "draw": self.drawn,
             "encoding": encoding.name,
             "encoding_version": encoding.version,
+            "network": users,
+            "values_are_returns": self.values_are_returns,
             "training": self.training,
         }
-        return pack_tensors(self.weights.tensors, about)
+        return pack_tensors(dict(self.weights.tensors), about)
 
 
 def pack_tensors(tensors: dict[str, Any], about: dict[str, Any]) -> bytes:
@@ -87,32 +99,58 @@ def parse_tensors(data: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     return tensors, about
 
 
-def read_checkpoint(path: PathLike) -> Checkpoint:
-    """The checkpoint in a file, or in a training folder."""
+def read_checkpoint(path: PathLike, network: Any = None) -> Checkpoint:
+    """The checkpoint in a file, or in a training folder.
+
+    That of a user's network needs its class as `network`, or the class's "module:attribute".
+    """
     with reading(path) as given:
         file = given / FILE_NAME if given.is_dir() else given
     data = read_bytes(file, MAX_BYTES)
     try:
         tensors, about = parse_tensors(data)
-        if about.get("version") not in (1, FORMAT_VERSION):
+        if about.get("version") not in range(1, FORMAT_VERSION + 1):
             raise CardEnvsError(
                 f"it has format version {quoted(about.get('version'))}, and this release of "
-                f"card-envs reads versions 1 and {FORMAT_VERSION}"
+                f"card-envs reads versions 1 to {FORMAT_VERSION}"
             )
         rules = Ruleset(about.get("game", ""), about.get("rules"))
         found = about.get("encoding"), about.get("encoding_version")
-        offered = [encoding for encoding in rules.encodings.values() if encoding.by_index]
+        users, drawn = about.get("network"), read_ranges(about.get("draw", {}), rules)
+        offered = [e for e in rules.encodings.values() if e.by_index or users]
         if not (matching := [e for e in offered if found == (e.name, e.version)]):
-            versions = " or ".join(str(encoding.version) for encoding in offered)
+            versions = " or ".join(str(e.version) for e in offered if e.by_index)
             raise CardEnvsError(
                 f"it reads the encoding {quoted(found[0])} version {quoted(found[1])}, and "
                 f"{rules.game.title} offers networks 'moves' version {versions}"
             )
-        weights, drawn = Weights(tensors, matching[0]), read_ranges(about.get("draw", {}), rules)
+        if users:
+            reader = Reader.for_network(rules, matching[0].key, drawn)
+            weights = _users_network(tensors, users, network, reader, path)
+        else:
+            require(network is None, f"it {NOT_A_USERS_NETWORK}")
+            weights = Weights(tensors, matching[0])
     except CardEnvsError as error:
         raise CardEnvsError(f"cannot load the agent {file}: {error}") from None
-    digest = hashlib.sha256(data).hexdigest()
-    return Checkpoint(rules, weights, about.get("training", {}), drawn, digest)
+    digest, are_returns = hashlib.sha256(data).hexdigest(), about.get("values_are_returns", True)
+    return Checkpoint(rules, weights, about.get("training", {}), drawn, bool(are_returns), digest)
+
+
+def _users_network(
+    tensors: Tensors, stored: Any, network: Any, reader: Reader, path: PathLike
+) -> Network:
+    require(isinstance(stored, dict), "its description of the network is damaged")
+    if network is None:
+        name = str(stored.get("name"))
+        hint = quoted(f"{path}:network={name if ':' in name else f'MODULE:{name}'}", 300)
+        raise CardEnvsError(
+            f"it holds the weights of the network {quoted(name)}, and loading imports only what "
+            f"you name: give {hint}, or pass the class as network="
+        )
+    maker = import_object("network", network) if isinstance(network, str) else network
+    from card_agents.networks.torch_networks import restored  # the others need no torch
+
+    return restored(maker, reader, stored.get("history"), tensors)
 
 
 def read_ranges(given: object, rules: Ruleset) -> Ranges:

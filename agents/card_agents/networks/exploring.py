@@ -1,19 +1,20 @@
-"""A learner's decisions, drawn in compiled code and noted with all that its update needs."""
+"""A learner's decisions, drawn from its policy and noted with all that its update needs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from card_agents.networks.inputs import Inputs, count_moves
 from card_agents.networks.network import (
     FEATURES,
     SCORE,
-    SCORES,
     SUMMARY,
-    Network,
+    Packed,
     Weights,
     draw_move,
     likeliest,
-    position_value,
+    raw_value,
     read_position,
     score_moves,
 )
@@ -22,38 +23,44 @@ from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.state import Array, Floats, States
 from card_envs.seam import GameArray
 
-# A move that is less likely than this, beside the likeliest, adds almost nothing to a gradient.
-# Most moves soon are, and leaving them out spares most of an update's work.
-LEAST_ODDS = 0.002
-
 
 class Decisions(NamedTuple):
     """One decision in each of many games."""
 
-    summaries: Floats
-    moves: Floats  # the features of the moves that were noted, game after game
-    counts: Array  # how many of them each game has
-    choices: Array  # the place of the move made among those
-    log_chances: Floats  # of that move among those
+    inputs: Inputs
+    choices: Array  # the place of the move made among the moves of `inputs`
+    log_probs: Floats  # of that move among those
     values: Floats
     actions: Array
 
     @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        inputs, *columns = zip(*parts, strict=True)
+        return cls(Inputs.joined(inputs), *map(np.concatenate, columns))
+
+    def take(self, rows: Array) -> "Decisions":
+        return Decisions(self.inputs.take(rows), *(column[rows] for column in self[1:]))
 
 
-def explore(weights: Weights, games: GameArray, rows: Array, seeds: Array) -> Decisions:
-    """Draw a move for each row. None is made."""
-    size, encoding = len(rows), weights.encoding
-    most_moves = size * games.rules.encoding("moves").actions
-    counts, choices, actions = np.empty((3, size), np.int64)
-    log_chances, values = np.empty((2, size), np.float32)
+def explore(
+    weights: Weights, least_odds: float, games: GameArray, rows: Array, seeds: Array
+) -> Decisions:
+    """Draw a move for each row, in compiled code. None is made.
+
+    Of the other moves, those that are under `least_odds` times as likely as the likeliest are
+    not noted.
+    """
+    size, encoding, counts = len(rows), weights.encoding, count_moves(games, rows)
+    choices, actions = np.empty((2, size), np.int64)
+    log_probs, values = np.empty((2, size), np.float32)
     summaries = np.empty((size, encoding.head.size), np.float32)
-    moves = np.empty((most_moves, encoding.block.size), np.float32)
-    noted = Decisions(summaries, moves, counts, choices, log_chances, values, actions)
-    _explore(games.states, rows, seeds, weights.network(games.rules), noted)
-    return noted._replace(moves=moves[: counts.sum()].copy())
+    moves = np.empty((counts.sum(), encoding.block.size), np.float32)
+    inputs = Inputs(summaries, moves, counts, np.empty((size, 0, 2), np.int64))
+    noted = Decisions(inputs, choices, log_probs, values, actions)
+    _explore(games.states, rows, seeds, weights.packed(games.rules), least_odds, noted)
+    return noted._replace(inputs=inputs._replace(moves=moves[: counts.sum()].copy()))
 
 
 @kernel
@@ -63,14 +70,16 @@ def _copy(target: Floats, source: Floats) -> None:
 
 
 @entry_point
-def _explore(states: States, rows: Array, seeds: Array, network: Network, noted: Decisions) -> None:
-    scratch, used = network[2], 0
+def _explore(
+    states: States, rows: Array, seeds: Array, network: Packed, least_odds: float, noted: Decisions
+) -> None:
+    scratch, inputs, used = network.scratch, noted.inputs, 0
     for index in range(len(rows)):
         game = states[rows[index]]
         read_position(game, network)
-        noted.values[index] = position_value(network)
-        _copy(noted.summaries[index], scratch[SUMMARY, 0])
-        totals = scratch[SCORES, 0, : score_moves(game, network)]
+        noted.values[index] = raw_value(network)
+        _copy(inputs.summaries[index], scratch[SUMMARY, 0])
+        totals = network.logits[: score_moves(game, network)]
         highest = totals[likeliest(totals)]
         choice = draw_move(totals, 1.0, seeds[index])
         noted.actions[index] = hooks.nth_legal(game, choice)
@@ -79,8 +88,8 @@ def _explore(states: States, rows: Array, seeds: Array, network: Network, noted:
             odds = totals[move] - (totals[move - 1] if move else 0)
             if move == choice:
                 noted.choices[index] = used - first
-            if move == choice or odds >= LEAST_ODDS:
-                _copy(noted.moves[used], scratch[FEATURES, move])
+            if move == choice or odds >= least_odds:
+                _copy(inputs.moves[used], scratch[FEATURES, move])
                 used, noted_odds = used + 1, noted_odds + odds
-        noted.counts[index] = used - first
-        noted.log_chances[index] = scratch[SCORE, choice, 0] - highest - np.log(noted_odds)
+        inputs.counts[index] = used - first
+        noted.log_probs[index] = scratch[SCORE, choice, 0] - highest - np.log(noted_odds)

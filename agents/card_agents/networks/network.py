@@ -9,6 +9,7 @@ Every layer but `value` and `score` ends in a ReLU; `context` is added to `move1
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from card_envs.seam import GameArray
 LAYERS = ("summary1", "summary2", "value", "context", "move1", "move2", "score")
 SUMMARY1, SUMMARY2, VALUE, CONTEXT, MOVE1, MOVE2, SCORE = range(len(LAYERS))
 # Scratch space, after that for each layer's output.
-SUMMARY, FEATURES, SCORES = range(len(LAYERS), len(LAYERS) + 3)
+SUMMARY, FEATURES = range(len(LAYERS), len(LAYERS) + 2)
 MAX_WIDTH = 1024
 _ODD_NUMBERS = np.random.default_rng(0).integers(2**55, size=STRETCH) | 1
 _LINE = 16  # the floats in a cache line
@@ -41,9 +42,42 @@ _moves_hidden, _moves_rest = (
 _moves_scored = dense_block(MOVE_ROWS, 1, rectified=False)
 
 Tensors = Mapping[str, Array]
-# Each layer's bias followed by a row for each input; its inputs and outputs; scratch space; the
-# version of the encoding; the game's largest return.
-Network = tuple[Floats, Array, Floats, int, float]
+
+
+class Network(Protocol):
+    """What an agent plays by: the built-in network's `Weights`, or a user's torch module."""
+
+    seconds_per_move: float
+
+    @property
+    def encoding(self) -> Encoding: ...
+
+    @property
+    def tensors(self) -> Tensors: ...
+
+    @property
+    def history(self) -> int:
+        """How many of a game's last moves it reads."""
+
+    def fits(self, rules: Ruleset) -> bool:
+        """A game's options may change the size of its features."""
+
+    def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
+        """The logits of each game's legal moves, padded with -inf, and the mover's value.
+
+        Without `forced`, a game with one move is not looked at, and its value is NaN.
+        """
+
+
+class Packed(NamedTuple):
+    """The built-in network as the kernels take it."""
+
+    matrices: Floats  # for each layer its bias, followed by a row for each input
+    sizes: Array  # each layer's inputs and outputs
+    scratch: Floats
+    logits: Floats  # of the legal moves
+    encoding_version: int
+    largest_return: float
 
 
 def layer_shapes(encoding: Encoding, width: int, move_width: int) -> dict[str, tuple[int, int]]:
@@ -55,6 +89,8 @@ def layer_shapes(encoding: Encoding, width: int, move_width: int) -> dict[str, t
 
 class Weights:
     """A frozen copy of a network's tensors, checked against an encoding and laid out to be read."""
+
+    history, seconds_per_move = 0, 1e-5
 
     def __init__(self, tensors: Tensors, encoding: Encoding) -> None:
         _check(tensors, encoding)
@@ -77,25 +113,21 @@ class Weights:
         return {"width": int(self._sizes[SUMMARY1, 1]), "move_width": int(self._sizes[MOVE1, 1])}
 
     def fits(self, rules: Ruleset) -> bool:
-        """A game's options may change the size of its features."""
         offered = rules.encoding(self.encoding.key)
         return (offered.head.size, offered.block.size) == (*self._sizes[[SUMMARY1, MOVE1], 0],)
 
-    def network(self, rules: Ruleset) -> Network:
-        """What the kernels take. Its scratch space is new, so threads may share the weights."""
+    def packed(self, rules: Ruleset) -> Packed:
+        """Its scratch space is new, so threads may share the weights."""
         moves = rules.encoding("moves").actions + MOVE_ROWS
-        room = -(-max(self._widest, moves) // STRETCH) * STRETCH + _LINE
-        scratch, limit = _on_cache_line((SCORES + 1, moves, room)), float(rules.largest_return)
-        return self._matrices, self._sizes, scratch, self.encoding.version, limit
+        room = -(-self._widest // STRETCH) * STRETCH + _LINE
+        scratch, logits = _on_cache_line((FEATURES + 1, moves, room)), np.empty(moves, np.float32)
+        version, limit = self.encoding.version, float(rules.largest_return)
+        return Packed(self._matrices, self._sizes, scratch, logits, version, limit)
 
     def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
-        """The logits of each game's legal moves, padded with -inf, and the mover's value.
-
-        Without `forced`, a game with one move is not looked at, and its value is NaN.
-        """
         scores = np.empty((len(rows), games.rules.encoding("moves").actions), np.float32)
         values = np.empty(len(rows))
-        _assess(games.states, rows, self.network(games.rules), scores, values, forced)
+        _assess(games.states, rows, self.packed(games.rules), scores, values, forced)
         return scores, values
 
 
@@ -123,9 +155,9 @@ def _check(tensors: Tensors, encoding: Encoding) -> None:
 
 
 @kernel
-def _position_layer(network: Network, layer: int, source: int) -> None:
+def _position_layer(network: Packed, layer: int, source: int) -> None:
     """Run a layer on the first row of the scratch space `source`, into the layer's own."""
-    matrices, sizes, scratch = network[:3]
+    matrices, sizes, scratch = network.matrices, network.sizes, network.scratch
     arrays = scratch[layer], scratch[source], matrices[layer][1:], matrices[layer][0]
     for start in range(0, sizes[layer, 1], LANES):
         if layer == VALUE:
@@ -137,8 +169,8 @@ def _position_layer(network: Network, layer: int, source: int) -> None:
 
 
 @kernel
-def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: int) -> None:
-    matrices, sizes, scratch = network[:3]
+def _move_layer(network: Packed, layer: int, source: int, bias: Floats, moves: int) -> None:
+    matrices, sizes, scratch = network.matrices, network.sizes, network.scratch
     for move in range(0, moves, MOVE_ROWS):
         arrays = scratch[layer][move:], scratch[source][move:], matrices[layer][1:], bias
         for start in range(0, sizes[layer, 1], MOVE_LANES):
@@ -151,21 +183,17 @@ def _move_layer(network: Network, layer: int, source: int, bias: Floats, moves: 
 
 
 @kernel
-def _summarise(game: State, network: Network) -> None:
-    features.summarise(game, game.to_move, network[2][SUMMARY, 0])
-    if network[3] > 1:
-        features.extend_summary(game, game.to_move, network[2][SUMMARY, 0])
+def _summarise(game: State, network: Packed) -> None:
+    features.write_summary(game, network.encoding_version, network.scratch[SUMMARY, 0])
 
 
 @kernel
-def _describe_moves(game: State, network: Network) -> int:
-    sizes, scratch = network[1:3]
+def _describe_moves(game: State, network: Packed) -> int:
+    sizes, scratch = network.sizes, network.scratch
     moves, action = hooks.count_legal(game), hooks.NO_ACTION
     for move in range(moves):
         action = hooks.next_legal(game, action)
-        features.describe_move(game, action, scratch[FEATURES, move])
-        if network[3] > 1:
-            features.extend_move(game, action, scratch[FEATURES, move])
+        features.write_move(game, action, network.encoding_version, scratch[FEATURES, move])
     for unused in range(moves, moves + -moves % MOVE_ROWS):
         for feature in range(sizes[MOVE1, 0]):
             scratch[FEATURES, unused, feature] = 0
@@ -173,14 +201,14 @@ def _describe_moves(game: State, network: Network) -> int:
 
 
 @kernel
-def _read_summary(network: Network) -> None:
+def _read_summary(network: Packed) -> None:
     for layer, source in ((SUMMARY1, SUMMARY), (SUMMARY2, SUMMARY1)):
         _position_layer(network, layer, source)
 
 
 @kernel
-def _score(network: Network, moves: int) -> None:
-    matrices, sizes, scratch = network[:3]
+def _score(network: Packed, moves: int) -> None:
+    matrices, sizes, scratch = network.matrices, network.sizes, network.scratch
     _position_layer(network, CONTEXT, SUMMARY2)
     context = scratch[CONTEXT, 0]
     for unit in range(sizes[MOVE1, 1]):
@@ -189,26 +217,31 @@ def _score(network: Network, moves: int) -> None:
     _move_layer(network, MOVE2, MOVE1, matrices[MOVE2][0], moves)
     _move_layer(network, SCORE, MOVE2, matrices[SCORE][0], moves)
     for move in range(moves):
-        scratch[SCORES, 0, move] = scratch[SCORE, move, 0]
+        network.logits[move] = scratch[SCORE, move, 0]
 
 
 @kernel
-def read_position(game: State, network: Network) -> None:
+def read_position(game: State, network: Packed) -> None:
     """This comes before `position_value` and `score_moves`."""
     _summarise(game, network)
     _read_summary(network)
 
 
 @kernel
-def position_value(network: Network) -> float:
-    """The return that the mover can expect."""
+def raw_value(network: Packed) -> float:
     _position_layer(network, VALUE, SUMMARY2)
-    return min(max(float(network[2][VALUE, 0, 0]), -network[4]), network[4])
+    return float(network.scratch[VALUE, 0, 0])
 
 
 @kernel
-def score_moves(game: State, network: Network) -> int:
-    """Leave the logit of each legal move in `scratch[SCORES, 0]`, and return how many."""
+def position_value(network: Packed) -> float:
+    """The return that the mover can expect."""
+    return min(max(raw_value(network), -network.largest_return), network.largest_return)
+
+
+@kernel
+def score_moves(game: State, network: Packed) -> int:
+    """Leave the logit of each legal move in `network.logits`, and return how many."""
     moves = _describe_moves(game, network)
     _score(network, moves)
     return moves
@@ -220,9 +253,9 @@ def new_memory(decisions: int) -> Array:
 
 
 @kernel
-def favourite(game: State, network: Network, memory: Array) -> int:
+def favourite(game: State, network: Packed, memory: Array) -> int:
     """The index of the likeliest move. It is remembered, as redeals often look alike to a seat."""
-    sizes, scratch = network[1:3]
+    sizes, scratch = network.sizes, network.scratch
     _summarise(game, network)
     moves = _describe_moves(game, network)
     key = _hashed(1, scratch[SUMMARY, 0, : sizes[SUMMARY1, 0]])
@@ -232,7 +265,7 @@ def favourite(game: State, network: Network, memory: Array) -> int:
     if entry[0] != key:
         _read_summary(network)
         _score(network, moves)
-        entry[0], entry[1] = key, likeliest(scratch[SCORES, 0, :moves])
+        entry[0], entry[1] = key, likeliest(network.logits[:moves])
     return int(entry[1])
 
 
@@ -270,7 +303,7 @@ def draw_move(scores: Floats, temperature: float, stream: int) -> int:
 
 @entry_point
 def _assess(
-    states: States, rows: Array, network: Network, scores: Floats, values: Floats, forced: bool
+    states: States, rows: Array, network: Packed, scores: Floats, values: Floats, forced: bool
 ) -> None:
     for index in range(len(rows)):
         game = states[rows[index]]
@@ -280,7 +313,7 @@ def _assess(
             read_position(game, network)
             values[index] = position_value(network)
             for move in range(score_moves(game, network)):
-                scores[index, move] = network[2][SCORES, 0, move]
+                scores[index, move] = network.logits[move]
 
 
 @entry_point

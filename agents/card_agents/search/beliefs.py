@@ -7,7 +7,7 @@ the seat's view and the public moves go into that, never the true cards.
 import numpy as np
 
 from card_agents.games import knowledge_of
-from card_agents.networks.network import Weights
+from card_agents.networks.network import Network
 from card_envs.engine import hooks, loops
 from card_envs.engine.jit import entry_point
 from card_envs.engine.state import Array, States
@@ -32,7 +32,7 @@ def redeals(games: GameArray, row: int, count: int, seed: int, seat: int) -> Gam
 
 
 def weighed_redeals(
-    games: GameArray, row: int, count: int, seed: int, weights: Weights, seat: int | None = None
+    games: GameArray, row: int, count: int, seed: int, weights: Network, seat: int | None = None
 ) -> tuple[GameArray, Array]:
     """Redeals from the view of `seat`, by default the mover, and their shares, which sum to 1.
 
@@ -41,7 +41,7 @@ def weighed_redeals(
     seat = int(games.states["to_move"][row]) if seat is None else seat
     worlds, evidence = redeals(games, row, count, seed, seat), np.zeros(count)
     recall, history = knowledge_of(games.rules.game.name).recall, games.history(row)
-    if recall and history is not None:
+    if recall and history is not None and not weights.history:  # a recalled turn has none
         generator = np.random.default_rng(derived_seed(seed, "recall"))
         for turn, moves in recall(worlds, history.moves(), seat, generator):
             evidence += _log_chance(turn, moves, weights)
@@ -54,7 +54,7 @@ def likely_redeals(
     row: int,
     count: int,
     seed: int,
-    weights: Weights,
+    weights: Network,
     among: int,
     seat: int | None = None,
 ) -> GameArray:
@@ -66,7 +66,7 @@ def likely_redeals(
     return worlds.take(generator.permutation(np.searchsorted(shares.cumsum()[:-1], marks)))
 
 
-def _log_chance(turn: GameArray, moves: list[str], weights: Weights) -> Array:
+def _log_chance(turn: GameArray, moves: list[str], weights: Network) -> Array:
     """Of the moves of one turn, in each game. They are made, as far as all games allow them."""
     rows, total = turn.rows, np.zeros(len(turn))
     by_index, checked = turn.rules.encoding("moves"), np.empty(len(turn), np.int64)

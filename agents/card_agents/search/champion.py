@@ -14,8 +14,10 @@ from card_agents.endgames import Solver
 from card_agents.knowledge import Effort
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
+from card_agents.networks.inputs import count_moves
 from card_agents.networks.network import (
-    Network,
+    Packed,
+    Weights,
     favourite,
     new_memory,
     position_value,
@@ -24,42 +26,36 @@ from card_agents.networks.network import (
 from card_agents.search.beliefs import likely_redeals, redeals
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point
-from card_envs.engine.state import Array, States
+from card_envs.engine.state import GAME_OVER, Array, States
 from card_envs.engine.streams import derived_seed, row_seeds
 from card_envs.seam import ONLY_ROW, GameArray
 
+FOR_ANY_GAME = Effort(120, turns=3)
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
 LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
 TRUST = 0.01  # of the largest return: what a move must gain for each unit of logit that it lacks
-SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 1e-3, 6e-5
+SECONDS_A_SEARCH, MOVES_A_SIMULATION = 1e-3, 6  # stated costs
+TO_THE_END = 2**62  # turns, where a network's value is not a return
 
-# For each game: how often the move must still come back; whether it is away; its value, or NaN.
-Lines = tuple[Array, Array, Array]
-Mind = tuple[Network, Array]  # a network, and its memory of what it chose
+Mind = tuple[Packed, Array]  # a network, and its memory of what it chose
 DECISIONS_A_SIMULATION = 8  # of one side, as room in a memory
 
 
 @entry_point
 def _play_ahead(
-    states: States, rows: Array, seat: int, own: Mind, rivals: Mind, asks: bool, lines: Lines
+    states: States, seat: int, turns: int, own: Mind, rivals: Mind, values: Array
 ) -> None:
-    """Play each game up to the seat's first real choice after its turns, and value it there.
-
-    With `asks`, a game also stops, with no value, at each choice of a rival.
-    """
-    turns, was_away, values = lines
-    for row in rows:
-        game = states[row]
+    """Play each game up to the seat's first real choice after its turns, and value it there."""
+    for row in range(len(states)):
+        game, turns_left, was_away = states[row], turns, False
         while not hooks.is_over(game):
             is_away, choice = game.to_move != seat, 0
-            turns[row] -= was_away[row] and not is_away
-            was_away[row] = is_away
+            turns_left -= was_away and not is_away
+            was_away = is_away
             if hooks.count_legal(game) > 1:
-                if is_away and asks:
-                    break
                 network, memory = rivals if is_away else own
-                if turns[row] <= 0 and not is_away:
+                if turns_left <= 0 and not is_away:
                     read_position(game, network)
                     values[row] = position_value(network)
                     break
@@ -67,6 +63,28 @@ def _play_ahead(
             hooks.play(game, hooks.nth_legal(game, choice))
         if hooks.is_over(game):
             values[row] = hooks.reward(game, seat)
+
+
+def _play_ahead_in_batches(
+    games: GameArray, seat: int, turns: int, own: NetworkAgent, rival: Agent, seed: int
+) -> Array:
+    """The same values, for agents that compiled code cannot call."""
+    rows, weights = games.rows, own.checkpoint_for(games.rules).weights
+    values, turns_left = np.empty(len(rows)), np.full(len(rows), turns)
+    was_away = np.zeros(len(rows), np.bool_)
+    while len(rows):
+        movers, seed = games.to_move(rows), derived_seed(seed, "rival")
+        is_over, is_away = movers == GAME_OVER, movers != seat
+        turns_left[rows] -= was_away[rows] & ~is_away
+        was_away[rows] = is_away
+        is_due = ~is_away & (turns_left[rows] <= 0) & (count_moves(games, rows) > 1)
+        values[rows[is_over]] = games.returns(rows[is_over])[:, seat]
+        values[rows[is_due]] = weights.assess(games, rows[is_due])[1]
+        for agent, asked in ((own, rows[~is_away & ~is_due]), (rival, rows[is_away & ~is_over])):
+            if len(asked):
+                games.play(asked, agent.decide(games, asked, row_seeds(seed, asked)))
+        rows = rows[~is_over & ~is_due]
+    return values
 
 
 class Champion(NetworkAgent):
@@ -82,9 +100,11 @@ class Champion(NetworkAgent):
         rival: Agent | None = None,
     ) -> None:
         super().__init__(name, game, checkpoints)
+        self._network = NetworkAgent(name, game, checkpoints)  # without the search
         self._effort = effort if simulations is None else effort._replace(simulations=simulations)
-        self._rival, self.remembers = rival, effort.weighed > 0
-        self.seconds_per_move = SECONDS_A_SEARCH + self._effort.simulations * SECONDS_A_SIMULATION
+        self._rival, self.remembers = rival, self.remembers or effort.weighed > 0
+        moves = self._effort.simulations * MOVES_A_SIMULATION
+        self.seconds_per_move = SECONDS_A_SEARCH + moves * self.seconds_per_move
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         weights = self.checkpoint_for(games.rules).weights
@@ -117,8 +137,11 @@ class Champion(NetworkAgent):
         if samples:
             worlds, totals = self._redeal(games, row, sum(samples), seed), np.zeros(len(legal))
             trust, seen = TRUST * games.rules.largest_return, 0
+            logs = bool(self.checkpoints[0].weights.history or getattr(self._rival, "remembers", 0))
             for count, survivors in zip(samples, sizes[1:], strict=True):
-                trials = worlds.take(np.arange(seen, seen + count).repeat(len(moves)))
+                trials = worlds.take(np.arange(seen, seen + count).repeat(len(moves)), logged=logs)
+                if logs and (past := games.history(row)) is not None:
+                    trials.pasts = dict.fromkeys(range(len(trials)), past)
                 returns = self._look_ahead(trials, np.tile(legal[moves], count), seed + seen)
                 totals[moves] = np.vstack([totals[moves], returns.reshape(count, -1)]).sum(axis=0)
                 seen += count
@@ -134,25 +157,15 @@ class Champion(NetworkAgent):
 
     def _look_ahead(self, trials: GameArray, actions: Array, seed: int) -> Array:
         """The mover's value of each game after its action."""
-        rules, rows, seat = trials.rules, trials.rows, int(trials.states["to_move"][0])
-        rival, asked = self._rival, self._rival
-        models: list[NetworkAgent] = [self, self]
-        if isinstance(rival, NetworkAgent) and not rival.temperature:
-            asked, models[1] = None, rival
-        room = DECISIONS_A_SIMULATION * len(rows)
-        own, rivals = (
-            (model.checkpoint_for(rules).weights.network(rules), new_memory(room))
-            for model in models
-        )
-        values = np.full(len(rows), np.nan)
-        lines = np.full(len(rows), self._effort.turns), np.zeros(len(rows), np.bool_), values
-        while len(rows):
-            trials.play(rows, actions)
-            _play_ahead(trials.states, rows, seat, own, rivals, asked is not None, lines)
-            if asked is None:
-                break
-            rows, seed = rows[np.isnan(values[rows])], derived_seed(seed, "rival")
-            actions = asked.decide(trials, rows, row_seeds(seed, rows)) if len(rows) else rows
+        rules, seat = trials.rules, int(trials.states["to_move"][0])
+        turns = self._effort.turns if self.checkpoint_for(rules).values_are_returns else TO_THE_END
+        agents = self._network, self._rival or self._network
+        trials.play(trials.rows, actions)
+        own, rivals = (_compiled(agent, trials) for agent in agents)
+        if own is None or rivals is None:
+            return _play_ahead_in_batches(trials, seat, turns, *agents, seed)
+        values = np.empty(len(trials))
+        _play_ahead(trials.states, seat, turns, own, rivals, values)
         return values
 
     _weigh = Agent._weigh
@@ -161,6 +174,15 @@ class Champion(NetworkAgent):
         solver = _solver_at(game, 0)
         exact = solver.result(game.states, 0) if solver else None
         return super()._estimate(game) if exact is None else float(exact)
+
+
+def _compiled(agent: Agent, games: GameArray) -> Mind | None:
+    """An agent for compiled code, if it makes the built-in network's likeliest move."""
+    if isinstance(agent, NetworkAgent) and not agent.temperature:
+        weights = agent.checkpoint_for(games.rules).weights
+        if isinstance(weights, Weights):
+            return weights.packed(games.rules), new_memory(DECISIONS_A_SIMULATION * len(games))
+    return None
 
 
 def _best(merits: Array, count: int) -> Array:

@@ -1,6 +1,7 @@
 """Many games, each seen from one seat, with opponents in the others.
 
-The Gymnasium and Stable-Baselines3 environments are thin layers over this.
+The Gymnasium and Stable-Baselines3 environments are thin layers over this, and so is the trainer,
+whose learner may also hold every seat, and whose games may differ in their rules.
 """
 
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from card_envs.adapters.forfeits import Referee, forfeit_returns
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.reading import require
-from card_envs.engine.state import GAME_OVER, Array, States
+from card_envs.engine.state import GAME_OVER, Array, States, put_states, take_states
 from card_envs.engine.streams import MAX_SEED, branch_seeds, checked_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows, threads_worth_using
 from card_envs.engine.turn_order import NOBODY
@@ -67,7 +68,9 @@ class LearnerGames:
         skip_forced: bool = False,
         threads: int = 1,
         starts: States | None = None,
+        rule_sets: Sequence[Ruleset] = (),
     ) -> None:
+        """With `rule_sets`, each game draws its rules from them."""
         self.rules, self.encoding = rules, rules.encoding(encoding)
         self.rows = np.arange(whole_number("the number of games", size, 1, MAX_ENVS))
         self._fixed_seat = (
@@ -78,17 +81,24 @@ class LearnerGames:
         self._dense_reward = read_dense_reward(dense_reward)
         self._idle_action = 0 if self.encoding.by_index else rules.game.pass_action
 
-        self.states = rules.blank_states(size)
-        self._games = GameArray(rules, self.states, logged=True, starts=starts)
-        self.seats, self.opponent_of, self._next_seeds, self._next_seats = np.zeros(
-            (4, size), np.int64
+        self.states, self._rule_sets = rules.blank_states(size), rule_sets
+        if rule_sets:
+            blanks = [GameArray(drawn, drawn.blank_states(1)) for drawn in rule_sets]
+            self._blanks = GameArray.joined(blanks).states
+        # Options are part of each game's state. An array's own rules only set buffers' sizes.
+        widest = max([*rule_sets, rules], key=lambda drawn: drawn.encoding("moves").actions)
+        self.array = GameArray(widest, self.states, logged=True, starts=starts)
+        fullest = max([rules, *rule_sets], key=lambda drawn: drawn.players)
+        self._every_seat = GameArray(fullest, self.states)
+        self.seats, self.opponent_of, self._rules_of, self._next_seeds, self._next_seats = np.zeros(
+            (5, size), np.int64
         )
-        self._seating, self._streams = np.zeros((2, size, rules.players), np.int64)
+        self._seating, self._streams = np.zeros((2, size, fullest.players), np.int64)
         self._seating[:] = NOBODY
         self._choosers: list[Chooser] = []
         self.set_opponents(opponents)
         self.forfeited = np.zeros(size, np.bool_)
-        self._paid = np.zeros(size)
+        self._paid = np.zeros(self._seating.shape)
         self._is_ready = False
         self._is_seeded = np.zeros(size, np.bool_)
         self.generator: np.random.Generator | None = None  # if set, it gives every game its seed
@@ -98,9 +108,17 @@ class LearnerGames:
         low, high = self.encoding.bounds()
         return Box(low, high, dtype=np.float32), Discrete(self.encoding.actions)
 
-    def set_opponents(self, opponents: Sequence[Chooser], weights: Any = None) -> None:
-        """Whom the next games draw from, and how often. Games under way keep theirs."""
-        self._weights = _read_weights(weights, len(opponents))
+    def set_opponents(
+        self, opponents: Sequence[Chooser], weights: Any = None, self_play: float = 0.0
+    ) -> None:
+        """Whom the next games draw from, and how often. Games under way keep theirs.
+
+        In the share `self_play` of them the learner holds every seat, and the opponent is NOBODY.
+        """
+        self._weights = _read_weights(weights, len(opponents)) if opponents else np.empty(0)
+        if self_play:
+            shares = (1 - self_play) * self._weights / self._weights.sum()
+            self._weights = np.append(shares, self_play)
         self.opponents, choosers = list(opponents), list(opponents)
         places = np.full(len(self._choosers) + 1, NOBODY)
         for place in np.unique(self._seating[self._seating != NOBODY]):
@@ -125,7 +143,7 @@ class LearnerGames:
         """
         if len(unseeded := rows[~self._is_seeded[rows]]):
             seeds = row_seeds(checked_seed(None), unseeded)
-            if self._games.seeds is None:  # in later games, the seat goes on rotating
+            if self.array.seeds is None:  # in later games, the seat goes on rotating
                 self._follow(unseeded, seeds)
             self._next_seeds[unseeded] = seeds
         self.restart(rows, start)
@@ -140,16 +158,22 @@ class LearnerGames:
         if self.generator is not None:
             self._follow(rows, np.frombuffer(self.generator.bytes(8 * len(rows)), "<i8") & MAX_SEED)
         seeds = self._next_seeds[rows]
-        self._games.begin(rows, seeds, start)
+        players: Any = self.rules.players
+        if self._rule_sets:
+            self._rules_of[rows] = branch_seeds(seeds, "rules", 1)[:, 0] % len(self._rule_sets)
+            put_states(self.states, rows, take_states(self._blanks, self._rules_of[rows]))
+            players = self.states["players"][rows]
+        self.array.begin(rows, seeds, start)
         if start is not None:
-            self._next_seats[rows] = self._games.to_move(rows)
+            self._next_seats[rows] = self.array.to_move(rows)
         batch_loop.advance_seeds(self._next_seeds, rows)
-        self.seats[rows] = self._next_seats[rows] if self._fixed_seat is None else self._fixed_seat
-        self._next_seats[rows] = (self.seats[rows] + 1) % self.rules.players
+        next_seats = self._next_seats[rows]
+        self.seats[rows] = next_seats % players if self._fixed_seat is None else self._fixed_seat
+        self._next_seats[rows] = next_seats + 1
         self.opponent_of[rows] = self._draw_opponents(seeds)
         self._seating[rows] = self.opponent_of[rows, None]
         self._seating[rows, self.seats[rows]] = NOBODY
-        self._streams[rows] = seat_streams(self.rules, seeds)
+        self._streams[rows] = seat_streams(self._every_seat.rules, seeds)
         self.forfeited[rows], self._paid[rows] = False, 0.0
         self._play_opponents(rows)
 
@@ -163,12 +187,16 @@ class LearnerGames:
             is_move = ids != NO_ACTION
             self._judge(rows[~is_move], actions[~is_move])
             rows, ids = rows[is_move], ids[is_move]
-        self._games.play(rows, ids)
+        self.play(rows, ids)
+
+    def play(self, rows: Array, ids: Array) -> None:
+        """The same for action ids that are known to be legal."""
+        self.array.play(rows, ids)
         self._play_opponents(rows)
 
     def observe(self, rows: Array) -> tuple[Array, Array]:
         """The learner's observations and masks. No mask is empty."""
-        observations, masks = self._games.observe(
+        observations, masks = self.array.observe(
             self.encoding, rows, self.seats[rows], self._threads
         )
         (finished,) = self.is_over(rows).nonzero()
@@ -185,32 +213,45 @@ class LearnerGames:
         truncated: Array = self.states["truncated"][rows] & ~self.forfeited[rows]
         return truncated
 
-    def returns(self, rows: Array) -> Array:
-        """The learner's return in each game: 0 until it is over."""
-        everyone = self._games.returns(rows)
-        own: Array = everyone[np.arange(len(rows)), self.seats[rows]]
+    def is_seated(self, rows: Array) -> Array:
+        """Whether each game has each seat, in shape (rows, the most players)."""
+        return np.asarray(np.arange(self._seating.shape[1]) < self.states["players"][rows, None])
+
+    def is_learners(self, rows: Array) -> Array:
+        """Whether the learner holds each seat of each game."""
+        return np.asarray((self._seating[rows] == NOBODY) & self.is_seated(rows))
+
+    def returns_by_seat(self, rows: Array) -> Array:
+        return self._every_seat.returns(rows)
+
+    def returns(self, rows: Array, seats: Array | None = None) -> Array:
+        """The return of the learner's seat in each game, or of `seats`: 0 until it is over."""
+        seats = self.seats[rows] if seats is None else seats
+        own: Array = self.returns_by_seat(rows)[np.arange(len(rows)), seats]
         own[self.forfeited[rows]] = forfeit_returns(self.rules, [0])[0]
         return own
 
-    def collect_rewards(self, rows: Array, is_over: Array) -> Array:
-        """What the learner has earned since the last call. Over a game, that sums to its return."""
-        earned = np.zeros(len(rows))
+    def collect_rewards(self, rows: Array, is_over: Array, seats: Array | None = None) -> Array:
+        """What the seats have earned since the last call. Over a game, that sums to the return."""
+        earned, seats = np.zeros(len(rows)), self.seats[rows] if seats is None else seats
         if self._dense_reward:
-            loops.write_leads(self.states, rows, self.seats[rows], earned)
+            loops.write_leads(self.states, rows, seats, earned)
             earned *= self._dense_reward
         (finished,) = is_over.nonzero()
         if len(finished):
-            earned[finished] = self.returns(rows[finished])
+            earned[finished] = self.returns(rows[finished], seats[finished])
         if not self._dense_reward:
             return earned
-        due: Array = earned - self._paid[rows]
-        self._paid[rows] = earned
+        due: Array = earned - self._paid[rows, seats]
+        self._paid[rows, seats] = earned
         return due
 
     def table(self, row: int) -> Table:
         """A copy of one of the games."""
         self.require_ready()
-        return table_at(self._games, whole_number("the row", row, 0, len(self.rows) - 1))
+        game = self.array.one(whole_number("the row", row, 0, len(self.rows) - 1))
+        game.rules = self._rule_sets[self._rules_of[row]] if self._rule_sets else self.rules
+        return table_at(game, 0)
 
     def require_ready(self) -> None:
         if not self._is_ready:
@@ -219,7 +260,7 @@ class LearnerGames:
     def _follow(self, rows: Array, seeds: Array) -> None:
         self._next_seeds[rows] = seeds
         # A seed's remainder picks among positions, so it must not pick the seat as well.
-        starts = self._games.starts
+        starts = self.array.starts
         self._next_seats[rows] = (
             seeds // (1 if starts is None else len(starts)) % self.rules.players
         )
@@ -232,7 +273,7 @@ class LearnerGames:
             in_space = (actions >= 0) & (actions < self.encoding.actions)
             worst = in_space.argmin()
             row, action = int(rows[worst]), int(actions[worst])
-            offence = self._games.illegal_action(self.encoding, row, action)
+            offence = self.array.illegal_action(self.encoding, row, action)
             self._referee.object_to(offence, in_space=bool(in_space[worst]))
             self.forfeited[rows] = True
 
@@ -240,6 +281,7 @@ class LearnerGames:
         limits = np.cumsum(self._weights)
         draws = branch_seeds(seeds, "opponent", 1)[:, 0] / MAX_SEED * limits[-1]
         drawn: Array = np.searchsorted(limits[:-1], draws, side="right")
+        drawn[drawn == len(self.opponents)] = NOBODY
         return drawn
 
     def _play_opponents(self, rows: Array) -> None:
@@ -249,7 +291,7 @@ class LearnerGames:
         if self._threads > 1:
             opponents = [_Threaded(opponent, self._threads) for opponent in opponents]
         seats = self._seating, self._streams
-        play_on(self._games, rows, opponents, *seats, skip_forced=self._skip_forced)
+        play_on(self.array, rows, opponents, *seats, skip_forced=self._skip_forced)
         self._is_ready = True
 
 

@@ -114,9 +114,15 @@ class Recording:
         replayed = transcripts(map(self._played, self._parts()), _MOVES_IN_CACHE)
         return in_batches(replayed, chosen, self._moves, size)
 
-    def _parts(self) -> Iterator[range]:
-        everything = range(self._size)
-        return (everything[start:][:_GAMES_AT_ONCE] for start in everything[::_GAMES_AT_ONCE])
+    def first_games(self, moves: int) -> list[Played]:
+        """For the suite's own use: the fewest games that hold this many moves, or all."""
+        self._check_rules()
+        totals = np.cumsum(self._read("games", None, ["moves"])["moves"])
+        return list(map(self._played, self._parts(int(np.searchsorted(totals, moves)) + 1)))
+
+    def _parts(self, most_games: int | None = None) -> Iterator[range]:
+        games = range(self._size)[:most_games]
+        return (games[start:][:_GAMES_AT_ONCE] for start in games[::_GAMES_AT_ONCE])
 
     def _check_rules(self) -> None:
         """If in doubt, play every game again, and refuse rules under which one goes otherwise."""

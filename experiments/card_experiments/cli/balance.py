@@ -11,6 +11,7 @@ from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text
 
+from card_agents.loading import files_of
 from card_envs import CardEnvsError
 from card_envs.errors import printable
 from card_envs.storage.files import write_file
@@ -108,7 +109,7 @@ def command(
     require_extra("analysis", "The report")
     with (
         claim_file(
-            out, replaces=".html", overwrite=overwrite, inputs=[game, *(agent or ())]
+            out, replaces=".html", overwrite=overwrite, inputs=files_of(game, *(agent or ()))
         ) as out,
         contextlib.redirect_stdout(sys.stderr),
     ):

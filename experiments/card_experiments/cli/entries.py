@@ -4,6 +4,7 @@ import glob
 import re
 from collections.abc import Sequence
 
+from card_agents.loading import split_settings
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_envs.storage.files import user_path
@@ -17,10 +18,11 @@ def expand(text: str) -> list[str]:
     """One agent, or those whose paths match a pattern such as runs/ppo-*."""
     if "*" not in text or _is_path(text):
         return [text]
-    found = sorted(glob.glob(str(user_path(text))))  # noqa: PTH207, for absolute patterns
+    pattern, settings = split_settings(text)
+    found = sorted(glob.glob(str(user_path(pattern))))  # noqa: PTH207, for absolute patterns
     if not found:
         raise CardEnvsError(f"no checkpoint matches {quoted(text, 200)}")
-    return found
+    return [path + settings for path in found]
 
 
 def read_entries(arguments: Sequence[str]) -> dict[str, list[str]]:
@@ -28,7 +30,7 @@ def read_entries(arguments: Sequence[str]) -> dict[str, list[str]]:
     entries: dict[str, list[str]] = {}
     keys: dict[str, str] = {}
     for argument in arguments:
-        named = None if _is_path(argument) else _NAMED.fullmatch(argument)
+        named = None if _is_path(split_settings(argument)[0]) else _NAMED.fullmatch(argument)
         if named is None:
             entries[unused_name(argument, entries)] = expand(argument)
         else:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from card_agents.loading import files_of
 from card_envs.engine.reading import require
 from card_envs.own_games.game_files import game_named
 from card_envs.registry import GAMES
@@ -65,7 +66,10 @@ def command(
     """Play against an agent, in the terminal or in the browser."""
     if web:
         require_extra("web", "Playing in the browser")
-    name, inputs = game_named(game) if game else None, [opponent, hints, game, game_file, resume]
+    name, inputs = (
+        game_named(game) if game else None,
+        files_of(opponent, hints, game, game_file, resume),
+    )
     if resume is None:
         require(name, f"name a game ({' or '.join(GAMES)}), or a saved one with --resume FILE")
         require(at is None, "--at needs --resume FILE")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from card_agents.loading import files_of
 from card_envs.engine.reading import require
 from card_envs.errors import whole_number
 from card_envs.storage.files import write_file
@@ -59,7 +60,9 @@ def command(
     if html is not None:
         require(at is None and seat is None, "a page has every move and seat: drop --at and --seat")
         with (
-            claim_file(html, replaces=".html", overwrite=overwrite, inputs=[file, agent, game]),
+            claim_file(
+                html, replaces=".html", overwrite=overwrite, inputs=files_of(file, agent, game)
+            ),
             err.status("Judging every move"),
         ):
             write_file(html, replay.html(agent, seed, budget))

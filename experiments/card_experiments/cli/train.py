@@ -18,17 +18,20 @@ from card_experiments.cli.scale import RayOption, WorkersOption
 from card_experiments.common.printing import say
 from card_experiments.common.shell import command_line
 from card_experiments.common.workers import check_scale
-from card_experiments.evaluation import Evaluation, evaluate
 from card_experiments.evaluation.match import DEFAULT_GAMES
 from card_experiments.evaluation.printing import print_evaluation
 from card_experiments.training.api import check_device, claim, recipe_for, start
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recipes import Recipe, read_request
+from card_experiments.training.scoring import FinalScore, final_score
 from card_experiments.training.variants import MAX_VARIANTS, claim_variants, train_variants
 
 OPPONENT_HELP = f"self, league, or an agent. {common.AGENT_HELP} By default greedy."
 INIT_HELP = "Start from this network: a checkpoint, or ppo."
 DRAW_HELP = "Draw this option afresh for each game, or all of them; repeatable."
+NETWORK_HELP = "Train this torch module of your own."
+REWARD_HELP = "Learn from this function of (table, seat), called at the end of each game."
+IMITATE_HELP = "First learn the moves of this recording."
 VARY_HELP = "Train once for each value of a setting; repeatable."
 
 
@@ -38,6 +41,9 @@ def command(
     init: Annotated[str | None, typer.Option(metavar="AGENT", help=INIT_HELP)] = None,
     draw: Annotated[list[str] | None, typer.Option(metavar="NAME[=A..B]", help=DRAW_HELP)] = None,
     positions: common.PositionsOption = None,
+    network: Annotated[str | None, typer.Option(metavar="MODULE:CLASS", help=NETWORK_HELP)] = None,
+    reward: Annotated[str | None, typer.Option(metavar="MODULE:FUNCTION", help=REWARD_HELP)] = None,
+    imitate: Annotated[str | None, typer.Option(metavar="DIR", help=IMITATE_HELP)] = None,
     steps: learning.StepsOption = None,
     minutes: learning.MinutesOption = None,
     out: Annotated[Path | None, typer.Option(help="By default a new folder in runs/.")] = None,
@@ -62,6 +68,7 @@ def command(
     _apply(
         request, opponent=opponent, init=init, seed=seed, positions=positions, draw=_read_draw(draw)
     )
+    _apply(request, network=network, reward=reward, imitate=imitate)
     _apply(request.setdefault("rules", {}), preset=preset)
     request["rules"] |= common.read_assignments("--rule", rule)
     _apply(request.setdefault("settings", {}), steps=steps, minutes=minutes)
@@ -85,22 +92,23 @@ def command(
             )
             deals_for(games, runs[0][0].rules.players, DEFAULT_GAMES)
             say(common.err, f"Training {len(runs)} runs into {folder.path}")
-            finished = train_variants(runs, resume=resume, device=device, workers=workers, ray=ray)
-            scored = sorted(
-                (_score(*run, games) for run in finished), key=lambda s: s[1]["checkpoint"]
+            finished = train_variants(
+                runs, resume=resume, device=device, games=games, workers=workers, ray=ray
             )
-            result: dict[str, Any] = {"runs": [report for _, report in scored]}
+            scores = sorted(finished, key=lambda score: score.checkpoint)
+            result: dict[str, Any] = {"runs": [score.to_json() for score in scores]}
         else:
             checked = recipe_for(request, folder, resume=resume)
             deals_for(games, checked.rules.players, DEFAULT_GAMES)  # fails now, not after training
             result = _train_here(checked, folder, device, resume=resume)
-            scored = [_score(checked, folder, games)]
-            result |= scored[0][1]
+            scores = [final_score(checked, folder, games, device)]
+            result |= scores[0].to_json()
     if json:
         common.print_json(result)
     else:
-        for evaluation, _ in scored:
-            print_evaluation(evaluation, common.out)
+        for score in scores:
+            print_evaluation(score.evaluation, common.out)
+            _advise(score)
 
 
 def _apply(values: dict[str, Any], **flags: object) -> None:
@@ -138,11 +146,12 @@ def _train_here(recipe: Recipe, folder: RunFolder, device: str, *, resume: bool)
     return {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
 
 
-def _score(
-    recipe: Recipe, folder: RunFolder, games: int | None
-) -> tuple[Evaluation, dict[str, Any]]:
-    result = evaluate(
-        recipe.rules.game.name, folder.agent, recipe.yardstick(), positions=recipe.positions(),
-        games=games, seed=recipe.seed, workers=1, **recipe.rules,
-    )  # fmt: skip
-    return result, {**result.to_json(), "checkpoint": str(folder.agent)}
+def _advise(score: FinalScore) -> None:
+    if gains := score.gains:
+        finding = "This game needs mixed play" if gains.needs_mixed_play else "Mixing did not help"
+        say(
+            common.out,
+            f"{finding}: a reply gains about {gains.against_likeliest:.2f} a game from the agent's "
+            f"likeliest moves, and {gains.against_mixed:.2f} from its mixed strategy.",
+        )
+    say(common.out, f"Use the agent as: {command_line(score.evaluation.agent['name'])}")

@@ -1,14 +1,17 @@
 """Training from Python, by steps that the command line shares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from card_envs import CardEnvsError
+from card_agents.loading import files_of
+from card_envs import CardEnvsError, Table
 from card_envs.engine.reading import require
+from card_envs.ruleset import check_keywords
 from card_envs.starts import Positions
 from card_envs.storage.files import PathLike
 from card_experiments.common.extras import require_extra
+from card_experiments.evaluation.match import DEFAULT_GAMES
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recipes import (
     Recipe,
@@ -17,12 +20,16 @@ from card_experiments.training.recipes import (
     read_request,
     resumed_request,
 )
+from card_experiments.training.scoring import final_score
 from card_experiments.training.settings import read_settings
 
 if TYPE_CHECKING:
     from sb3_contrib import MaskablePPO
 
     from card_experiments.training.run import Run
+
+# The final score takes one game for this many of the run's, so that a short run stays short.
+GAMES_PER_SCORED_GAME, LEAST_SCORED_DEALS = 10, 10
 
 
 def train(
@@ -32,6 +39,9 @@ def train(
     init: Any = None,
     draw: Any = None,
     positions: Positions = None,
+    network: Any = None,
+    reward: Callable[[Table, int], float] | str | None = None,
+    imitate: Any = None,
     steps: int | None = None,
     seed: int | None = None,
     settings: Mapping[str, float] | None = None,
@@ -47,26 +57,39 @@ def train(
 
     `opponent` is "self", "league", or anything that `card_agents.load` takes; by default "greedy".
     `init` is the network to start from. `draw` is "all", or maps the options that each game draws
-    afresh to their ranges. With `out`, the run is saved in that folder, and `resume` goes on with
-    it as it was set up. `callback` is as for Stable-Baselines3's `learn`.
+    afresh to their ranges. `network` is the class of a torch module to train in the place of the
+    built-in one, `reward(table, seat)` replaces the return of each finished game, and `imitate` is
+    a recording whose moves are learned first. With `out`, the run and its final score are saved in
+    that folder, and `resume` goes on with it as it was set up. `callback` is as for
+    Stable-Baselines3's `learn`.
     """
+    check_keywords(train, game, options)
     request = {
         "game": game, "rules": options, "opponent": opponent, "seed": seed, "init": init,
-        "draw": draw, "positions": positions,
+        "draw": draw, "positions": positions, "network": network, "reward": reward,
+        "imitate": imitate,
         "settings": read_settings(settings or {}) | ({} if steps is None else {"steps": steps}),
     }  # fmt: skip
     require(out is not None or not resume, "resume needs the folder of a run")
     held = nullcontext() if out is None else claim(out, request, resume=resume, overwrite=overwrite)
     with held as folder:
         recipe = recipe_for(request, folder, resume=resume)
-        return start(recipe, folder, resume, device, progress=progress, callback=callback).ppo
+        run = start(recipe, folder, resume, device, progress=progress, callback=callback)
+        if folder:
+            players = recipe.rules.players
+            deals = min(run.logbook.games // GAMES_PER_SCORED_GAME, DEFAULT_GAMES) // players
+            deals = max(
+                deals, LEAST_SCORED_DEALS, 0 if recipe.starts is None else len(recipe.starts)
+            )
+            final_score(recipe, folder, deals * players, check_device(device))
+        return run.model
 
 
 def claim(
     out: PathLike, request: Request, *, resume: bool, overwrite: bool
 ) -> AbstractContextManager[RunFolder]:
     require(not (resume and overwrite), "resume does not go with overwrite")
-    inputs = [] if resume else [request.get("opponent"), request.get("init")]
+    inputs = [] if resume else files_of(request.get("opponent"), request.get("init"))
     remedy = "go on with --resume, or replace it with --overwrite"
     return RunFolder.claimed(out, overwrite=resume or overwrite, inputs=inputs, remedy=remedy)
 
@@ -77,7 +100,7 @@ def recipe_for(request: Request, folder: RunFolder | None, *, resume: bool) -> R
         return check_request(request)
     require(folder.settings.is_file(), f"there is no run to resume in {folder.path}")
     request = resumed_request(read_request(folder.settings), request, folder.settings)
-    recipe = check_request(request, loads_init=not folder.state.exists())
+    recipe = check_request(request, is_under_way=folder.state.exists())
     folder.read_state(recipe)
     return recipe
 

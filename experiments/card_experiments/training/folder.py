@@ -14,15 +14,20 @@ from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.storage.files import PathLike, read_bytes, replacing, write_file, writing
 from card_envs.storage.outputs import claim_folder, claim_new_folder, numbered
-from card_experiments.training.recipes import MAY_CHANGE_ON_RESUME, POSITIONS_FILE, Recipe
+from card_experiments.training.recipes import (
+    INIT_FILE,
+    MAY_CHANGE_ON_RESUME,
+    POSITIONS_FILE,
+    Recipe,
+)
 
 RUNS = Path("runs")
 # In the order of their removal: a half-cleared folder must not pass for a run that can go on.
 FILES = (
-    "settings.json", "resume.safetensors", FILE_NAME, POSITIONS_FILE, "curve.csv", "curve.png",
-    "tensorboard",
+    "settings.json", "resume.safetensors", FILE_NAME, POSITIONS_FILE, INIT_FILE, "score.json",
+    "curve.csv", "curve.png", "tensorboard",
 )  # fmt: skip
-STATE_VERSION = 2
+STATE_VERSION = 3
 MAX_STATE_BYTES = 2**31 - 2
 CURVE_COLUMNS = ("steps", "seconds", "score", "games")
 
@@ -33,7 +38,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.settings, self.state, self.agent, self.positions = (path / f for f in FILES[:4])
-        self.curve, self.picture, self.logs = (path / name for name in FILES[4:])
+        self.init, self.score, self.curve, self.picture, self.logs = (path / f for f in FILES[4:])
 
     @classmethod
     @contextmanager
@@ -58,14 +63,18 @@ class RunFolder:
             latest = RUNS / name
         return latest
 
-    def clear(self) -> None:
+    def clear(self, names: Sequence[str] = FILES) -> None:
         """Remove an earlier run's files, and nothing else."""
-        for name in FILES:
+        for name in names:
             with writing(self.path / name) as path:
                 is_folder = path.is_dir() and not path.is_symlink()
                 shutil.rmtree(path) if is_folder else path.unlink(missing_ok=True)
 
-    def write_recipe(self, recipe: Recipe) -> None:
+    def prepare(self, recipe: Recipe, *, resume: bool) -> None:
+        """Remove what a run outdates, and write the recipe with all that it needs to run again."""
+        self.clear(["score.json"] if resume else FILES)
+        if recipe.init and recipe.init_name == INIT_FILE:
+            recipe.init.save(self.init)
         if (positions := recipe.positions()) is not None:
             write_file(self.positions, json.dumps(positions) + "\n")
         write_file(self.settings, json.dumps(recipe.to_json(), indent=2) + "\n")

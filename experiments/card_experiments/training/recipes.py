@@ -6,7 +6,8 @@ Both have the keys of a run's settings.json.
 import dataclasses
 import os
 import tomllib
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,36 +15,38 @@ from typing import Any
 import numpy as np
 
 from card_agents import Agent, names
-from card_agents.games import knowledge_of
 from card_agents.loading import load, load_for
 from card_agents.networks.agent import NetworkAgent
-from card_agents.networks.checkpoint import Ranges, read_ranges
-from card_agents.networks.network import Weights
+from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, Ranges, read_ranges
+from card_agents.networks.inputs import sizes_of
+from card_agents.users_code import import_object, import_path, name_of
 from card_envs import CardEnvsError
+from card_envs.engine.layout import Encoding
 from card_envs.engine.reading import read_object, require
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed, derived_seed
+from card_envs.errors import quoted
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at
 from card_envs.starts import read_starts
 from card_envs.storage.files import PathLike, read_bytes, read_json, user_path
-from card_experiments.training.settings import (
-    FOR_INIT,
-    FOR_SELF_PLAY,
-    FOR_UNKNOWN_GAMES,
-    MAX_STEPS,
-    Settings,
-    read_settings,
-)
+from card_experiments.arena.transcripts import Played
+from card_experiments.common.extras import require_extra
+from card_experiments.training.defaults import Situation, settle
+from card_experiments.training.settings import Settings, read_settings
 
 LEAGUE, SELF = "league", "self"
 AN_OBJECT = " (a Python object)"
-KEYS = ("rules", "opponent", "seed", "settings", "init", "draw", "positions")
+KEYS = (
+    "rules", "opponent", "seed", "settings", "init", "draw", "positions", "network", "reward",
+    "imitate",
+)  # fmt: skip
 MAY_CHANGE_ON_RESUME = ("steps", "minutes", "threads")
-POSITIONS_FILE = "positions.json"
+POSITIONS_FILE, INIT_FILE = "positions.json", "init.safetensors"  # copies in a run's folder
 RULE_SETS = 4096  # drawn at the start, for games to draw from
 MAX_BYTES = 2**20
+MOST_IMITATED_MOVES = 2_000_000  # each is held in memory with its whole game
 
 Request = Mapping[str, Any]
 
@@ -56,17 +59,25 @@ class Recipe:
     seed: int
     settings: Settings
     init_name: str | None = None
-    init: Weights | None = None
+    init: Checkpoint | None = None
     drawn: Ranges = field(default_factory=dict)
     starts: States | None = None
+    encoding: str = "moves"
+    network_name: str | None = None
+    network: Any = None  # the class of a user's
+    reward_name: str | None = None
+    reward: Any = None
+    imitate_name: str | None = None
+    recorded: Sequence[Played] = ()
 
     @property
     def is_self_play(self) -> bool:
         return self.opponent is None and self.opponent_name == SELF
 
     @property
-    def encoding(self) -> str:
-        return f"moves:version={self.settings.encoding_version}"
+    def rewards_are_returns(self) -> bool:
+        settings = self.settings
+        return self.reward is None and not settings.dense_reward and settings.gamma == 1
 
     def yardstick(self) -> Agent:
         """The agent against which the run's score is measured."""
@@ -89,7 +100,7 @@ class Recipe:
             values = zip(self.drawn, generator.integers(lows, highs + 1), redrawn, strict=True)
             changes = {name: int(value) for name, value, is_new in values if is_new}
             try:
-                found.append(Ruleset(self.rules.game.name, {**self.rules, **changes}))
+                found.append(Ruleset(self.rules.game, {**self.rules, **changes}))
             except CardEnvsError as error:
                 refusal = error
         if not found:
@@ -101,6 +112,9 @@ class Recipe:
             "init": self.init_name,
             "draw": {name: list(limits) for name, limits in self.drawn.items()},
             "positions": None if self.starts is None else POSITIONS_FILE,
+            "network": self.network_name,
+            "reward": self.reward_name,
+            "imitate": self.imitate_name,
         }
         return {
             "game": self.rules.game.name,
@@ -112,38 +126,61 @@ class Recipe:
         }
 
 
-def check_request(request: Request, *, loads_init: bool = True) -> Recipe:
-    """A run that has weights of its own needs those of its `init` no more."""
+def check_request(request: Request, *, is_under_way: bool = False) -> Recipe:
+    """A run that is under way has weights of its own, and needs no `init` or recording."""
     rules, starts = read_starts(
         request["game"], request.get("rules") or {}, request.get("positions")
     )
     name, opponent = _read_opponent(request.get("opponent"), rules)
-    init_name, init = request.get("init"), None
-    if init_name is not None and loads_init:
-        init_name, init = _read_init(init_name, rules)
-    is_self_play = opponent is None and name == SELF
     drawn, seed = read_ranges(request.get("draw") or {}, rules), request.get("seed")
-    given = read_settings(request.get("settings") or {})
-    if drawn:  # the first version does not show the rules in force
-        given.setdefault("encoding_version", newest_encoding(rules))
-    settings = _settle(given, rules, init, is_self_play)
-    seed = checked_seed(0 if seed is None else seed)
-    recipe = Recipe(rules, name, opponent, seed, settings, init_name, init, drawn, starts)
-    encoding = rules.encoding(recipe.encoding)
+    network_name, network = _read_code("network", request.get("network"))
+    reward_name, reward = _read_code("reward", request.get("reward"))
+    init_name, init = _read_init(request.get("init"), rules, network, is_under_way)
+    if init and init.maker and not network:
+        network_name, network = _read_code("network", init.maker)
+    asked_encoding = None
+    if network:
+        require_extra("train", "Training")
+        from card_agents.networks.torch_networks import encoding_of  # torch is slow to import
+
+        asked_encoding = encoding_of(network, rules)
+    imitate = request.get("imitate")
+    situation = Situation(
+        rules, starts, opponent_kind=name if opponent is None else None, is_drawn=bool(drawn),
+        init=init.weights if init else None, is_imitated=imitate is not None, asked=asked_encoding,
+    )  # fmt: skip
+    settings, encoding = settle(read_settings(request.get("settings") or {}), situation)
+    imitate_name, recorded = _read_recording(imitate, rules, encoding, settings, is_under_way)
+    recipe = Recipe(
+        rules, name, opponent, checked_seed(0 if seed is None else seed), settings, init_name, init,
+        drawn, starts, encoding.key, network_name, network, reward_name, reward, imitate_name,
+        recorded,
+    )  # fmt: skip
     if drawn:
         require(starts is None, "positions bring their own rules, so no options can be drawn")
-        require(
-            opponent is None or not (opponent.is_custom or opponent.is_slow),
-            f"with drawn options the opponent must be a bot, a network, {LEAGUE} or {SELF}",
-        )
+        check_opponent(opponent, drawn)
         others = [other.encoding(encoding.key) for other in recipe.rule_sets(256)]
-        sizes = {(e.head.size, e.block.size) for e in (encoding, *others)}
+        sizes = set(map(sizes_of, (encoding, *others)))
         require(len(sizes) == 1, "these options change the observation's size: draw others")
+    if init and not encoding.by_index:
+        learned = ", ".join(init.drawn) or "none"
+        require(set(init.drawn) == set(drawn), f"draw the options that the init drew: {learned}")
     return recipe
 
 
-def newest_encoding(rules: Ruleset) -> int:
-    return max(encoding.version for encoding in rules.encodings.values() if encoding.by_index)
+def check_opponent(opponent: Agent | None, drawn: Ranges) -> None:
+    """Any other would take every game to have the same rules."""
+    if drawn and opponent:
+        is_blind = opponent.is_custom and not isinstance(opponent, NetworkAgent)
+        require(
+            not (is_blind or (opponent.is_slow and type(opponent) is not NetworkAgent)),
+            f"with drawn options the opponent must be a bot, a network, {LEAGUE} or {SELF}",
+        )
+
+
+def _refuse_object(what: str, given: object) -> None:
+    if isinstance(given, str) and given.endswith(AN_OBJECT):
+        raise CardEnvsError(f"the {what} was {given}: pass it to train again")
 
 
 def _read_opponent(opponent: Any, rules: Ruleset) -> tuple[str, Agent | None]:
@@ -151,8 +188,7 @@ def _read_opponent(opponent: Any, rules: Ruleset) -> tuple[str, Agent | None]:
         opponent = "greedy" if "greedy" in names(rules.game.name) else SELF
     if isinstance(opponent, str) and opponent.strip().lower() in (LEAGUE, SELF):
         return opponent.strip().lower(), None
-    if isinstance(opponent, str) and opponent.endswith(AN_OBJECT):
-        raise CardEnvsError(f"the opponent was {opponent}: pass it to train again")
+    _refuse_object("opponent", opponent)
     agent = load_for(opponent, rules)
     if not agent.is_custom:
         return agent.name, agent
@@ -160,34 +196,65 @@ def _read_opponent(opponent: Any, rules: Ruleset) -> tuple[str, Agent | None]:
     return opponent.strip() if isinstance(opponent, str) else agent.name + AN_OBJECT, agent
 
 
-def _read_init(init: Any, rules: Ruleset) -> tuple[str, Weights]:
-    agent = load(init, rules.game.name)
-    if isinstance(agent, NetworkAgent):
-        weights = agent.checkpoint_for(rules).weights
-    elif hasattr(getattr(init, "policy", None), "frozen"):
-        weights = init.policy.frozen()
+def _read_code(what: str, given: Any) -> tuple[str | None, Any]:
+    """A user's class or function, or its "module:attribute", and what a recipe calls it."""
+    if given is None:
+        return None, None
+    _refuse_object(what, given)
+    code = import_object(what, given) if isinstance(given, str) else given
+    require(callable(code), f"the {what} must be a class or a function, not {quoted(code)}")
+    if isinstance(given, str):
+        return given.strip(), code
+    return import_path(code) or name_of(code) + AN_OBJECT, code
+
+
+def _read_init(
+    init: Any, rules: Ruleset, network: Any, is_under_way: bool
+) -> tuple[str | None, Checkpoint | None]:
+    """An init that no name or path would find again is copied into the run's folder."""
+    is_text = isinstance(init, str | os.PathLike)
+    is_copied = not is_text or Path(init).name == INIT_FILE
+    if init is None or is_under_way:
+        return init and (INIT_FILE if is_copied else str(init)), None
+    if trained := getattr(getattr(init, "policy", None), "network", None):
+        trained_for, drawn = trained.reader.rules, trained.reader.drawn
+        checkpoint = Checkpoint(trained_for, trained.frozen(), {}, read_ranges(drawn, trained_for))
+        agent: Agent = NetworkAgent("the model", trained_for.game.name, (checkpoint,))
+        agent = load(agent, rules.game.name)
     else:
+        agent = load(init, rules.game.name, network=network if is_text else None)
+    if not isinstance(agent, NetworkAgent):
         raise CardEnvsError(
             f"init must be a checkpoint, ppo, or a model that train returned, not {agent.name!r}"
         )
-    require(weights.fits(rules), f"{agent.name!r} cannot read the observations of {rules}")
-    return agent.name, weights
+    checkpoint = agent.checkpoint_for(rules)
+    require(
+        checkpoint.weights.fits(rules), f"{agent.name!r} cannot read the observations of {rules}"
+    )
+    require(checkpoint.maker or not network, f"{agent.name!r} {NOT_A_USERS_NETWORK}")
+    return INIT_FILE if is_copied else agent.name, checkpoint
 
 
-def _settle(
-    given: dict[str, Any], rules: Ruleset, init: Weights | None, is_self_play: bool
-) -> Settings:
-    """The user's settings, over the defaults that suit the rest of the recipe."""
-    defaults: dict[str, Any] = {}
-    if is_self_play:
-        defaults = vars(FOR_SELF_PLAY) | ({"steps": MAX_STEPS} if given.get("minutes") else {})
-        defaults |= {} if knowledge_of(rules.game.name).experts else FOR_UNKNOWN_GAMES
-    if init:
-        shape = {**init.widths, "encoding_version": init.encoding.version}
-        defaults |= shape | FOR_INIT
-        for name, least in shape.items():
-            require(given.get(name, least) >= least, f"{name} must be at least the init's, {least}")
-    return Settings().updated(defaults | given)
+def _read_recording(
+    given: Any, rules: Ruleset, encoding: Encoding, settings: Settings, is_under_way: bool
+) -> tuple[str | None, Sequence[Played]]:
+    is_text = isinstance(given, str | os.PathLike)
+    name = str(given).strip() if is_text else f"a recording{AN_OBJECT}"
+    if given is None or is_under_way:
+        return given and name, ()
+    _refuse_object("recording to imitate", given)
+    from card_experiments.analysis.recording import Recording  # pandas is slow to import
+
+    recording = Recording.load(name) if is_text else given
+    is_recording = isinstance(recording, Recording)
+    require(is_recording, f"imitate takes a recording or its folder, not {quoted(given)}")
+    recorded = Ruleset.of(recording.rules)
+    mismatch = f"the recording to imitate is of {recorded}, and the run is of {rules}"
+    require(recorded.game.name == rules.game.name, mismatch)
+    require(sizes_of(recorded.encoding(encoding.key)) == sizes_of(encoding), mismatch)
+    if recorded != rules:
+        warnings.warn(mismatch, stacklevel=1)
+    return name, recording.first_games(min(2 * settings.imitation_steps, MOST_IMITATED_MOVES))
 
 
 def resumed_request(saved: Request, asked: Request, source: Path) -> dict[str, Any]:
@@ -199,8 +266,9 @@ def resumed_request(saved: Request, asked: Request, source: Path) -> dict[str, A
     changes = read_settings(asked.get("settings") or {})
 
     def is_renamed(key: str) -> bool:
-        is_text = isinstance(asked.get(key), str | os.PathLike)
-        return is_text and str(asked[key]).strip().lower() != str(saved.get(key)).lower()
+        if not isinstance(asked.get(key), str | os.PathLike):
+            return asked.get(key) is not None and saved.get(key) is None
+        return str(asked[key]).strip().lower() != str(saved.get(key)).lower()
 
     def asked_starts() -> bytes | None:
         found = read_starts(game.name, {}, asked["positions"])[1]
@@ -211,7 +279,8 @@ def resumed_request(saved: Request, asked: Request, source: Path) -> dict[str, A
         "the seed": asked.get("seed") is not None
         and checked_seed(asked["seed"]) != saved.get("seed"),
         "the opponent": is_renamed("opponent"),
-        "the init": is_renamed("init"),
+        **{f"the {key}": is_renamed(key) for key in ("init", "network", "reward")},
+        "the recording to imitate": is_renamed("imitate"),
         "the options drawn": asked.get("draw")
         and read_ranges(asked["draw"], rules) != read_ranges(saved.get("draw", {}), rules),
         "the positions": asked.get("positions") is not None
@@ -220,8 +289,9 @@ def resumed_request(saved: Request, asked: Request, source: Path) -> dict[str, A
     }
     if changed := [name for name, differs in conflicts.items() if differs]:
         raise CardEnvsError(f"a resumed run cannot change {', '.join(changed)}: see {source}")
-    opponent = saved.get("opponent") if asked.get("opponent") is None else asked["opponent"]
-    return {**saved, "opponent": opponent, "settings": settings | changes}
+    objects = ("opponent", "network", "reward", "imitate")  # which a file cannot hold
+    given_again = {key: asked[key] for key in objects if asked.get(key) is not None}
+    return {**saved, **given_again, "settings": settings | changes}
 
 
 def read_request(file: PathLike, game: str | None = None) -> dict[str, Any]:
@@ -251,4 +321,6 @@ def read_request(file: PathLike, game: str | None = None) -> dict[str, Any]:
     request["rules"] = {name.strip().lower().replace("-", "_"): value for name, value in rules}
     if isinstance(request.get("positions"), str):
         request["positions"] = path.parent / user_path(request["positions"])
+    if request.get("init") == INIT_FILE and (path.parent / INIT_FILE).exists():
+        request["init"] = path.parent / INIT_FILE
     return request

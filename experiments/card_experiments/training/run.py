@@ -1,4 +1,4 @@
-"""One run: its schedules, its league and its curve, and its saving, stopping and going on."""
+"""The training loop: play, estimate advantages, update."""
 
 import ctypes
 import dataclasses
@@ -6,244 +6,226 @@ import platform
 import signal
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
-from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
-from stable_baselines3.common.logger import Logger, configure
-from stable_baselines3.common.utils import ConstantSchedule
+from stable_baselines3.common.callbacks import BaseCallback
 
-from card_agents import Agent
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
-from card_agents.networks.network import Weights
+from card_agents.networks.torch_networks import Explorer, TorchNetwork, own_generator
 from card_agents.sb3_env import CardVecEnv
-from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
-from card_envs.engine.turn_order import NOBODY
-from card_experiments.arena.deals import Deals
-from card_experiments.common.progress import progress_bar
+from card_experiments.common.progress import Advance, progress_bar
+from card_experiments.training import resuming
+from card_experiments.training.env import Endings, Step, TrainingEnv
 from card_experiments.training.folder import RunFolder
-from card_experiments.training.league import League
-from card_experiments.training.learner import CardPPO
+from card_experiments.training.imitation import imitate
+from card_experiments.training.matchmaking import League, OneOpponent, matchmaker_for, snapshot
+from card_experiments.training.model import (
+    Schedules,
+    new_model,
+    show_rollout,
+    show_step,
+    start_learning,
+)
+from card_experiments.training.monitor import Logbook, Monitor, logging_to, progress_at
 from card_experiments.training.recipes import Recipe
-from card_experiments.training.rollouts import Practice
+from card_experiments.training.rollouts import estimate_advantages
+from card_experiments.training.update import update
 
-CURVE_POINTS = 50
-RECENT_GAMES = 4000  # the training games that the current score is taken over
-# Games against itself or a league say nothing of strength, so such a curve has games of its own.
-YARDSTICK_GAMES, STEPS_PER_YARDSTICK_GAME = (60, 1000), 2000
 SAVE_EVERY_SECONDS = 10
+# A move that is less likely than this, beside the likeliest, adds almost nothing to a gradient.
+# Most moves soon are, and leaving them out spares most of an update's work.
+LEAST_ODDS = 0.002
+
+MAGNET_PACE = 30  # the magnet trails the policy by about a run's length over this
+NOISE = 0.1  # of a usual reward: advantages that deviate less are not scaled up
 
 
-@dataclass
-class Logbook:
-    """How far a run has come."""
+class Run:
+    """One recipe being carried out. Without a folder, nothing is saved."""
 
-    steps: int = 0
-    seconds: float = 0.0
-    rollouts: int = 0
-    curve: list[dict[str, float]] = field(default_factory=list)
-
-
-class Run(BaseCallback):
     def __init__(self, recipe: Recipe, folder: RunFolder | None, device: str) -> None:
-        super().__init__()
         self.recipe, self.folder, self.logbook = recipe, folder, Logbook()
-        rules, settings = recipe.rules, recipe.settings
-        has_league = recipe.opponent is None and (settings.league or not recipe.is_self_play)
-        self.league = League(rules, settings.snapshots) if has_league else None
-        self._recent_scores: deque[float] = deque(maxlen=RECENT_GAMES)
-        self._yardstick, self._is_interrupted = recipe.yardstick(), False
-        # The run plays its own games. These are for whoever uses the model afterwards.
-        self._env = CardVecEnv(
-            rules.game.name,
-            settings.games,
-            opponent="first",
-            encoding=recipe.encoding,
-            seed=derived_seed(recipe.seed, "afterwards"),
-            skip_forced=True,
-            limit_is_ending=True,
-            threads=settings.threads,
-            positions=recipe.positions(),
-            **rules,
-        )
-        self.ppo = CardPPO.for_recipe(recipe, self._env, device)
+        self.env, self.matchmaker = TrainingEnv(recipe), matchmaker_for(recipe)
+        self.model = new_model(recipe, self.env, device)
+        self.network: TorchNetwork = self.model.policy.network  # type: ignore[assignment]
+        self.league = self.matchmaker if isinstance(self.matchmaker, League) else None
+        self._is_interrupted = False
+        if recipe.init:
+            self.network.adopt(recipe.init.weights.tensors)
+        if folder:
+            resuming.check_size(self.network, recipe.settings.snapshots if self.league else 0)
 
     @property
     def progress(self) -> float:
-        return self._progress_at(self.logbook.steps, self.logbook.seconds)
+        return progress_at(self.recipe.settings, self.logbook.steps, self.logbook.seconds)
 
-    def _progress_at(self, steps: float, seconds: float) -> float:
-        """From 0 to 1, by steps or by time, whichever is further."""
-        settings = self.recipe.settings
-        by_time = seconds / (60 * settings.minutes) if settings.minutes else 0
-        return min(max(steps / settings.steps, by_time), 1.0)
+    def _learn(self, given_callback: Any, seed: int, advance: Advance) -> None:
+        model, env, settings, logbook = self.model, self.env, self.recipe.settings, self.logbook
+        generator, monitor = np.random.default_rng(seed), Monitor(self.recipe, logbook)
+        schedules, waiting = Schedules(model, settings, self.progress), None
+        usual_reward = self.recipe.rules.largest_return
+        magnet = self.network.copy() if settings.magnet else None
+        self._match()
+        callback = start_learning(model, logbook.steps, settings.steps, given_callback)
+        env.begin(seed)
+        clock = last_save = time.perf_counter()
+        while (progress := self.progress) < 1:
+            # Play.
+            callback.on_rollout_start()
+            explorer = self.network.explorer(0 if settings.exploration else LEAST_ODDS)
+            if (steps := self._play(explorer, callback)) is None:
+                break
+            endings = Endings.joined([step.endings for step in steps])
+            scale = self._reward_scale(endings)
+            if endings.rewards.any():
+                usual_reward = scale * float(np.sqrt(np.square(endings.rewards).mean()))
+
+            # Estimate advantages.
+            schedules.follow(progress)
+            ahead, movers = env.decide(explorer, self._threads)
+            minibatches, waiting = estimate_advantages(
+                steps, waiting, movers, ahead.values, model.gamma, model.gae_lambda, scale
+            )
+            logbook.is_discounted |= model.gamma < 1
+            minibatches = show_rollout(model, callback, minibatches)
+
+            # Update.
+            schedules.follow(progress)
+            update(model, minibatches, settings, NOISE * usual_reward, generator, magnet)
+            del steps, minibatches  # or two rollouts would be in memory at once
+
+            # Take stock.
+            now = time.perf_counter()
+            logbook.steps, logbook.rollouts = model.num_timesteps, logbook.rollouts + 1
+            logbook.seconds, clock = logbook.seconds + now - clock, now
+            logbook.games += len(endings.rows)
+            self._take_stock(endings, monitor)
+            schedules.follow(self.progress)
+            if magnet:
+                magnet.approach(self.network, MAGNET_PACE * (self.progress - progress))
+            advance(int(1000 * self.progress) - int(1000 * progress), monitor.status())
+            if now - last_save > SAVE_EVERY_SECONDS:
+                last_save = self._save()
+        callback.on_training_end()
+        schedules.settle()
+
+    def _play(self, explorer: Explorer, callback: BaseCallback) -> list[Step] | None:
+        """A rollout, or None if a callback or Ctrl-C stops the run."""
+        model, env, steps = self.model, self.env, []
+        model.rollout_buffer.reset()
+        for index in range(model.n_steps):
+            steps.append(env.play(*env.decide(explorer, self._threads)))
+            model.num_timesteps += env.num_envs
+            if not show_step(model, callback, index, steps[-1]) or self._is_interrupted:
+                return None
+        return steps
+
+    @property
+    def _threads(self) -> int:
+        """For drawing moves. A user's network has torch's own."""
+        return 1 if self.recipe.network else self.recipe.settings.threads
+
+    def _reward_scale(self, endings: Endings) -> float:
+        """What brings a user's rewards, of whatever size, to that of the game's returns."""
+        logbook = self.logbook
+        logbook.largest_reward = float(np.abs(endings.rewards).max(initial=logbook.largest_reward))
+        if self.recipe.reward is None or not logbook.largest_reward:
+            return 1.0
+        return self.recipe.rules.largest_return / logbook.largest_reward
+
+    def _take_stock(self, endings: Endings, monitor: Monitor) -> None:
+        """Tell the matchmaker and the monitor of a rollout's games, and write the log."""
+        is_as_planned, logger = not self.env.is_set_by_user, self.model.logger
+        monitor.report(endings, meets_yardstick=is_as_planned and bool(self.recipe.opponent))
+        if (score := monitor.extend_curve(lambda: self.agent("learner"))) is not None:
+            logger.record("eval/score", score)
+        if is_as_planned:
+            self.matchmaker.report(endings)
+            if isinstance(self.matchmaker, OneOpponent):
+                logger.record("rollout/sparring", self.matchmaker.sparring)
+            self._match()
+        self.model.dump_logs(self.logbook.rollouts)
+
+    def _match(self) -> None:
+        if self.league and self.logbook.rollouts % self.recipe.settings.snapshot_every == 0:
+            self.league.admit(self.network.frozen())
+        self.env.meet(self.matchmaker.field())
+
+    def carry_out(self, *, resume: bool, progress: bool, callback: Any = None) -> None:
+        """Train, saving as it goes. After Ctrl-C all is saved, and KeyboardInterrupt is raised."""
+        recipe, folder, model = self.recipe, self.folder, self.model
+        if state := folder and resume and folder.read_state(recipe):
+            resuming.restore(state[0], model, self.league)
+            self.logbook = Logbook(**state[1])
+            model.num_timesteps = self.logbook.steps
+        if folder:
+            folder.prepare(recipe, resume=resume)
+        # A resumed run meets new games, not those that it started with.
+        seed = derived_seed(recipe.seed, "training", self.logbook.steps)
+        threads = recipe.settings.threads if model.device.type == "cpu" else 1
+        with (
+            _torch_tuned(threads),
+            own_generator(seed, model.device),
+            logging_to(folder.logs if folder else None, model),
+        ):
+            if recipe.recorded and not state:
+                generator = np.random.default_rng(derived_seed(seed, "imitation"))
+                how = {"learns_values": recipe.rewards_are_returns, "progress": progress}
+                imitate(model, recipe.recorded, recipe.settings, generator, **how)
+                self._save()
+            label, done = "Training" if progress else None, int(1000 * self.progress)
+            with progress_bar(label, 1000, done) as advance, self._stopping_on_interrupt():
+                if self.progress < 1:
+                    self._learn(callback, seed, advance)
+                self._save()
+                if folder:
+                    folder.draw_curve(self.logbook.curve, recipe)
+        if self._is_interrupted:
+            raise KeyboardInterrupt
+        model.set_env(self._plain_env())
+
+    def _plain_env(self) -> CardVecEnv:
+        """For Stable-Baselines3's own `learn`, which holds one seat. Snapshots take the others."""
+        recipe, rules = self.recipe, self.recipe.rules
+        opponents, weights, self_play = self.env.field
+        if recipe.opponent and not self.env.is_set_by_user:
+            opponents, weights, self_play = [recipe.opponent], None, 0.0
+        env = CardVecEnv(
+            rules.game.name, recipe.settings.games, opponent="first", encoding=recipe.encoding,
+            seed=derived_seed(recipe.seed, "afterwards"), skip_forced=True, limit_is_ending=True,
+            dense_reward=recipe.settings.dense_reward, threads=recipe.settings.threads,
+            positions=recipe.positions(), **rules,
+        )  # fmt: skip
+        shares = np.ones(len(opponents)) if weights is None else np.array(weights, float)
+        shares = np.append((1 - self_play) * shares / shares.sum(), self_play)
+        env.set_opponent([*opponents, snapshot(rules, self.network.frozen())], shares)
+        return env
 
     def checkpoint(self) -> Checkpoint:
-        recipe = self.recipe
+        recipe, logbook = self.recipe, self.logbook
         training = {k: v for k, v in recipe.to_json().items() if k not in ("game", "rules", "draw")}
-        training["steps"] = self.logbook.steps
-        return Checkpoint(recipe.rules, self.ppo.policy.frozen(), training, recipe.drawn)
+        training["steps"] = logbook.steps
+        are_returns = recipe.rewards_are_returns and not logbook.is_discounted
+        return Checkpoint(recipe.rules, self.network.frozen(), training, recipe.drawn, are_returns)
 
     def agent(self, name: str, temperature: float = 0.0) -> NetworkAgent:
         """The learner as it is now."""
         return NetworkAgent(name, self.recipe.rules.game.name, (self.checkpoint(),), temperature)
 
-    def carry_out(self, *, resume: bool, progress: bool, callback: Any = None) -> None:
-        """Train, saving as it goes. After Ctrl-C all is saved, and KeyboardInterrupt is raised."""
-        folder, ppo = self.folder, self.ppo
-        if folder and resume and (state := folder.read_state(self.recipe)):
-            self._restore(*state)
-        # A resumed run meets new games, not those that it started with.
-        seed = derived_seed(self.recipe.seed, "training", self.logbook.steps)
-        ppo.practice = Practice(self.recipe, *self._field(), seed)
-        if folder:
-            if not resume:
-                folder.clear()
-            folder.write_recipe(self.recipe)
-        ppo.set_logger(configure(str(folder.logs), ["tensorboard"]) if folder else Logger(None, []))
-        ppo.num_timesteps, self._shown = self.logbook.steps, int(1000 * self.progress)
-        self._clock = self._last_save = time.perf_counter()
-        try:
-            with (
-                progress_bar("Training" if progress else None, 1000, self._shown) as self._advance,
-                self._stopping_on_interrupt(),
-                _torch_tuned(self.recipe.settings.threads if ppo.device.type == "cpu" else 1),
-            ):
-                if self.progress < 1:
-                    callbacks = CallbackList([self, *_as_callbacks(callback)])
-                    steps_left = self.recipe.settings.steps - self.logbook.steps
-                    ppo.learn(steps_left, callbacks, reset_num_timesteps=False)
-                if folder:
-                    self._save(folder)
-                    folder.draw_curve(self.logbook.curve, self.recipe)
-        finally:
-            ppo.logger.close()
-            ppo.set_logger(Logger(None, []))
-            ppo.practice, ppo.turns = None, []
-        if self._is_interrupted:
-            raise KeyboardInterrupt
-        opponents, odds = self._field()
-        self._env.set_opponent([*opponents, self.agent("snapshot", 1.0)], odds)
-        ppo.set_env(self._env)
-
-    def _field(self) -> tuple[list[Agent], Array]:
-        """The opponents, and the odds of meeting each of them and, last, itself."""
-        if self.recipe.opponent:
-            return [self.recipe.opponent], np.array([1.0, 0.0])
-        if not self.league:
-            return [], np.ones(1)
-        share = self.recipe.settings.league if self.recipe.is_self_play else 1
-        weights = self.league.weights()
-        return self.league.members(), np.append(share * weights / weights.sum(), 1 - share)
-
-    def _on_rollout_start(self) -> None:
-        self._take_stock()
-        settings, progress = self.recipe.settings, self.progress
-        rate = np.interp(progress, (0, 1), (settings.learning_rate, settings.final_learning_rate))
-        self.ppo.lr_schedule = ConstantSchedule(float(rate))
-        entropy = np.interp(progress, (0, 1), (settings.entropy, settings.final_entropy))
-        self.ppo.ent_coef = float(entropy)
-
-    def _on_step(self) -> bool:
-        return not self._is_interrupted and self.progress < 1
-
-    def _on_rollout_end(self) -> None:
-        opponents = np.concatenate([turn.endings.opponents for turn in self.ppo.turns])
-        scores = np.concatenate([turn.endings.scores for turn in self.ppo.turns])
-        if self.league:
-            self.league.report(opponents[opponents != NOBODY], scores[opponents != NOBODY])
-        elif self.recipe.opponent:
-            self._recent_scores.extend(scores)
-        self.logbook.rollouts += 1
-        self.logbook.steps = self.ppo.num_timesteps
-
-    def _on_training_end(self) -> None:
-        self._take_stock()
-
-    def _take_stock(self) -> None:
-        """What happens between updates."""
-        logbook, practice = self.logbook, self.ppo.practice
-        if self.league and practice:
-            if logbook.rollouts % self.recipe.settings.snapshot_every == 0:
-                self.league.admit(self.ppo.policy.frozen())
-            practice.opponents, practice.odds = self._field()
-        now = time.perf_counter()
-        logbook.seconds, self._clock = logbook.seconds + now - self._clock, now
-        last = logbook.curve[-1] if logbook.curve else {"steps": 0, "seconds": 0}
-        then = self._progress_at(last["steps"], last["seconds"])
-        if logbook.steps > last["steps"] and int(self.progress * CURVE_POINTS) > int(
-            then * CURVE_POINTS
-        ):
-            self._extend_curve(logbook.steps - int(last["steps"]))
-
-        speed = logbook.steps / logbook.seconds
-        status = f"{self.progress:.0%}, {logbook.steps:,} steps, {speed:,.0f}/s"
-        if logbook.curve:
-            status += f", {logbook.curve[-1]['score']:.3f} against {self._yardstick.name}"
-        before, self._shown = self._shown, int(1000 * self.progress)
-        self._advance(self._shown - before, status)
-        if self.folder and now - self._last_save > SAVE_EVERY_SECONDS:
-            self._save(self.folder)
-
-    def _extend_curve(self, new_steps: int) -> None:
-        recipe, logbook = self.recipe, self.logbook
-        if recipe.opponent is None:
-            games = int(np.clip(new_steps // STEPS_PER_YARDSTICK_GAME, *YARDSTICK_GAMES))
-            seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
-            numbers = range(max(games // recipe.rules.players, 1))
-            deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
-            played = deals.from_every_seat(self.agent("learner"), self._yardstick)
-            score, games = played.score, played.truncated.size
-        elif self._recent_scores:
-            score, games = float(np.mean(self._recent_scores)), len(self._recent_scores)
-        else:
-            return
-        point = {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
-        logbook.curve.append({**point, "score": score, "games": games})
-        self.logger.record("eval/score", score)
-
-    def _save(self, folder: RunFolder) -> None:
-        groups: dict[str, Any] = {"network": self.ppo.policy.frozen().tensors}
-        for kind, optimizer in self.ppo.optimizers.items():
-            for number, moments in optimizer.state_dict()["state"].items():
-                groups[f"{kind}{number}"] = {name: m.cpu().numpy() for name, m in moments.items()}
-        if self.league:
-            groups["league"] = {"scores": self.league.scores}
-            groups |= {f"snapshot{i}": s.tensors for i, s in enumerate(self.league.snapshots)}
-        tensors = {f"{group}/{n}": t for group, named in groups.items() for n, t in named.items()}
-        agent = self.checkpoint().to_bytes()
-        folder.save(self.recipe, agent, tensors, dataclasses.asdict(self.logbook))
-        self._last_save = time.perf_counter()
-
-    def _restore(self, tensors: dict[str, Array], logbook: dict[str, Any]) -> None:
-        groups: dict[str, dict[str, Array]] = {}
-        for key, tensor in tensors.items():
-            group, _, name = key.partition("/")
-            groups.setdefault(group, {})[name] = tensor
-
-        def numbered(kind: str) -> dict[int, dict[str, Array]]:
-            found = {int(g.removeprefix(kind)): t for g, t in groups.items() if g.startswith(kind)}
-            return dict(sorted(found.items()))
-
-        encoding = self.recipe.rules.encoding(self.recipe.encoding)
-        self.ppo.policy.adopt(Weights(groups["network"], encoding))
-        for kind, optimizer in self.ppo.optimizers.items():
-            state = {
-                number: {name: torch.tensor(tensor) for name, tensor in moments.items()}
-                for number, moments in numbered(kind).items()
-            }
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
-        if self.league:
-            self.league.snapshots = [Weights(t, encoding) for t in numbered("snapshot").values()]
-            self.league.scores = np.array(groups["league"]["scores"])
-        self.logbook = Logbook(**logbook)
+    def _save(self) -> float:
+        """It gives the time."""
+        if self.folder:
+            tensors, agent = resuming.state_of(self.model, self.league), self.checkpoint()
+            self.folder.save(
+                self.recipe, agent.to_bytes(), tensors, dataclasses.asdict(self.logbook)
+            )
+        return time.perf_counter()
 
     @contextmanager
     def _stopping_on_interrupt(self) -> Iterator[None]:
@@ -263,11 +245,6 @@ class Run(BaseCallback):
             signal.signal(signal.SIGINT, previous)
 
 
-def _as_callbacks(given: Any) -> list[BaseCallback]:
-    listed = given if isinstance(given, list) else [] if given is None else [given]
-    return [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
-
-
 @contextmanager
 def _torch_tuned(threads: int) -> Iterator[None]:
     # Each step frees and takes megabytes, which glibc would fetch from the system every time.
@@ -277,8 +254,12 @@ def _torch_tuned(threads: int) -> Iterator[None]:
         ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
     users_threads = torch.get_num_threads()
     torch.set_num_threads(threads)  # its idle threads spin, on cores that the games could use
+    # An idle weight's momentum decays into subnormal numbers, which are many times slower.
+    was_flushing = not (torch.tensor(1e-30) * 1e-10).item()
+    torch.set_flush_denormal(True)
     try:
         with torch.enable_grad():
             yield
     finally:
+        torch.set_flush_denormal(was_flushing)
         torch.set_num_threads(users_threads)

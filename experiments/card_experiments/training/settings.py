@@ -29,7 +29,9 @@ class Settings:
     final_learning_rate: float = _setting(1e-4, 0, 1, "And at the end; it changes linearly.")
     entropy: float = _setting(0.02, 0, 10, "The entropy bonus at the start.")
     final_entropy: float = _setting(0.005, 0, 10, "And at the end; it changes linearly.")
-    gae_lambda: float = _setting(0.9, 0, 1, "GAE's lambda. Rewards are not discounted.")
+    gae_lambda: float = _setting(0.9, 0, 1, "GAE's lambda.")
+    gamma: float = _setting(1.0, 0, 1, "The discount, for each of a seat's own decisions.")
+    dense_reward: float = _setting(0.0, 0, 100, "The weight of changes in the lead, as rewards.")
     clip_range: float = _setting(0.2, 0.001, 10, "PPO's clipping range.")
     value_weight: float = _setting(0.5, 0, 100, "The weight of the value loss.")
     width: int = _setting(64, 1, MAX_WIDTH, "Units in the layers that read the position.")
@@ -42,6 +44,10 @@ class Settings:
     weight_decay: float = _setting(0.02, 0, 1, "Muon's, as a share of its step.")
     sample: float = _setting(0.5, 0.01, 1, "About this share of decisions reaches an update.")
     league: float = _setting(0.0, 0, 1, "In self-play, the share of games against the league.")
+    sparring: float = _setting(0.9, 0, 0.99, "The most games, as a share, that are spent sparring.")
+    imitation_steps: int = _setting(500_000, 1, 10**8, "Recorded decisions that `imitate` learns.")
+    exploration: float = _setting(0.0, 0, 10, "The weight of KL(uniform, policy), in the loss.")
+    magnet: float = _setting(0.0, 0, 10, "The weight of KL(policy, a slowly moving copy of it).")
 
     def updated(self, values: Mapping[str, object]) -> "Settings":
         """These settings with a user's values, which may be text."""
@@ -56,10 +62,15 @@ FOR_SELF_PLAY = Settings(
     steps=15_000_000, rollout=32, final_learning_rate=2e-5, entropy=0.015, final_entropy=0.002,
     gae_lambda=0.95, width=128, move_width=48, sample=0.35,
 )  # fmt: skip
-# A user's game may turn on bluffing, where self-play with little entropy goes round in circles.
-FOR_UNKNOWN_GAMES = {"entropy": 0.15, "final_entropy": 0.04}
+# A user's game may turn on bluffing, where plain self-play circles round the equilibrium.
+FOR_UNKNOWN_GAMES = {
+    "entropy": 0.02, "final_entropy": 0.02, "exploration": 0.028, "magnet": 0.5, "sample": 0.5,
+    "learning_rate": 6e-3, "final_learning_rate": 1e-5,
+}  # fmt: skip
 # Large steps would first undo what a trained network knows.
 FOR_INIT = {"learning_rate": 5e-4, "final_learning_rate": 2e-5, "entropy": 0.01}
+# A reply to a user's network starts from that network, and may have much to unlearn.
+FOR_RESPONSE: dict[str, Any] = {"learning_rate": Settings.learning_rate, "entropy": 0.1}
 
 
 def read_settings(values: object) -> dict[str, Any]:

@@ -5,6 +5,7 @@ A worker trains in a folder of its own and sends the files back, so no disk need
 
 import itertools
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,6 +17,7 @@ from card_experiments.common.workers.local import usable_cores
 from card_experiments.training.api import claim, recipe_for, start
 from card_experiments.training.folder import FILES, RunFolder
 from card_experiments.training.recipes import Recipe, Request
+from card_experiments.training.scoring import FinalScore, final_score
 from card_experiments.training.settings import read_settings
 
 MAX_VARIANTS = 1000
@@ -53,31 +55,40 @@ def train_variants(
     *,
     resume: bool,
     device: str,
+    games: int | None,
     workers: int | None,
     ray: str | None,
-) -> Iterator[tuple[Recipe, RunFolder]]:
-    """Train them all. Each is written to its folder, and yielded, as it finishes."""
+) -> Iterator[FinalScore]:
+    """Train and score them all. Each is written to its folder, and yielded, as it finishes."""
     jobs = [
-        (number, recipe, _read(folder.path) if resume else {}, device)
+        (number, recipe, _read(folder.path) if resume else {}, device, games, folder.agent)
         for number, (recipe, folder) in enumerate(variants)
     ]
     if workers is None and ray is None:
         workers = min(usable_cores(), len(jobs))
     finished = finish_chunks(_train, jobs, workers=workers, ray=ray, gpu=device.startswith("cuda"))
     for (number, *_), outcome in finished:
-        (recipe, folder), files = variants[number], outcome.result()
+        (_, folder), (files, score, notes) = variants[number], outcome.result()
         if not resume:
             folder.clear()
         _write(files, folder.path)
-        yield recipe, folder
+        for note in notes:
+            warnings.warn(f"{folder.path}: {note}", stacklevel=1)
+        yield score
 
 
-def _train(job: tuple[int, Recipe, Files, str]) -> Files:
-    _, recipe, so_far, device = job
-    with tempfile.TemporaryDirectory() as scratch:
+def _train(
+    job: tuple[int, Recipe, Files, str, int | None, Path],
+) -> tuple[Files, FinalScore, list[str]]:
+    """A run's files and score, and its warnings, which nobody would see on a worker."""
+    _, recipe, so_far, device, games, agent_path = job
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
         _write(so_far, Path(scratch))
-        start(recipe, RunFolder(Path(scratch)), bool(so_far), device, progress=False)
-        return _read(Path(scratch))
+        folder = RunFolder(Path(scratch))
+        start(recipe, folder, bool(so_far), device, progress=False)
+        score = final_score(recipe, folder, games, device, agent_path)
+        return _read(folder.path), score, list(dict.fromkeys(str(w.message) for w in caught))
 
 
 def _read(folder: Path) -> Files:

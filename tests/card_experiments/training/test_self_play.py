@@ -1,15 +1,18 @@
 """Every seat learns, under any rules and in any game."""
 
+import functools
 import warnings
 
 import numpy as np
 import pytest
 
 import card_agents
+from card_agents.networks.exploring import explore
 from card_envs import Table
 from card_experiments import evaluate, train
+from card_experiments.training.env import Field, TrainingEnv
 from card_experiments.training.recipes import check_request
-from card_experiments.training.rollouts import Practice
+from card_experiments.training.rollouts import estimate_advantages
 
 SMALL = {"games": 128, "rollout": 16, "width": 32, "move_width": 32}
 
@@ -26,25 +29,52 @@ def test_self_play_learns_a_users_game_in_points(leduc, tmp_path):
     assert max(values) > 2  # a pair, with five chips each in the pot
 
 
-def test_each_decision_is_credited_with_its_own_seats_return():
+def self_play(request, threads=1):
+    """Functions that give the next decisions of `ppo` in every seat, and that make them."""
+    env = TrainingEnv(check_request({"opponent": "self", **request}))
+    weights = card_agents.load("ppo:version=1", request["game"]).checkpoints[0].weights
+    env.meet(Field(self_play=1.0))
+    env.begin(0)
+    return lambda: env.decide(functools.partial(explore, weights, 0.0), threads), env.play
+
+
+@pytest.mark.parametrize(("gamma", "dense_reward"), [(1, 0), (0.9, 0), (1, 0.5)])
+def test_each_decision_is_credited_once_with_its_own_seats_rewards(gamma, dense_reward):
     drawn = {"players": "2..5", "hand_size": "3..4", "ranks": "6..7"}
-    request = {"game": "survive", "opponent": "self", "draw": drawn, "settings": {"games": 64}}
-    request["rules"] = {"preset": "same_suit"}  # or nearly every game would be drawn
-    practice = Practice(check_request(request), [], np.ones(1), seed=0)
-    weights = card_agents.load("ppo:version=1", "survive").checkpoints[0].weights
-    turns = [practice.step(weights) for _ in range(150)]
-    targets, checked = practice.targets(turns, weights, gae_lambda=1.0), set()
-    for row in range(64):
-        waiting = []
-        for index, turn in enumerate(turns):
-            waiting.append((index, turn.movers[row]))
-            for returns in turn.returns[turn.endings.rows == row]:
-                assert [targets[i, row] for i, _ in waiting] == pytest.approx(
-                    [returns[s] for _, s in waiting], abs=1e-6
-                )
-                checked |= {seat for _, seat in waiting if returns[seat] != 0}
-                waiting = []
-    assert checked == set(range(5))
+    settings = {"games": 64, "dense_reward": dense_reward}
+    rules = {"preset": "same_suit"}  # or nearly every game would be drawn
+    decide, play = self_play(
+        {"game": "survive", "draw": drawn, "settings": settings, "rules": rules}
+    )
+    steps, credited, waiting, ahead = [], [], None, decide()
+    for _ in range(30):
+        for _ in range(5):
+            # A value that names the decision: with lambda at 1, only a bootstrap reads it.
+            names = 1000 + 64 * len(steps) + np.arange(64, dtype=np.float32)
+            steps.append(play(ahead[0]._replace(values=names), ahead[1]))
+            ahead = decide()
+        names = 1000 + 64 * len(steps) + np.arange(64, dtype=np.float32)
+        batches, waiting = estimate_advantages(steps[-5:], waiting, ahead[1], names, gamma, 1.0)
+        for batch in batches:
+            credited += np.column_stack([batch.decisions.values, batch.returns])[
+                batch.is_known
+            ].tolist()
+    names = [name for name, _ in credited] + waiting.decisions.values.tolist()
+    assert sorted(names) == list(range(1000, 1000 + 64 * len(steps)))
+
+    paid_seats = set()
+    for name, target in credited:
+        index, row = divmod(int(name) - 1000, 64)
+        seat, total, weight = steps[index].movers[row], 0.0, 1.0
+        for later, step in enumerate(steps[index:]):
+            weight *= gamma if later and step.movers[row] == seat else 1
+            total += weight * step.rewards[row, seat]
+            if row in step.endings.rows:
+                break
+        if target < 100:  # it reached the game's end, and no value
+            assert target == pytest.approx(total, abs=0.01)
+            paid_seats |= {seat} if abs(total) > 0.1 else set()
+    assert paid_seats == set(range(5))
 
 
 def test_a_network_knows_the_options_that_were_drawn_for_it(cli, tmp_path):
@@ -61,14 +91,13 @@ def test_a_network_knows_the_options_that_were_drawn_for_it(cli, tmp_path):
 
 
 def test_threads_do_not_change_the_rollouts():
-    weights = card_agents.load("ppo:version=1", "supply").checkpoints[0].weights
+    def third_step(threads):
+        request = {"game": "supply", "settings": {"games": 256, "threads": threads}}
+        decide, play = self_play(request, threads)
+        inputs, *columns = [play(*decide()) for _ in range(3)][-1].decisions
+        return *inputs, *columns
 
-    def third_turn(threads):
-        recipe = check_request({"game": "supply", "settings": {"games": 256, "threads": threads}})
-        practice = Practice(recipe, [], np.ones(1), seed=0)
-        return [practice.step(weights) for _ in range(3)][-1].decisions
-
-    assert all(map(np.array_equal, third_turn(1), third_turn(2)))
+    assert all(map(np.array_equal, third_step(1), third_step(2)))
 
 
 def test_a_new_network_prefers_no_position(game, tmp_path):

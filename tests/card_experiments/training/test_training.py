@@ -19,7 +19,8 @@ from card_agents.sb3_env import CardVecEnv
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_experiments import evaluate, train
-from card_experiments.training.league import League
+from card_experiments.training.env import Endings
+from card_experiments.training.matchmaking import League
 from card_experiments.training.recipes import check_request, read_request
 from tests.positions import survive_position
 
@@ -33,7 +34,7 @@ def weights_of(model):
 
 
 def test_a_short_run_beats_random_beyond_doubt(game):
-    model = train(game, opponent="random", steps=30_000, settings={"games": 128}, progress=False)
+    model = train(game, opponent="random", steps=60_000, settings={"games": 128}, progress=False)
     assert isinstance(model, MaskablePPO)
     assert evaluate(game, model, "random", games=400, workers=1).low > 0.8
 
@@ -142,14 +143,16 @@ def test_a_league_of_four_players_resumes_with_its_pool(tmp_path):
 
 def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
     league = League(Ruleset("supply"), most_snapshots=2)
-    bots = len(league.members())
+    bots = len(league.field().opponents)
     easy, hard, newest = (
         card_agents.load("ppo:version=1", "supply").checkpoints[n].weights for n in (0, 1, 0)
     )
     league.admit(hard)
     league.admit(easy)
-    league.report(np.repeat([bots, bots + 1], 900), np.repeat([0.0, 1.0], 900))
-    assert (league.weights().argmax(), league.weights().argmin()) == (bots, bots + 1)
+    met, scores = np.repeat([bots, bots + 1], 900), np.repeat([0.0, 1.0], 900)
+    league.report(Endings(met, met, met, scores, scores, met))
+    weights = league.field().weights
+    assert (weights.argmax(), weights.argmin()) == (bots, bots + 1)
     league.admit(newest)
     assert league.scores[bots] < league.scores[bots + 1] == 0.5
 
@@ -239,7 +242,7 @@ def test_a_run_that_starts_from_a_network_plays_as_that_does_even_if_it_is_wider
     model = train(
         "supply", opponent="self", init="ppo:version=1", steps=1, settings=settings, health=9
     )
-    checkpoint = Checkpoint(Ruleset("supply"), model.policy.frozen(), {})
+    checkpoint = Checkpoint(Ruleset("supply"), model.policy.network.frozen(), {})
     grown, first = (
         NetworkAgent("grown", "supply", (checkpoint,)),
         card_agents.load("ppo:version=1", "supply"),

@@ -4,7 +4,7 @@ import numpy as np
 
 from card_agents import Agent
 from card_agents.endgames import Solver
-from card_agents.networks.network import Weights
+from card_agents.networks.network import Network
 from card_envs.engine.state import Array, put_states, take_states
 from card_envs.engine.turn_order import NOBODY
 from card_envs.seam import GameArray, play_on, seat_streams
@@ -29,7 +29,7 @@ class Finish:
         self,
         agent: Agent,
         solver: Solver | None,
-        critic: Weights | None,
+        critic: Network | None,
         games: GameArray,
         seats: Array,
     ) -> None:

@@ -105,11 +105,13 @@ class Judge:
         self.rules, self._seed = rules, checked_seed(seed)
         self.budget = number("the budget, in seconds,", budget, 0.01, self.MAX_BUDGET)
         self.agent = strongest_agent(rules, rules.game) if agent is None else load_for(agent, rules)
-        self._network = None
+        self._network, self.has_values = None, False
         if isinstance(self.agent, NetworkAgent):
-            self._network = self.agent.checkpoint_for(rules).weights
-        # In a game for points, a network's value is no chance.
-        self.has_values = self._network is not None and rules.largest_return == 1
+            checkpoint = self.agent.checkpoint_for(rules)
+            if not checkpoint.weights.history:  # the deals that a network weighs have none
+                self._network = checkpoint.weights
+                # In a game for points, a network's value is no chance.
+                self.has_values = checkpoint.values_are_returns and rules.largest_return == 1
         positions = int(max(self.budget, _LEAST_SOLVING_SECONDS) * _POSITIONS_A_SECOND)
         self._solver = Solver.for_rules(rules, positions) if solver else None
         self._has_run_out = False

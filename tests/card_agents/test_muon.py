@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from card_experiments.training.muon import Muon
+from card_agents.networks.muon import Muon
 
 
 def stepped(weight_decay, steps=20):
@@ -11,11 +11,15 @@ def stepped(weight_decay, steps=20):
     generator, layer = torch.Generator().manual_seed(0), torch.nn.Linear(12, 8)
     inputs = 1 + torch.rand(64, 12, generator=generator)
     before = layer.weight.detach().clone(), layer.bias.detach().clone()
-    muon = Muon({"only": layer}, weight_decay)
-    muon.mean_inputs, muon.param_groups[0]["lr"] = {"only": inputs.mean(0)}, 0.05
+    muon = Muon(layer, 0.025, 2, weight_decay)
     for _ in range(steps):
         layer.zero_grad()
-        (layer(inputs) * torch.randn(64, 8, generator=generator)).sum().backward()
+        with muon.centring():
+            outputs = layer(inputs)
+        noise = torch.randn(64, 8, generator=generator)
+        # The bias then gets no gradient, so Adam leaves it where Muon puts it.
+        (outputs * (noise - noise.mean(0))).sum().backward()
+        layer.bias.grad.zero_()
         muon.step()
     return before, (layer.weight.detach(), layer.bias.detach()), inputs.mean(0)
 

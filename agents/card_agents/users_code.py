@@ -1,0 +1,62 @@
+"""Finding, naming and calling what a user wrote: a player, a network or a reward."""
+
+import functools
+import importlib
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from card_envs import CardEnvsError
+from card_envs.errors import quoted
+
+_LIBRARIES = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+
+
+@contextmanager
+def blamed_on(culprit: str) -> Iterator[None]:
+    """Any failure in the block becomes one line, since the command line shows no traceback."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        cause = str(error).strip().partition("\n")[0]
+        problem = f"{type(error).__name__}: {cause}{_users_line(error)}"
+        raise CardEnvsError(f"{culprit} failed with {problem}") from error
+
+
+def _users_line(error: BaseException) -> str:
+    """The last line that ran outside this package and any library."""
+    own = (*_LIBRARIES, str(Path(__file__).parent), "<")
+    frames = traceback.extract_tb(error.__traceback__)[2:]
+    users = [frame for frame in frames if not frame.filename.startswith(own)]
+    return f" ({users[-1].filename}, line {users[-1].lineno})" if users else ""
+
+
+def import_object(kind: str, text: str) -> Any:
+    """What "module:attribute" names."""
+    module, _, attribute = (part.strip() for part in text.partition(":"))
+    if not (module and attribute) or module.endswith(".py"):
+        raise CardEnvsError(
+            f"name the {kind} as module:attribute, such as mine:Mine for Mine in mine.py, "
+            f"not as {quoted(text)}"
+        )
+    try:
+        return functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+    except (Exception, SystemExit) as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise CardEnvsError(f"cannot import {kind} {text!r}: {problem}") from error
+
+
+def import_path(thing: object) -> str | None:
+    """The "module:attribute" by which another program finds a class or function, if it can."""
+    module, name = getattr(thing, "__module__", None), getattr(thing, "__name__", "")
+    is_found = module != "__main__" and getattr(sys.modules.get(module or ""), name, None) is thing
+    return f"{module}:{name}" if is_found else None
+
+
+def name_of(thing: object) -> str:
+    inner = thing.func if isinstance(thing, functools.partial) else thing
+    return import_path(thing) or getattr(inner, "__name__", type(inner).__name__)

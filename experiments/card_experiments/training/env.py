@@ -1,0 +1,168 @@
+"""The games that a run learns from, as the environment that its callbacks see."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from card_agents import Agent
+from card_agents.loading import load_for
+from card_agents.networks.exploring import Decisions
+from card_agents.networks.torch_networks import Explorer
+from card_agents.sb3_env import CardVecEnv
+from card_agents.users_code import blamed_on, name_of
+from card_envs import CardEnvsError
+from card_envs.adapters.arguments import read_opponents
+from card_envs.adapters.forfeits import Referee
+from card_envs.adapters.gymnasium.learner_games import LearnerGames
+from card_envs.adapters.render_modes import Renderer
+from card_envs.engine.state import Array
+from card_envs.engine.streams import MAX_SEED, derived_seed
+from card_envs.engine.threads import split_rows, threads_worth_using
+from card_envs.errors import quoted
+from card_experiments.arena.outcomes import WIN, half_points
+from card_experiments.training.recipes import SELF, Recipe, check_opponent
+
+MAX_IDLE_DEALS = 1000  # in a row, in every one of which the learner has no choice to make
+
+
+class Field(NamedTuple):
+    """Whom the next games are against."""
+
+    opponents: Sequence[Agent] = ()
+    weights: Any = None
+    self_play: float = 0.0  # the share of games in which the learner holds every seat
+
+
+class Endings(NamedTuple):
+    """The games that a step finished. In self-play, one seat stands for the learner."""
+
+    rows: Array
+    opponents: Array  # each one's index in the field, or NOBODY
+    seats: Array
+    rewards: Array  # the whole game's
+    scores: Array
+    lengths: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Endings"]) -> "Endings":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def where(self, chosen: Array) -> "Endings":
+        return Endings(*(column[chosen] for column in self))
+
+
+class Step(NamedTuple):
+    """One decision in every game, and what came of it up to the learner's next."""
+
+    decisions: Decisions
+    movers: Array
+    rewards: Array  # (games, seats)
+    endings: Endings
+
+
+class TrainingEnv(CardVecEnv):
+    """Every game waits for the learner, which holds one seat against an opponent, or all seats."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        settings, is_custom = recipe.settings, recipe.opponent and recipe.opponent.is_custom
+        games = LearnerGames(
+            recipe.rules,
+            settings.games,
+            [],
+            Referee("raise", ""),
+            encoding=recipe.encoding,
+            dense_reward=settings.dense_reward,
+            skip_forced=True,
+            threads=1 if is_custom else settings.threads,  # a user's agent may not be thread-safe
+            starts=recipe.starts,
+            rule_sets=recipe.rule_sets() if recipe.drawn else (),
+        )
+        self._recipe, self.field, self.is_set_by_user = recipe, Field(), False
+        self._wrap(games, True, Renderer(recipe.rules, "rgb_array", None), None)
+
+    def set_opponent(self, opponent: Any, weights: Any = None) -> None:
+        """Whom the next games are against, for the rest of the run. It also takes "self"."""
+        if isinstance(opponent, str) and opponent.strip().lower() == SELF:
+            self.meet(Field(self_play=1.0))
+        else:
+            rules, encoding = self._recipe.rules, self._recipe.encoding
+            agents = [load_for(one, rules, encoding=encoding) for one in read_opponents(opponent)]
+            for agent in agents:
+                check_opponent(agent, self._recipe.drawn)
+            self.meet(Field(agents, weights))
+        self.is_set_by_user = True
+
+    def meet(self, field: Field) -> None:
+        self._games.set_opponents(*field)
+        self.field = field
+
+    def begin(self, seed: int) -> None:
+        self._generator = np.random.default_rng(derived_seed(seed, "moves"))
+        self.seed(seed)
+        self._restart(self._games.rows)
+
+    def decide(self, explorer: Explorer, threads: int = 1) -> tuple[Decisions, Array]:
+        """The learner's next decision in every game, and the seats that make them."""
+        games, rows = self._games.array, self._games.rows
+        seeds = self._generator.integers(MAX_SEED, size=len(rows))
+        parts = split_rows(
+            lambda start, stop: explorer(games, rows[start:stop], seeds[start:stop]),
+            len(rows),
+            threads_worth_using(len(rows), threads),
+        )
+        return Decisions.joined(parts), games.to_move(rows)
+
+    def play(self, decisions: Decisions, movers: Array) -> Step:
+        """Make those moves and the replies. Finished games begin again."""
+        games = self._games
+        games.play(games.rows, decisions.actions)
+        self._lengths += 1
+        is_over, is_learners = games.is_over(games.rows), games.is_learners(games.rows)
+        rewards, (rows, seats) = np.zeros(is_learners.shape), is_learners.nonzero()
+        rewards[rows, seats] = games.collect_rewards(rows, is_over[rows], seats)
+
+        ended = np.flatnonzero(is_over)
+        returns, own = games.returns_by_seat(ended), (np.arange(len(ended)), games.seats[ended])
+        scores = half_points(np.where(games.is_seated(ended), returns, -np.inf))[own] / WIN
+        if self._recipe.reward is not None:
+            paid = self._users_rewards(ended, is_learners[ended])
+            rewards[ended] += paid - returns * is_learners[ended]
+            returns = paid
+        columns = games.opponent_of[ended], own[1], returns[own], scores, self._lengths[ended]
+        self._restart(ended)
+        return Step(decisions, movers, rewards, Endings(ended, *columns))
+
+    def _users_rewards(self, rows: Array, is_learners: Array) -> Array:
+        paid, reward = np.zeros(is_learners.shape), self._recipe.reward
+        culprit = f"the reward {name_of(reward)!r}"
+        for index, seat in np.argwhere(is_learners).tolist():
+            table, number = self._games.table(int(rows[index])), np.nan
+            with blamed_on(culprit):
+                given = reward(table, seat)
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                number = np.nan if isinstance(given, str) else float(given)
+            if not abs(number) < 1e30:
+                raise CardEnvsError(f"{culprit} must return a finite number, not {quoted(given)}")
+            paid[index, seat] = number
+        return paid
+
+    def _restart(self, rows: Array) -> None:
+        for _ in range(MAX_IDLE_DEALS):
+            if not len(rows):
+                return
+            self._games.restart(rows)
+            self._lengths[rows] = 0
+            rows = rows[self._games.is_over(rows)]
+        raise CardEnvsError(
+            "there is nothing to learn: these games end before the learner has a choice"
+        )
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise CardEnvsError(
+            "a run steps its own games, and makes no padded observations or masks of them. For "
+            "games of your own, as in an evaluation callback, make another CardVecEnv"
+        )
+
+    reset = step_async = action_masks = set_options = _refuse

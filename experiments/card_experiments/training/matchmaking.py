@@ -1,0 +1,108 @@
+"""Whom the learner meets: one opponent, sparring partners, a league, or itself."""
+
+from collections import deque
+
+import numpy as np
+
+from card_agents import Agent
+from card_agents.games import knowledge_of
+from card_agents.loading import load_for
+from card_agents.networks.agent import NetworkAgent
+from card_agents.networks.checkpoint import Checkpoint
+from card_agents.networks.network import Network
+from card_envs.engine.state import Array
+from card_envs.engine.turn_order import NOBODY
+from card_envs.ruleset import Ruleset
+from card_experiments.training.env import Endings, Field
+from card_experiments.training.recipes import Recipe
+
+MEMORY = 500  # games, after which a result has lost most of its weight
+LEAST_WEIGHT = 0.002  # beaten opponents are still met, so that the learner does not forget them
+# The learner spars in a seat where fewer than this share of its games beat its worst result.
+ENOUGH_SUCCESSES, LEAST_GAMES = 0.1, 50
+
+
+class OneOpponent:
+    """An opponent that always wins teaches nothing. Until that changes, the learner also spars.
+
+    It spars with itself, and with `random`.
+    """
+
+    def __init__(self, rules: Ruleset, opponent: Agent, most_sparring: float) -> None:
+        self._agents, self._most_sparring = [opponent, load_for("random", rules)], most_sparring
+        self._rewards = [deque[float](maxlen=MEMORY) for _ in range(rules.game.most_players)]
+        self._worst, self._has_failed = np.inf, False
+
+    @property
+    def sparring(self) -> float:
+        """The share of games that are not against the opponent."""
+        known = [np.array(rewards) for rewards in self._rewards if len(rewards) >= LEAST_GAMES]
+        if not (known and self._has_failed):
+            return 0.0
+        successes = np.array([(rewards > self._worst).mean() for rewards in known])
+        return float(self._most_sparring * (1 - successes / ENOUGH_SUCCESSES).clip(0).mean())
+
+    def field(self) -> Field:
+        sparring = self.sparring
+        return Field(self._agents, [1 - sparring, sparring / 2], sparring / 2)
+
+    def report(self, endings: Endings) -> None:
+        endings = endings.where(endings.opponents == 0)
+        for seat, rewards in enumerate(self._rewards):
+            rewards.extend(endings.rewards[endings.seats == seat].tolist())
+        self._worst = endings.rewards.min(initial=self._worst)
+        self._has_failed |= bool((endings.scores < 1).any())
+
+
+class SelfPlay:
+    def field(self) -> Field:
+        return Field(self_play=1.0)
+
+    def report(self, endings: Endings) -> None:
+        pass
+
+
+class League:
+    """Scripted bots, and frozen snapshots of the learner. Harder members are met more often."""
+
+    def __init__(self, rules: Ruleset, most_snapshots: int, self_play: float = 0.0) -> None:
+        self._rules, self._most_snapshots, self._self_play = rules, most_snapshots, self_play
+        knowledge = knowledge_of(rules.game.name)
+        names = [*knowledge.styles, "expert"] if knowledge.experts else ["random"]
+        self._bots = [load_for(name, rules) for name in names]
+        self.snapshots: list[NetworkAgent] = []
+        self.scores: Array = np.full(len(self._bots), 1 / rules.players)
+
+    def field(self) -> Field:
+        weights = np.maximum((1 - self.scores) ** 2, LEAST_WEIGHT)
+        return Field([*self._bots, *self.snapshots], weights, self._self_play)
+
+    def report(self, endings: Endings) -> None:
+        endings = endings.where(endings.opponents != NOBODY)
+        games = np.bincount(endings.opponents, minlength=len(self.scores))
+        totals = np.bincount(endings.opponents, endings.scores, len(self.scores))
+        self.scores += (1 - np.exp(-games / MEMORY)) * (totals / np.maximum(games, 1) - self.scores)
+
+    def admit(self, network: Network) -> None:
+        """Add a snapshot. In a full pool it replaces the one that has become easiest."""
+        par, agent = 1 / self._rules.players, snapshot(self._rules, network)
+        if len(self.snapshots) < self._most_snapshots:
+            self.snapshots.append(agent)
+            self.scores = np.append(self.scores, par)
+        elif self.snapshots:
+            easiest = int(self.scores[len(self._bots) :].argmax())
+            self.snapshots[easiest], self.scores[len(self._bots) + easiest] = agent, par
+
+
+def snapshot(rules: Ruleset, network: Network) -> NetworkAgent:
+    """It draws its moves as the learner does, so that the learner cannot learn a line by heart."""
+    return NetworkAgent("snapshot", rules.game.name, (Checkpoint(rules, network, {}),), 1.0)
+
+
+def matchmaker_for(recipe: Recipe) -> OneOpponent | SelfPlay | League:
+    rules, settings = recipe.rules, recipe.settings
+    if recipe.opponent:
+        return OneOpponent(rules, recipe.opponent, settings.sparring)
+    if not recipe.is_self_play:
+        return League(rules, settings.snapshots)
+    return League(rules, settings.snapshots, 1 - settings.league) if settings.league else SelfPlay()

@@ -1,0 +1,168 @@
+"""A run's MaskablePPO: making it, and keeping what it shows true while callbacks change it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+from stable_baselines3.common.utils import ConstantSchedule, FloatSchedule, LinearSchedule
+
+from card_agents.networks.inputs import sizes_of
+from card_agents.networks.policy import MoveScoringPolicy, UnpaddedBuffer
+from card_agents.networks.torch_networks import own_generator
+from card_envs.engine.reading import require
+from card_envs.engine.streams import derived_seed
+from card_envs.errors import number, whole_number
+from card_experiments.training.env import Step, TrainingEnv
+from card_experiments.training.recipes import Recipe
+from card_experiments.training.rollouts import Minibatch
+from card_experiments.training.settings import Settings
+
+# What a callback cannot change, and the setting that decides it.
+FIXED = {"n_steps": "rollout", "batch_size": "games", "env": "opponent", "policy": "network"}
+RANGES = {
+    "gamma": 1, "gae_lambda": 1, "ent_coef": 1e6, "vf_coef": 1e6, "max_grad_norm": np.inf,
+}  # fmt: skip
+
+
+def new_model(recipe: Recipe, env: TrainingEnv, device: str) -> MaskablePPO:
+    settings, rules = recipe.settings, recipe.rules
+    architecture = {
+        "game": rules.game.name, "rules": dict(rules), "encoding": recipe.encoding,
+        "width": settings.width, "move_width": settings.move_width,
+        "value_unit": rules.largest_return, "network": recipe.network, "drawn": list(recipe.drawn),
+        "muon": settings.muon, "weight_decay": settings.weight_decay,
+    }  # fmt: skip
+    # SB3's own `seed` would reseed the caller's generators.
+    with own_generator(derived_seed(recipe.seed, "weights")):
+        model = MaskablePPO(
+            MoveScoringPolicy,
+            env,
+            learning_rate=settings.learning_rate,
+            n_steps=settings.rollout,
+            batch_size=settings.games,
+            n_epochs=settings.epochs,
+            gamma=settings.gamma,
+            gae_lambda=settings.gae_lambda,
+            clip_range=settings.clip_range,
+            ent_coef=settings.entropy,
+            vf_coef=settings.value_weight,
+            policy_kwargs=architecture,
+            rollout_buffer_class=UnpaddedBuffer,
+            rollout_buffer_kwargs={"summary_size": sizes_of(rules.encoding(recipe.encoding))[0]},
+            device=device,
+        )
+    model.policy.set_training_mode(False)
+    return model
+
+
+def start_learning(model: MaskablePPO, steps: int, total: int, given: Any) -> BaseCallback:
+    """What `learn` does first, but for resetting the games. It gives the callbacks as one."""
+    listed = given if isinstance(given, list) else [] if given is None else [given]
+    callbacks = [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
+    model.num_timesteps, model._last_obs = steps, np.empty(0)
+    _, callback = model._setup_learn(total - steps, callbacks, reset_num_timesteps=False)
+    model._last_obs, model._last_episode_starts = None, np.ones(model.n_envs, np.bool_)
+    callback.on_training_start({"self": model, "total_timesteps": total}, {})
+    return callback
+
+
+class Schedules:
+    """Moves the learning rate and the entropy bonus along, unless a callback takes one over."""
+
+    def __init__(self, model: MaskablePPO, settings: Settings, progress: float) -> None:
+        self._model: Any = model
+        self._entropy: Any = LinearSchedule(settings.entropy, settings.final_entropy, 1.0)
+        model.lr_schedule = LinearSchedule(settings.learning_rate, settings.final_learning_rate, 1)
+        self._fixed = {name: getattr(model, name) for name in FIXED}
+        self._last = self._shown()
+        self.follow(progress)
+
+    def _shown(self) -> dict[str, Any]:
+        model, buffer = self._model, self._model.rollout_buffer
+        return {
+            "learning_rate": model.learning_rate, "ent_coef": model.ent_coef,
+            "lr": model.policy.optimizer.param_groups[0]["lr"],
+            "gamma": buffer.gamma, "gae_lambda": buffer.gae_lambda,
+        }  # fmt: skip
+
+    def follow(self, progress: float) -> None:
+        """Put in force what callbacks have set since the last call, and what `progress` asks."""
+        model, left = self._model, 1 - progress
+        for name, setting in FIXED.items():
+            require(
+                getattr(model, name) == self._fixed[name],
+                f"a callback cannot change the model's {name}: give train another {setting}",
+            )
+        changed = {name: now for name, now in self._shown().items() if now != self._last[name]}
+        if "ent_coef" in changed:
+            self._entropy = None
+        elif self._entropy:
+            model.ent_coef = self._entropy(left)
+        for name in ("gamma", "gae_lambda"):  # the buffer has copies of them
+            setattr(model, name, changed.get(name, getattr(model, name)))
+            setattr(model.rollout_buffer, name, getattr(model, name))
+        for name, most in RANGES.items():
+            setattr(model, name, number(f"the model's {name}", getattr(model, name), 0, most))
+        whole_number("the model's n_epochs", model.n_epochs, 1, 10**6)
+
+        model.lr_schedule = changed.get("learning_rate", changed.get("lr", model.lr_schedule))
+        for name in ("lr_schedule", "clip_range", "clip_range_vf"):
+            if not (callable(given := getattr(model, name)) or given is None):
+                setattr(model, name, FloatSchedule(number(f"the model's {name}", given, 0, 1e6)))
+        # Loading a saved model rebuilds its schedule from `learning_rate`.
+        model.learning_rate = number("the learning rate", model.lr_schedule(left), 0, 1e6)
+        for group in model.policy.optimizer.param_groups:
+            group["lr"] = model.learning_rate
+        model._current_progress_remaining, self._last = left, self._shown()
+
+    def settle(self) -> None:
+        """Further learning goes on at the last rate, as it does after saving and loading."""
+        self._model.lr_schedule = FloatSchedule(ConstantSchedule(self._model.learning_rate))
+
+
+def show_step(model: MaskablePPO, callback: BaseCallback, index: int, step: Step) -> bool:
+    """Put a step in the buffer, and show it to the callbacks. They may change its rewards."""
+    decisions, endings, rows = step.decisions, step.endings, np.arange(model.n_envs)
+    dones = np.zeros(len(rows), np.bool_)
+    infos: list[dict[str, Any]] = [{} for _ in range(len(rows))]
+    dones[endings.rows] = True
+    assert model.ep_info_buffer is not None
+    ended = endings.rows.tolist(), endings.rewards.tolist(), endings.lengths.tolist()
+    for row, reward, length in zip(*ended, strict=True):
+        infos[row]["episode"] = episode = {"r": reward, "l": length}
+        model.ep_info_buffer.append(episode)
+    buffer, rewards = model.rollout_buffer, step.rewards[rows, step.movers].astype(np.float32)
+    shown: dict[str, Any] = {
+        "dones": dones,
+        "rewards": rewards.copy(),
+        "infos": infos,
+        "n_steps": index,
+    }
+    shown |= {
+        "values": decisions.values,
+        "log_probs": decisions.log_probs,
+        "rollout_buffer": buffer,
+    }
+    callback.update_locals(shown)
+    goes_on = callback.on_step()
+    step.rewards[rows, step.movers] += shown["rewards"] - rewards
+    buffer.rewards[index], buffer.episode_starts[index] = rewards, model._last_episode_starts
+    buffer.values[index], buffer.log_probs[index] = decisions.values, decisions.log_probs
+    model._last_episode_starts = dones
+    return goes_on
+
+
+def show_rollout(
+    model: MaskablePPO, callback: BaseCallback, minibatches: Sequence[Minibatch]
+) -> list[Minibatch]:
+    """The same for the advantages and returns, which the update then reads from the buffer."""
+    buffer, steps = model.rollout_buffer, minibatches[: model.n_steps]
+    buffer.advantages[:] = [batch.advantages for batch in steps]
+    buffer.returns[:] = [batch.returns for batch in steps]
+    buffer.pos, buffer.full = model.n_steps, True
+    callback.on_rollout_end()
+    columns = zip(steps, buffer.advantages, buffer.returns, strict=True)
+    shown = [batch._replace(advantages=a, returns=r) for batch, a, r in columns]
+    return [*shown, *minibatches[model.n_steps :]]

@@ -1,0 +1,177 @@
+"""Watching a run: its learning curve, its logs, and warnings that it is learning nothing."""
+
+import contextlib
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+
+from card_agents import Agent
+from card_envs.engine.streams import derived_seed
+from card_envs.storage.files import writing
+from card_experiments.arena.deals import Deals
+from card_experiments.training.env import Endings
+from card_experiments.training.recipes import Recipe
+from card_experiments.training.settings import Settings
+
+CURVE_POINTS = 50
+RECENT_GAMES = 4000  # the training games that the current score is taken over
+# Games against itself or a league say nothing of strength, so such a curve has games of its own.
+YARDSTICK_GAMES, STEPS_PER_YARDSTICK_GAME = (60, 1000), 2000
+# A run is told that it learns nothing after this many games, this share of it, or this many steps.
+TELLING_GAMES, TELLING_PROGRESS, TELLING_STEPS = 500, 0.25, 100_000
+GAMES_TO_SPAR = 6  # for each game under way: by then sparring has had its chance
+NEVER_WINS = 0.002  # a score
+
+
+@dataclass
+class Logbook:
+    """How far a run has come."""
+
+    steps: int = 0
+    seconds: float = 0.0
+    rollouts: int = 0
+    games: int = 0
+    largest_reward: float = 0.0  # either way
+    is_discounted: bool = False
+    curve: list[dict[str, float]] = field(default_factory=list)
+
+
+def progress_at(settings: Settings, steps: float, seconds: float) -> float:
+    """From 0 to 1, by steps or by time, whichever is further."""
+    by_time = seconds / (60 * settings.minutes) if settings.minutes else 0
+    return min(max(steps / settings.steps, by_time), 1.0)
+
+
+class Monitor:
+    def __init__(self, recipe: Recipe, logbook: Logbook) -> None:
+        self._recipe, self._logbook, self._yardstick = recipe, logbook, recipe.yardstick()
+        self._scores: deque[float] = deque(maxlen=RECENT_GAMES)  # against the yardstick
+        self._rewards: set[tuple[int, float]] | None = set()  # by seat, until any seat's differ
+        self._games, self._has_warned = 0, False
+
+    @property
+    def progress(self) -> float:
+        return progress_at(self._recipe.settings, self._logbook.steps, self._logbook.seconds)
+
+    def report(self, endings: Endings, meets_yardstick: bool) -> None:
+        """Take in a rollout's games. If `meets_yardstick`, that is the first opponent."""
+        if meets_yardstick:
+            self._scores.extend(endings.scores[endings.opponents == 0].tolist())
+        else:
+            self._scores.clear()
+        self._games += len(endings.rows)
+        if self._rewards is not None:
+            self._rewards |= {*zip(endings.seats.tolist(), endings.rewards.tolist(), strict=True)}
+            if len(self._rewards) > len({seat for seat, _ in self._rewards}):
+                self._rewards = None
+        if not self._has_warned and (problem := self._problem()):
+            self._has_warned = True
+            warnings.warn(problem, stacklevel=1)
+
+    def _problem(self) -> str | None:
+        settings, steps = self._recipe.settings, self._logbook.steps
+        is_late = self.progress >= TELLING_PROGRESS
+        shaping = "--set dense_reward=0.5 or a --reward of your own"
+        if not self._logbook.games and is_late and steps >= TELLING_STEPS:
+            return (
+                f"no learning signal: no game has ended in {steps:,} steps. Try shorter games, "
+                "fewer at once (--set games=64), more --steps, or --set dense_reward=0.5"
+            )
+        is_due = self._games >= TELLING_GAMES and (
+            is_late or self._games >= GAMES_TO_SPAR * settings.games
+        )
+        if is_due and self._rewards is not None and not settings.dense_reward:
+            paid = " or ".join(sorted({f"{reward:g}" for _, reward in self._rewards}))
+            return (
+                f"no learning signal: whatever the learner did, each of its {self._games:,} games "
+                f"paid {paid}. Try another --opponent, easier --positions, a recording to "
+                f"--imitate, or {shaping}"
+            )
+        if is_late and len(self._scores) >= TELLING_GAMES and np.mean(self._scores) < NEVER_WINS:
+            return (
+                f"little learning signal: the learner still loses nearly every game against "
+                f"{self._yardstick.name}. Try more --steps, a recording to --imitate, --init from "
+                f"a run against a weaker opponent, or {shaping}"
+            )
+        return None
+
+    def extend_curve(self, learner: Callable[[], Agent]) -> float | None:
+        """Add a point if one is due, and give its score."""
+        recipe, logbook = self._recipe, self._logbook
+        last = logbook.curve[-1] if logbook.curve else {"steps": 0, "seconds": 0}
+        then = progress_at(recipe.settings, last["steps"], last["seconds"])
+        if int(self.progress * CURVE_POINTS) <= int(then * CURVE_POINTS) and self.progress < 1:
+            return None
+        if self._scores:
+            score, games = float(np.mean(self._scores)), len(self._scores)
+        elif recipe.opponent and not self._games and self.progress < 1:
+            return None
+        else:
+            wanted = (logbook.steps - last["steps"]) // STEPS_PER_YARDSTICK_GAME
+            numbers = range(max(int(np.clip(wanted, *YARDSTICK_GAMES)) // recipe.rules.players, 1))
+            seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
+            deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
+            played = deals.from_every_seat(learner(), self._yardstick)
+            score, games = played.score, played.truncated.size
+        point = {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
+        logbook.curve.append({**point, "score": score, "games": games})
+        return score
+
+    def status(self) -> str:
+        logbook = self._logbook
+        speed = logbook.steps / logbook.seconds
+        status = f"{self.progress:.0%}, {logbook.steps:,} steps, {speed:,.0f}/s"
+        if logbook.curve:
+            status += f", {logbook.curve[-1]['score']:.3f} against {self._yardstick.name}"
+        return status
+
+
+class _TensorBoard(TensorBoardOutputFormat):
+    """A log that cannot be written is given up, since the run is worth more."""
+
+    is_broken = False
+
+    def write(self, *arguments: Any, **named: Any) -> None:
+        try:
+            if not self.is_broken:
+                super().write(*arguments, **named)
+        except OSError as error:
+            self.is_broken, cause = True, error.strerror or error
+            folder = self.writer.log_dir
+            warnings.warn(f"cannot write {folder}: {cause}. The run goes on", stacklevel=1)
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            super().close()
+
+
+@contextlib.contextmanager
+def logging_to(folder: Path | None, model: MaskablePPO) -> Iterator[None]:
+    """Within this block, the model's logger writes TensorBoard's files in the folder."""
+    users_hook, logger = threading.excepthook, Logger(None, [])
+
+    def hook(failure: Any) -> None:
+        """TensorBoard's thread would print an error that it also hands to the writer."""
+        if not type(failure.thread).__module__.startswith("tensorboard."):
+            users_hook(failure)
+
+    threading.excepthook = hook
+    try:
+        if folder:
+            with writing(folder):
+                logger = Logger(str(folder), [_TensorBoard(str(folder))])
+        model.set_logger(logger)
+        yield
+    finally:
+        logger.close()
+        threading.excepthook = users_hook
+        if model.logger is logger:
+            model.set_logger(Logger(None, []))
