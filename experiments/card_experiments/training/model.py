@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.utils import ConstantSchedule, FloatSchedule, LinearSchedule
 
 from card_agents.networks.inputs import sizes_of
@@ -57,12 +57,14 @@ def new_model(recipe: Recipe, env: TrainingEnv, device: str) -> MaskablePPO:
     return model
 
 
-def start_learning(model: MaskablePPO, steps: int, total: int, given: Any) -> BaseCallback:
+def start_learning(model: MaskablePPO, steps: int, total: int, given: Any) -> CallbackList:
     """What `learn` does first, but for resetting the games. It gives the callbacks as one."""
     listed = given if isinstance(given, list) else [] if given is None else [given]
-    callbacks = [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
+    callback = CallbackList(
+        [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in listed]
+    )
     model.num_timesteps, model._last_obs = steps, np.empty(0)
-    _, callback = model._setup_learn(total - steps, callbacks, reset_num_timesteps=False)
+    model._setup_learn(total - steps, callback, reset_num_timesteps=False)
     model._last_obs, model._last_episode_starts = None, np.ones(model.n_envs, np.bool_)
     callback.on_training_start({"self": model, "total_timesteps": total}, {})
     return callback
@@ -122,35 +124,36 @@ class Schedules:
         self._model.lr_schedule = FloatSchedule(ConstantSchedule(self._model.learning_rate))
 
 
-def show_step(model: MaskablePPO, callback: BaseCallback, index: int, step: Step) -> bool:
+def show_step(model: Any, callback: CallbackList, index: int, step: Step) -> bool:
     """Put a step in the buffer, and show it to the callbacks. They may change its rewards."""
-    decisions, endings, rows = step.decisions, step.endings, np.arange(model.n_envs)
-    dones = np.zeros(len(rows), np.bool_)
-    infos: list[dict[str, Any]] = [{} for _ in range(len(rows))]
+    decisions, endings, buffer = step.decisions, step.endings, model.rollout_buffer
+    movers, dones = (np.arange(model.n_envs), step.movers), np.zeros(model.n_envs, np.bool_)
     dones[endings.rows] = True
-    assert model.ep_info_buffer is not None
-    ended = endings.rows.tolist(), endings.rewards.tolist(), endings.lengths.tolist()
-    for row, reward, length in zip(*ended, strict=True):
-        infos[row]["episode"] = episode = {"r": reward, "l": length}
-        model.ep_info_buffer.append(episode)
-    buffer, rewards = model.rollout_buffer, step.rewards[rows, step.movers].astype(np.float32)
-    shown: dict[str, Any] = {
-        "dones": dones,
-        "rewards": rewards.copy(),
-        "infos": infos,
-        "n_steps": index,
-    }
-    shown |= {
-        "values": decisions.values,
-        "log_probs": decisions.log_probs,
-        "rollout_buffer": buffer,
-    }
-    callback.update_locals(shown)
-    goes_on = callback.on_step()
-    step.rewards[rows, step.movers] += shown["rewards"] - rewards
-    buffer.rewards[index], buffer.episode_starts[index] = rewards, model._last_episode_starts
+    buffer.rewards[index], buffer.episode_starts[index] = (
+        step.rewards[movers],
+        model._last_episode_starts,
+    )
     buffer.values[index], buffer.log_probs[index] = decisions.values, decisions.log_probs
     model._last_episode_starts = dones
+    # Without callbacks only the log reads episodes, and only the latest.
+    logged = slice(None if callback.callbacks else -model.ep_info_buffer.maxlen, None)
+    rewards, lengths = endings.rewards[logged].tolist(), endings.lengths[logged].tolist()
+    episodes = [{"r": reward, "l": length} for reward, length in zip(rewards, lengths, strict=True)]
+    model.ep_info_buffer.extend(episodes)
+    if not callback.callbacks:
+        return True
+
+    infos: list[dict[str, Any]] = [{} for _ in range(model.n_envs)]
+    for row, episode in zip(endings.rows.tolist(), episodes, strict=True):
+        infos[row]["episode"] = episode
+    shown = buffer.rewards[index].copy()
+    callback.update_locals({
+        "dones": dones, "rewards": shown, "infos": infos, "n_steps": index, "rollout_buffer": buffer,
+        "values": decisions.values, "log_probs": decisions.log_probs,
+    })  # fmt: skip
+    goes_on = callback.on_step()
+    step.rewards[movers] += shown - buffer.rewards[index]
+    buffer.rewards[index] = shown
     return goes_on
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import CallbackList
 
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
@@ -115,7 +115,7 @@ class Run:
         callback.on_training_end()
         schedules.settle()
 
-    def _play(self, explorer: Explorer, callback: BaseCallback) -> list[Step] | None:
+    def _play(self, explorer: Explorer, callback: CallbackList) -> list[Step] | None:
         """A rollout, or None if a callback or Ctrl-C stops the run."""
         model, env, steps = self.model, self.env, []
         model.rollout_buffer.reset()

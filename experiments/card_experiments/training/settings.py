@@ -19,7 +19,7 @@ def _setting(default: float, low: float, high: float, meaning: str) -> Any:
 @dataclass(frozen=True)
 class Settings:
     steps: int = _setting(
-        2_400_000, 1, MAX_STEPS, "The learner's unforced decisions, rounded up to whole rollouts."
+        2_000_000, 1, MAX_STEPS, "The learner's unforced decisions, rounded up to whole rollouts."
     )
     minutes: float = _setting(0.0, 0, 10**6, "If above 0, the run also ends after this long.")
     games: int = _setting(1024, 2, 65_536, "Games played at once. One step of all is a minibatch.")
