@@ -28,6 +28,7 @@ SETTINGS: dict[str, Readers] = {
     "ppo": {"temperature": functools.partial(number, low=0, high=100)},
     "champion": {"simulations": _simulations, "network": lambda what, text: text},
 }
+CHECKPOINT_SETTINGS: Readers = {**SETTINGS["ppo"], "network": SETTINGS["champion"]["network"]}
 
 
 @functools.cache
@@ -59,9 +60,12 @@ def _with_weights(maker: Maker, folder: Path, version: int) -> Maker:
 
 def read_settings(owner: str, text: str, readers: Readers) -> dict[str, Any]:
     """Settings written as in "version=1,simulations=2000". A path may hold a comma."""
-    values = {}
-    for assignment in filter(str.strip, re.split(r",(?=\s*(?:\w*\s*(?:=|,|$)))", text)):
+    values: dict[str, Any] = {}
+    for assignment in filter(str.strip, re.split(r",(?=\s*\w*\s*(?:=|,|$))", text)):
         key, _, value = assignment.partition("=")
+        if "=" in values.get("network", "") and key.strip().lower() in CHECKPOINT_SETTINGS:
+            values["network"] += f",{assignment}"  # it goes on with the settings of that checkpoint
+            continue
         key = one_of(f"{owner} setting", key, readers)
         values[key] = readers[key](f"{owner}'s {key}", value.strip())
     return values
@@ -79,6 +83,7 @@ def make(name: str, game: str, settings: str, load: Callable[[str], Agent]) -> A
         network = load(values.pop("network"))
         if not isinstance(network, NetworkAgent):
             raise CardEnvsError(f"champion's network must be a checkpoint, not {network.name!r}")
+        values["temperature"] = network.temperature
         agent: Agent = Champion(title, game, network.checkpoints, efforts[version - 1], **values)
     elif name in makers(game):
         agent = makers(game)[name][version - 1](title, game, **values)

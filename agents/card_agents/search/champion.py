@@ -98,9 +98,10 @@ class Champion(NetworkAgent):
         effort: Effort,
         simulations: int | None = None,
         rival: Agent | None = None,
+        temperature: float = 0.0,
     ) -> None:
         super().__init__(name, game, checkpoints)
-        self._network = NetworkAgent(name, game, checkpoints)  # without the search
+        self._network = NetworkAgent(name, game, checkpoints, temperature)  # plays the look-ahead
         self._effort = effort if simulations is None else effort._replace(simulations=simulations)
         self._rival, self.remembers = rival, self.remembers or effort.weighed > 0
         moves = self._effort.simulations * MOVES_A_SIMULATION

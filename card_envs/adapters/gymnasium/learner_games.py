@@ -289,7 +289,11 @@ class LearnerGames:
         self._is_ready = False
         opponents = self._choosers
         if self._threads > 1:
-            opponents = [_Threaded(opponent, self._threads) for opponent in opponents]
+            # The trainer's choosers say if they run a user's code, which may not be thread-safe.
+            opponents = [
+                one if getattr(one, "is_custom", False) else _Threaded(one, self._threads)
+                for one in opponents
+            ]
         seats = self._seating, self._streams
         play_on(self.array, rows, opponents, *seats, skip_forced=self._skip_forced)
         self._is_ready = True

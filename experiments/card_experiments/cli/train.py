@@ -148,10 +148,12 @@ def _train_here(recipe: Recipe, folder: RunFolder, device: str, *, resume: bool)
 
 def _advise(score: FinalScore) -> None:
     if gains := score.gains:
-        finding = "This game needs mixed play" if gains.needs_mixed_play else "Mixing did not help"
+        finding = "It cannot be told whether this agent should mix its moves"
+        if gains.low > 0 or gains.high < 0:
+            finding = f"This agent {'needs' if gains.low > 0 else 'does not need'} mixed play"
         say(
             common.out,
-            f"{finding}: a reply gains about {gains.against_likeliest:.2f} a game from the agent's "
-            f"likeliest moves, and {gains.against_mixed:.2f} from its mixed strategy.",
+            f"{finding}: a trained reply gains {gains.against_likeliest:z.2f} a game from its "
+            f"likeliest moves, and {gains.against_mixed:z.2f} from its mixed strategy.",
         )
     say(common.out, f"Use the agent as: {command_line(score.evaluation.agent['name'])}")

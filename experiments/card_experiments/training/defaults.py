@@ -107,7 +107,7 @@ def _check_all_take_effect(settings: Settings, situation: Situation) -> None:
     for names, needed, is_met in (
         (("width", "move_width"), "the built-in network", situation.asked is None),
         (("sparring",), "an agent as the opponent", kind is None),
-        (("imitation_steps",), "a recording to imitate", situation.is_imitated),
+        (("imitation_steps", "imitation_rate"), "a recording to imitate", situation.is_imitated),
     ):
         for name in changed(*names):
             require(is_met, f"the setting {name} needs {needed}")

@@ -22,7 +22,7 @@ from card_envs.engine.streams import MAX_SEED, derived_seed
 from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.errors import quoted
 from card_experiments.arena.outcomes import WIN, half_points
-from card_experiments.training.recipes import SELF, Recipe, check_opponent
+from card_experiments.training.recipes import SELF, Recipe
 
 MAX_IDLE_DEALS = 1000  # in a row, in every one of which the learner has no choice to make
 
@@ -33,6 +33,7 @@ class Field(NamedTuple):
     opponents: Sequence[Agent] = ()
     weights: Any = None
     self_play: float = 0.0  # the share of games in which the learner holds every seat
+    has_partners: bool = False  # whether all opponents but the first are sparring partners
 
 
 class Endings(NamedTuple):
@@ -44,6 +45,7 @@ class Endings(NamedTuple):
     rewards: Array  # the whole game's
     scores: Array
     lengths: Array
+    is_sparring: Array
 
     @classmethod
     def joined(cls, parts: Sequence["Endings"]) -> "Endings":
@@ -57,6 +59,7 @@ class Step(NamedTuple):
     """One decision in every game, and what came of it up to the learner's next."""
 
     decisions: Decisions
+    actions: Array  # in the run's encoding
     movers: Array
     rewards: Array  # (games, seats)
     endings: Endings
@@ -66,7 +69,7 @@ class TrainingEnv(CardVecEnv):
     """Every game waits for the learner, which holds one seat against an opponent, or all seats."""
 
     def __init__(self, recipe: Recipe) -> None:
-        settings, is_custom = recipe.settings, recipe.opponent and recipe.opponent.is_custom
+        settings = recipe.settings
         games = LearnerGames(
             recipe.rules,
             settings.games,
@@ -75,9 +78,9 @@ class TrainingEnv(CardVecEnv):
             encoding=recipe.encoding,
             dense_reward=settings.dense_reward,
             skip_forced=True,
-            threads=1 if is_custom else settings.threads,  # a user's agent may not be thread-safe
+            threads=settings.threads,
             starts=recipe.starts,
-            rule_sets=recipe.rule_sets() if recipe.drawn else (),
+            rule_sets=recipe.rule_sets,
         )
         self._recipe, self.field, self.is_set_by_user = recipe, Field(), False
         self._wrap(games, True, Renderer(recipe.rules, "rgb_array", None), None)
@@ -90,12 +93,12 @@ class TrainingEnv(CardVecEnv):
             rules, encoding = self._recipe.rules, self._recipe.encoding
             agents = [load_for(one, rules, encoding=encoding) for one in read_opponents(opponent)]
             for agent in agents:
-                check_opponent(agent, self._recipe.drawn)
+                self._recipe.check_opponent(agent)
             self.meet(Field(agents, weights))
         self.is_set_by_user = True
 
     def meet(self, field: Field) -> None:
-        self._games.set_opponents(*field)
+        self._games.set_opponents(field.opponents, field.weights, field.self_play)
         self.field = field
 
     def begin(self, seed: int) -> None:
@@ -117,6 +120,7 @@ class TrainingEnv(CardVecEnv):
     def play(self, decisions: Decisions, movers: Array) -> Step:
         """Make those moves and the replies. Finished games begin again."""
         games = self._games
+        actions = games.array.in_encoding(games.encoding, games.rows, decisions.actions)
         games.play(games.rows, decisions.actions)
         self._lengths += 1
         is_over, is_learners = games.is_over(games.rows), games.is_learners(games.rows)
@@ -130,9 +134,11 @@ class TrainingEnv(CardVecEnv):
             paid = self._users_rewards(ended, is_learners[ended])
             rewards[ended] += paid - returns * is_learners[ended]
             returns = paid
-        columns = games.opponent_of[ended], own[1], returns[own], scores, self._lengths[ended]
+        met, lengths = games.opponent_of[ended], self._lengths[ended]
+        is_sparring = self.field.has_partners & (met != 0)
+        endings = Endings(ended, met, own[1], returns[own], scores, lengths, is_sparring)
         self._restart(ended)
-        return Step(decisions, movers, rewards, Endings(ended, *columns))
+        return Step(decisions, actions, movers, rewards, endings)
 
     def _users_rewards(self, rows: Array, is_learners: Array) -> Array:
         paid, reward = np.zeros(is_learners.shape), self._recipe.reward

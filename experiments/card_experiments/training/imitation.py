@@ -51,7 +51,7 @@ def imitate(
             losses -= SMOOTHING * (log_probs * is_legal).sum(1) / is_legal.sum(1)
             if learns_values and start < MOST_PASSES_FOR_VALUES * len(games):
                 losses += model.vf_coef * ((values - earned) / network.value_unit).square()
-            rate = Settings().learning_rate * (1 - number / len(starts))
+            rate = settings.imitation_rate * (1 - number / len(starts))
             optimizer.param_groups[0]["lr"] = rate
             descend(model, losses.mean())
             agreed = (log_probs.argmax(1) == made).float().mean().item()

@@ -10,6 +10,7 @@ from card_agents.loading import load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.network import Network
+from card_agents.networks.torch_networks import TorchNetwork
 from card_envs.engine.state import Array
 from card_envs.engine.turn_order import NOBODY
 from card_envs.ruleset import Ruleset
@@ -25,10 +26,11 @@ ENOUGH_SUCCESSES, LEAST_GAMES = 0.1, 50
 class OneOpponent:
     """An opponent that always wins teaches nothing. Until that changes, the learner also spars.
 
-    It spars with itself, and with `random`.
+    It spars with `random`, and with a snapshot of itself.
     """
 
     def __init__(self, rules: Ruleset, opponent: Agent, most_sparring: float) -> None:
+        self._rules = rules
         self._agents, self._most_sparring = [opponent, load_for("random", rules)], most_sparring
         self._rewards = [deque[float](maxlen=MEMORY) for _ in range(rules.game.most_players)]
         self._worst, self._has_failed = np.inf, False
@@ -42,12 +44,14 @@ class OneOpponent:
         successes = np.array([(rewards > self._worst).mean() for rewards in known])
         return float(self._most_sparring * (1 - successes / ENOUGH_SUCCESSES).clip(0).mean())
 
-    def field(self) -> Field:
-        sparring = self.sparring
-        return Field(self._agents, [1 - sparring, sparring / 2], sparring / 2)
+    def field(self, learner: TorchNetwork) -> Field:
+        if not (sparring := self.sparring):
+            return Field(self._agents[:1], has_partners=True)
+        agents = [*self._agents, snapshot(self._rules, learner.frozen())]
+        return Field(agents, [1 - sparring, sparring / 2, sparring / 2], has_partners=True)
 
     def report(self, endings: Endings) -> None:
-        endings = endings.where(endings.opponents == 0)
+        endings = endings.where(~endings.is_sparring)
         for seat, rewards in enumerate(self._rewards):
             rewards.extend(endings.rewards[endings.seats == seat].tolist())
         self._worst = endings.rewards.min(initial=self._worst)
@@ -55,7 +59,7 @@ class OneOpponent:
 
 
 class SelfPlay:
-    def field(self) -> Field:
+    def field(self, learner: TorchNetwork) -> Field:
         return Field(self_play=1.0)
 
     def report(self, endings: Endings) -> None:
@@ -73,7 +77,7 @@ class League:
         self.snapshots: list[NetworkAgent] = []
         self.scores: Array = np.full(len(self._bots), 1 / rules.players)
 
-    def field(self) -> Field:
+    def field(self, learner: TorchNetwork) -> Field:
         weights = np.maximum((1 - self.scores) ** 2, LEAST_WEIGHT)
         return Field([*self._bots, *self.snapshots], weights, self._self_play)
 

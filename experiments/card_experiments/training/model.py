@@ -14,7 +14,7 @@ from card_agents.networks.torch_networks import own_generator
 from card_envs.engine.reading import require
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import number, whole_number
-from card_experiments.training.env import Step, TrainingEnv
+from card_experiments.training.env import Endings, Step, TrainingEnv
 from card_experiments.training.recipes import Recipe
 from card_experiments.training.rollouts import Minibatch
 from card_experiments.training.settings import Settings
@@ -78,14 +78,14 @@ class Schedules:
         self._entropy: Any = LinearSchedule(settings.entropy, settings.final_entropy, 1.0)
         model.lr_schedule = LinearSchedule(settings.learning_rate, settings.final_learning_rate, 1)
         self._fixed = {name: getattr(model, name) for name in FIXED}
-        self._last = self._shown()
+        self._last, self._shares = self._shown(), [1.0]
         self.follow(progress)
 
-    def _shown(self) -> dict[str, Any]:
+    def _shown(self) -> dict[Any, Any]:
         model, buffer = self._model, self._model.rollout_buffer
         return {
             "learning_rate": model.learning_rate, "ent_coef": model.ent_coef,
-            "lr": model.policy.optimizer.param_groups[0]["lr"],
+            **{n: group["lr"] for n, group in enumerate(model.policy.optimizer.param_groups)},
             "gamma": buffer.gamma, "gae_lambda": buffer.gae_lambda,
         }  # fmt: skip
 
@@ -97,7 +97,8 @@ class Schedules:
                 getattr(model, name) == self._fixed[name],
                 f"a callback cannot change the model's {name}: give train another {setting}",
             )
-        changed = {name: now for name, now in self._shown().items() if now != self._last[name]}
+        # By identity, since a callback may set the very value that is in force, to hold it there.
+        changed = {k: now for k, now in self._shown().items() if now is not self._last.get(k)}
         if "ent_coef" in changed:
             self._entropy = None
         elif self._entropy:
@@ -109,14 +110,18 @@ class Schedules:
             setattr(model, name, number(f"the model's {name}", getattr(model, name), 0, most))
         whole_number("the model's n_epochs", model.n_epochs, 1, 10**6)
 
-        model.lr_schedule = changed.get("learning_rate", changed.get("lr", model.lr_schedule))
+        groups = model.policy.optimizer.param_groups
+        if changed.keys() & range(len(groups)):  # the fastest group's rate is then the model's
+            model.lr_schedule = fastest = max(float(group["lr"]) for group in groups)
+            self._shares = [float(group["lr"]) / fastest if fastest else 1 for group in groups]
+        model.lr_schedule = changed.get("learning_rate", model.lr_schedule)
         for name in ("lr_schedule", "clip_range", "clip_range_vf"):
             if not (callable(given := getattr(model, name)) or given is None):
                 setattr(model, name, FloatSchedule(number(f"the model's {name}", given, 0, 1e6)))
         # Loading a saved model rebuilds its schedule from `learning_rate`.
         model.learning_rate = number("the learning rate", model.lr_schedule(left), 0, 1e6)
-        for group in model.policy.optimizer.param_groups:
-            group["lr"] = model.learning_rate
+        for group, share in zip(groups, self._shares, strict=True):
+            group["lr"] = share * model.learning_rate
         model._current_progress_remaining, self._last = left, self._shown()
 
     def settle(self) -> None:
@@ -135,26 +140,36 @@ def show_step(model: Any, callback: CallbackList, index: int, step: Step) -> boo
     )
     buffer.values[index], buffer.log_probs[index] = decisions.values, decisions.log_probs
     model._last_episode_starts = dones
-    # Without callbacks only the log reads episodes, and only the latest.
-    logged = slice(None if callback.callbacks else -model.ep_info_buffer.maxlen, None)
-    rewards, lengths = endings.rewards[logged].tolist(), endings.lengths[logged].tolist()
-    episodes = [{"r": reward, "l": length} for reward, length in zip(rewards, lengths, strict=True)]
-    model.ep_info_buffer.extend(episodes)
+    buffer.actions[index, :, 0] = step.actions
+    counted = endings.where(np.flatnonzero(~endings.is_sparring)[-model.ep_info_buffer.maxlen :])
+    model.ep_info_buffer.extend(_episodes(counted))
     if not callback.callbacks:
         return True
 
     infos: list[dict[str, Any]] = [{} for _ in range(model.n_envs)]
-    for row, episode in zip(endings.rows.tolist(), episodes, strict=True):
-        infos[row]["episode"] = episode
+    about = (column.tolist() for column in (endings.seats, endings.opponents, endings.is_sparring))
+    for row, *values in zip(endings.rows.tolist(), _episodes(endings), *about, strict=True):
+        infos[row] = dict(zip(("episode", "seat", "opponent", "sparring"), values, strict=True))
     shown = buffer.rewards[index].copy()
     callback.update_locals({
-        "dones": dones, "rewards": shown, "infos": infos, "n_steps": index, "rollout_buffer": buffer,
-        "values": decisions.values, "log_probs": decisions.log_probs,
+        "dones": dones, "infos": infos, "rewards": shown, "rewards_by_seat": step.rewards,
+        "actions": step.actions, "values": decisions.values, "log_probs": decisions.log_probs,
+        "n_steps": index, "rollout_buffer": buffer,
     })  # fmt: skip
-    goes_on = callback.on_step()
-    step.rewards[movers] += shown - buffer.rewards[index]
-    buffer.rewards[index] = shown
+    goes_on, changes = callback.on_step(), shown - buffer.rewards[index]
+    require(
+        not (changes.any() and model.env.field.self_play),
+        "in self-play a callback cannot change rewards, which are only the movers': change "
+        "rewards_by_seat",
+    )
+    step.rewards[movers] += changes
+    buffer.rewards[index] = step.rewards[movers]
     return goes_on
+
+
+def _episodes(endings: Endings) -> list[dict[str, float]]:
+    ended = zip(endings.rewards.tolist(), endings.lengths.tolist(), strict=True)
+    return [{"r": reward, "l": length} for reward, length in ended]
 
 
 def show_rollout(

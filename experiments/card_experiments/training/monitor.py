@@ -39,7 +39,7 @@ class Logbook:
     seconds: float = 0.0
     rollouts: int = 0
     games: int = 0
-    largest_reward: float = 0.0  # either way
+    reward_range: list[float] = field(default_factory=list)  # the lowest and highest so far
     is_discounted: bool = False
     curve: list[dict[str, float]] = field(default_factory=list)
 
@@ -62,9 +62,9 @@ class Monitor:
         return progress_at(self._recipe.settings, self._logbook.steps, self._logbook.seconds)
 
     def report(self, endings: Endings, meets_yardstick: bool) -> None:
-        """Take in a rollout's games. If `meets_yardstick`, that is the first opponent."""
+        """Take in a rollout's games. If `meets_yardstick`, all but sparring is against that."""
         if meets_yardstick:
-            self._scores.extend(endings.scores[endings.opponents == 0].tolist())
+            self._scores.extend(endings.scores[~endings.is_sparring].tolist())
         else:
             self._scores.clear()
         self._games += len(endings.rows)
@@ -79,11 +79,11 @@ class Monitor:
     def _problem(self) -> str | None:
         settings, steps = self._recipe.settings, self._logbook.steps
         is_late = self.progress >= TELLING_PROGRESS
-        shaping = "--set dense_reward=0.5 or a --reward of your own"
+        shaping = "a --reward of your own (or --set dense_reward=0.5, in a game with a lead)"
         if not self._logbook.games and is_late and steps >= TELLING_STEPS:
             return (
                 f"no learning signal: no game has ended in {steps:,} steps. Try shorter games, "
-                "fewer at once (--set games=64), more --steps, or --set dense_reward=0.5"
+                "fewer at once (--set games=64), or more --steps"
             )
         is_due = self._games >= TELLING_GAMES and (
             is_late or self._games >= GAMES_TO_SPAR * settings.games

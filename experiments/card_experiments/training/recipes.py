@@ -4,6 +4,7 @@ Both have the keys of a run's settings.json.
 """
 
 import dataclasses
+import functools
 import os
 import tomllib
 import warnings
@@ -90,12 +91,18 @@ class Recipe:
         games = GameArray(self.rules, self.starts)
         return [table_at(games, row).position() for row in range(len(games))]
 
-    def rule_sets(self, count: int = RULE_SETS) -> list[Ruleset]:
-        """Each redraws its own share of the options, so some are near the rules and some far."""
+    @functools.cached_property
+    def rule_sets(self) -> list[Ruleset]:
+        """Those that games draw from, or none if all games have the run's own rules.
+
+        Each redraws its own share of the options, so some are near the rules and some far.
+        """
+        if all(ends == (self.rules[name],) * 2 for name, ends in self.drawn.items()):
+            return []
         generator, found = np.random.default_rng(derived_seed(self.seed, "rules")), []
         lows, highs = np.array(list(self.drawn.values())).T
         outside = np.array([not a <= self.rules[name] <= b for name, (a, b) in self.drawn.items()])
-        for _ in range(count):
+        for _ in range(RULE_SETS):
             redrawn = outside | (generator.random(len(lows)) < generator.random() ** 0.5)
             values = zip(self.drawn, generator.integers(lows, highs + 1), redrawn, strict=True)
             changes = {name: int(value) for name, value, is_new in values if is_new}
@@ -106,6 +113,21 @@ class Recipe:
         if not found:
             raise CardEnvsError(f"no options in the ranges to draw go together: {refusal}")
         return found
+
+    def check_opponent(self, opponent: Agent) -> None:
+        """Only bots and networks read the rules from each game's own state."""
+        if not self.rule_sets:
+            return
+        is_network = type(opponent) is NetworkAgent
+        require(
+            is_network or not (opponent.is_custom or opponent.is_slow),
+            f"with drawn options the opponent must be a bot, a network, {LEAGUE} or {SELF}",
+        )
+        for checkpoint in getattr(opponent, "checkpoints", ()):
+            require(
+                all(map(checkpoint.weights.fits, set(self.rule_sets))),
+                f"these options change the size of what {opponent.name!r} observes: draw others",
+            )
 
     def to_json(self) -> dict[str, Any]:
         rarer = {
@@ -138,6 +160,10 @@ def check_request(request: Request, *, is_under_way: bool = False) -> Recipe:
     init_name, init = _read_init(request.get("init"), rules, network, is_under_way)
     if init and init.maker and not network:
         network_name, network = _read_code("network", init.maker)
+    if init and not init.weights.encoding.by_index:  # its observations end with those options
+        learned = ", ".join(init.drawn) or "none"
+        require(set(drawn) <= set(init.drawn), f"draw only options that the init drew: {learned}")
+        drawn = {name: (int(rules[name]),) * 2 for name in init.drawn} | drawn
     asked_encoding = None
     if network:
         require_extra("train", "Training")
@@ -156,26 +182,13 @@ def check_request(request: Request, *, is_under_way: bool = False) -> Recipe:
         drawn, starts, encoding.key, network_name, network, reward_name, reward, imitate_name,
         recorded,
     )  # fmt: skip
-    if drawn:
+    if recipe.rule_sets:
         require(starts is None, "positions bring their own rules, so no options can be drawn")
-        check_opponent(opponent, drawn)
-        others = [other.encoding(encoding.key) for other in recipe.rule_sets(256)]
-        sizes = set(map(sizes_of, (encoding, *others)))
+        sizes = {sizes_of(other.encoding(encoding.key)) for other in {rules, *recipe.rule_sets}}
         require(len(sizes) == 1, "these options change the observation's size: draw others")
-    if init and not encoding.by_index:
-        learned = ", ".join(init.drawn) or "none"
-        require(set(init.drawn) == set(drawn), f"draw the options that the init drew: {learned}")
+    if opponent:
+        recipe.check_opponent(opponent)
     return recipe
-
-
-def check_opponent(opponent: Agent | None, drawn: Ranges) -> None:
-    """Any other would take every game to have the same rules."""
-    if drawn and opponent:
-        is_blind = opponent.is_custom and not isinstance(opponent, NetworkAgent)
-        require(
-            not (is_blind or (opponent.is_slow and type(opponent) is not NetworkAgent)),
-            f"with drawn options the opponent must be a bot, a network, {LEAGUE} or {SELF}",
-        )
 
 
 def _refuse_object(what: str, given: object) -> None:
@@ -268,6 +281,8 @@ def resumed_request(saved: Request, asked: Request, source: Path) -> dict[str, A
     def is_renamed(key: str) -> bool:
         if not isinstance(asked.get(key), str | os.PathLike):
             return asked.get(key) is not None and saved.get(key) is None
+        if Path(asked[key]).name == Path(str(saved.get(key))).name == INIT_FILE:
+            return False  # a copy of a copy
         return str(asked[key]).strip().lower() != str(saved.get(key)).lower()
 
     def asked_starts() -> bytes | None:
@@ -316,6 +331,9 @@ def read_request(file: PathLike, game: str | None = None) -> dict[str, Any]:
         )
     # Under their own names, so that a flag replaces a value however that was spelt.
     request["settings"] = read_settings(request.get("settings", {}))
+    if path.suffix.lower() == ".json" and "value_weight" in request["settings"]:
+        # A run lists all its settings, so one that lacks these was made without them.
+        request["settings"] = {"magnet": 0.0, "exploration": 0.0} | request["settings"]
     Ruleset(meant.name).read_changes(request.get("rules", {}))
     rules = request.get("rules", {}).items()
     request["rules"] = {name.strip().lower().replace("-", "_"): value for name, value in rules}

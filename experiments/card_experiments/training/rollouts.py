@@ -1,5 +1,6 @@
 """From a rollout's steps to what each decision was worth."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,38 @@ import numpy as np
 from card_agents.networks.exploring import Decisions
 from card_envs.engine.state import Array
 from card_experiments.training.env import Step
+from card_experiments.training.recipes import Recipe
+
+RECENT_GAMES = 1000
+NOISE = 0.1  # of the final rewards' deviation: advantages that deviate less are not scaled up
+
+
+class RewardSizes:
+    """How large the games' final rewards are. `known_range` is kept up to date in place."""
+
+    def __init__(self, recipe: Recipe, known_range: list[float]) -> None:
+        self._is_users, self._largest = recipe.reward is not None, recipe.rules.largest_return
+        self._range, self._recent = known_range, deque[float](maxlen=RECENT_GAMES)
+
+    def report(self, rewards: Array) -> None:
+        if len(rewards):
+            self._recent.extend(rewards[-RECENT_GAMES:].tolist())
+            known = np.append(rewards, self._range)
+            self._range[:] = float(known.min()), float(known.max())
+
+    def shift_and_scale(self, gamma: float) -> tuple[float, float]:
+        """What brings a user's rewards, of whatever size, to the range of the game's returns."""
+        if not (self._is_users and self._range):
+            return 0.0, 1.0
+        low, high = self._range
+        shift = -(low + high) / 2 if gamma == 1 else 0.0  # with a discount it would alter the aim
+        reach = max(abs(low + shift), abs(high + shift))
+        return shift, self._largest / reach if reach else 1.0
+
+    def noise(self, scale: float) -> float:
+        """The deviation below which advantages are taken for noise."""
+        differ = len(set(self._recent)) > 1
+        return NOISE * (scale * float(np.std(self._recent)) if differ else self._largest)
 
 
 class Minibatch(NamedTuple):
@@ -51,11 +84,13 @@ def estimate_advantages(
     next_values: Array,
     gamma: float,
     gae_lambda: float,
+    reward_shift: float = 0.0,
     reward_scale: float = 1.0,
 ) -> tuple[list[Minibatch], Waiting | None]:
     """A minibatch for each step, then one of any decisions that waited; and those that wait now.
 
     This is GAE along each seat's own decisions, since another seat's value is blind to its cards.
+    Each final reward is shifted, and then all are scaled.
     """
     rows = np.arange(len(next_movers))
     # By game and seat: the lambda-return from the seat's next decision, and its rewards until then.
@@ -71,7 +106,7 @@ def estimate_advantages(
         return Minibatch.of(due.decisions, returns)
 
     for step in reversed(steps):
-        ahead[step.endings.rows] = earned[step.endings.rows] = 0
+        ahead[step.endings.rows], earned[step.endings.rows] = 0, reward_shift
         earned += step.rewards
         minibatches.append(batch := settle(Waiting(step.decisions, rows, step.movers, 0 * rows)))
         ahead[rows, step.movers] = step.decisions.values + gae_lambda * batch.advantages

@@ -34,7 +34,7 @@ from card_experiments.training.model import (
 )
 from card_experiments.training.monitor import Logbook, Monitor, logging_to, progress_at
 from card_experiments.training.recipes import Recipe
-from card_experiments.training.rollouts import estimate_advantages
+from card_experiments.training.rollouts import RewardSizes, estimate_advantages
 from card_experiments.training.update import update
 
 SAVE_EVERY_SECONDS = 10
@@ -43,7 +43,6 @@ SAVE_EVERY_SECONDS = 10
 LEAST_ODDS = 0.002
 
 MAGNET_PACE = 30  # the magnet trails the policy by about a run's length over this
-NOISE = 0.1  # of a usual reward: advantages that deviate less are not scaled up
 
 
 class Run:
@@ -69,9 +68,11 @@ class Run:
         model, env, settings, logbook = self.model, self.env, self.recipe.settings, self.logbook
         generator, monitor = np.random.default_rng(seed), Monitor(self.recipe, logbook)
         schedules, waiting = Schedules(model, settings, self.progress), None
-        usual_reward = self.recipe.rules.largest_return
+        sizes = RewardSizes(self.recipe, logbook.reward_range)
         magnet = self.network.copy() if settings.magnet else None
-        self._match()
+        if self.league and not logbook.rollouts:
+            self.league.admit(self.network.frozen())
+        env.meet(self.matchmaker.field(self.network))
         callback = start_learning(model, logbook.steps, settings.steps, given_callback)
         env.begin(seed)
         clock = last_save = time.perf_counter()
@@ -82,22 +83,21 @@ class Run:
             if (steps := self._play(explorer, callback)) is None:
                 break
             endings = Endings.joined([step.endings for step in steps])
-            scale = self._reward_scale(endings)
-            if endings.rewards.any():
-                usual_reward = scale * float(np.sqrt(np.square(endings.rewards).mean()))
+            sizes.report(endings.rewards)
 
             # Estimate advantages.
             schedules.follow(progress)
             ahead, movers = env.decide(explorer, self._threads)
+            shift, scale = sizes.shift_and_scale(model.gamma)
             minibatches, waiting = estimate_advantages(
-                steps, waiting, movers, ahead.values, model.gamma, model.gae_lambda, scale
+                steps, waiting, movers, ahead.values, model.gamma, model.gae_lambda, shift, scale
             )
             logbook.is_discounted |= model.gamma < 1
             minibatches = show_rollout(model, callback, minibatches)
 
             # Update.
             schedules.follow(progress)
-            update(model, minibatches, settings, NOISE * usual_reward, generator, magnet)
+            update(model, minibatches, settings, sizes.noise(scale), generator, magnet)
             del steps, minibatches  # or two rollouts would be in memory at once
 
             # Take stock.
@@ -131,14 +131,6 @@ class Run:
         """For drawing moves. A user's network has torch's own."""
         return 1 if self.recipe.network else self.recipe.settings.threads
 
-    def _reward_scale(self, endings: Endings) -> float:
-        """What brings a user's rewards, of whatever size, to that of the game's returns."""
-        logbook = self.logbook
-        logbook.largest_reward = float(np.abs(endings.rewards).max(initial=logbook.largest_reward))
-        if self.recipe.reward is None or not logbook.largest_reward:
-            return 1.0
-        return self.recipe.rules.largest_return / logbook.largest_reward
-
     def _take_stock(self, endings: Endings, monitor: Monitor) -> None:
         """Tell the matchmaker and the monitor of a rollout's games, and write the log."""
         is_as_planned, logger = not self.env.is_set_by_user, self.model.logger
@@ -149,13 +141,10 @@ class Run:
             self.matchmaker.report(endings)
             if isinstance(self.matchmaker, OneOpponent):
                 logger.record("rollout/sparring", self.matchmaker.sparring)
-            self._match()
+            if self.league and self.logbook.rollouts % self.recipe.settings.snapshot_every == 0:
+                self.league.admit(self.network.frozen())
+            self.env.meet(self.matchmaker.field(self.network))
         self.model.dump_logs(self.logbook.rollouts)
-
-    def _match(self) -> None:
-        if self.league and self.logbook.rollouts % self.recipe.settings.snapshot_every == 0:
-            self.league.admit(self.network.frozen())
-        self.env.meet(self.matchmaker.field())
 
     def carry_out(self, *, resume: bool, progress: bool, callback: Any = None) -> None:
         """Train, saving as it goes. After Ctrl-C all is saved, and KeyboardInterrupt is raised."""
@@ -181,8 +170,7 @@ class Run:
                 self._save()
             label, done = "Training" if progress else None, int(1000 * self.progress)
             with progress_bar(label, 1000, done) as advance, self._stopping_on_interrupt():
-                if self.progress < 1:
-                    self._learn(callback, seed, advance)
+                self._learn(callback, seed, advance)
                 self._save()
                 if folder:
                     folder.draw_curve(self.logbook.curve, recipe)
@@ -193,9 +181,9 @@ class Run:
     def _plain_env(self) -> CardVecEnv:
         """For Stable-Baselines3's own `learn`, which holds one seat. Snapshots take the others."""
         recipe, rules = self.recipe, self.recipe.rules
-        opponents, weights, self_play = self.env.field
-        if recipe.opponent and not self.env.is_set_by_user:
-            opponents, weights, self_play = [recipe.opponent], None, 0.0
+        opponents, weights, self_play, has_partners = self.env.field
+        if has_partners:
+            opponents, weights = opponents[:1], None
         env = CardVecEnv(
             rules.game.name, recipe.settings.games, opponent="first", encoding=recipe.encoding,
             seed=derived_seed(recipe.seed, "afterwards"), skip_forced=True, limit_is_ending=True,

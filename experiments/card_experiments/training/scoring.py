@@ -13,29 +13,29 @@ from card_agents import Agent
 from card_agents.games import knowledge_of
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import read_checkpoint
+from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
 from card_envs.storage.files import write_file
 from card_experiments.arena.deals import Deals
+from card_experiments.common.statistics import Moments, mean_interval
 from card_experiments.evaluation import Evaluation, evaluate
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recipes import AN_OBJECT, Recipe
 from card_experiments.training.settings import FOR_RESPONSE, Settings
 
 # A response trains for this share of the run's steps, within these bounds, but never for longer.
-RESPONSE_SHARE, RESPONSE_STEPS = 0.03, (300_000, 1_500_000)
+RESPONSE_SHARE, RESPONSE_STEPS = 0.02, (200_000, 1_000_000)
 TRIAL_DEALS = 200, 10_000
 
 
 @dataclass(frozen=True)
 class Gains:
-    """The mean return of the best reply that was found to each way of playing by a network."""
+    """What a reply gains from each way of playing by a network, over a copy of that player."""
 
     against_likeliest: float
     against_mixed: float
-
-    @property
-    def needs_mixed_play(self) -> bool:
-        return self.against_likeliest >= self.against_mixed
+    low: float  # the 95% interval of the first less the second, for these two replies
+    high: float
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class FinalScore:
 
     @property
     def needs_mixed_play(self) -> bool:
-        return self.gains is not None and self.gains.needs_mixed_play
+        return self.gains is not None and self.gains.low > 0
 
     def to_json(self) -> dict[str, Any]:
         own = {"checkpoint": self.checkpoint, "temperature": int(self.needs_mixed_play)}
@@ -63,7 +63,7 @@ def final_score(
     # Against a fixed opponent, and in the shipped games, the likeliest move is the strongest.
     may_mix = recipe.opponent is None and not knowledge_of(game).experts
     gains = _gains(recipe, likeliest, mixed, device) if may_mix else None
-    agent = mixed if gains and gains.needs_mixed_play else likeliest
+    agent = mixed if gains and gains.low > 0 else likeliest
     settings = ["temperature=1"] * (agent is mixed)
     if recipe.network_name and not recipe.network_name.endswith(AN_OBJECT):
         settings.append(f"network={recipe.network_name}")
@@ -78,33 +78,38 @@ def final_score(
 
 
 def _gains(recipe: Recipe, likeliest: NetworkAgent, mixed: NetworkAgent, device: str) -> Gains:
-    """A game needs mixed play if always making the likeliest move is the easier to exploit.
-
-    Self-play has already trained a reply to the mixed strategy: its own likeliest moves. A reply to
-    those is trained here.
-    """
-    from card_experiments.training.run import Run  # torch takes seconds to import
-
-    [checkpoint], seed = likeliest.checkpoints, derived_seed(recipe.seed, "mixing")
-    trained = checkpoint.training["steps"]
-    steps = int(np.clip(min(np.clip(RESPONSE_SHARE * trained, *RESPONSE_STEPS), trained), 1, None))
-    kept = ("width", "move_width", "encoding_version", "threads", "muon")
-    own = {name: getattr(recipe.settings, name) for name in kept}
-    settings = Settings(**own, **FOR_RESPONSE, steps=steps)
-    settings = settings.updated({"games": min(recipe.settings.games, settings.games)})
-    response = dataclasses.replace(
-        recipe, opponent_name=likeliest.name, opponent=likeliest, seed=seed, init=checkpoint,
-        settings=settings, reward=None, recorded=(),
-    )  # fmt: skip
-    run = Run(response, None, device)
-    with warnings.catch_warnings(action="ignore"):  # that a reply finds nothing is an answer
-        run.carry_out(resume=False, progress=False)
-    numbers = range(int(np.clip(steps // 50, *TRIAL_DEALS)))
+    """An agent needs mixed play if always making its likeliest move is the easier to exploit."""
+    trained, seed = likeliest.checkpoints[0].training["steps"], derived_seed(recipe.seed, "mixing")
+    steps = max(min(int(np.clip(RESPONSE_SHARE * trained, *RESPONSE_STEPS)), trained), 1)
+    numbers = range(int(np.clip(steps // 20, *TRIAL_DEALS)))
     deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
 
-    def gain(reply: Agent, target: Agent) -> float:
-        return float(deals.from_every_seat(reply, target).own().mean())
+    def gains_by_deal(target: NetworkAgent) -> Array:
+        reply = _trained_reply(recipe, target, steps, seed, device)
+        returns = [deals.from_every_seat(agent, target).own() for agent in (reply, target)]
+        return np.asarray((returns[0] - returns[1]).mean(axis=0))
 
-    # A copy of an agent gains nothing from it, so no best reply does worse.
-    replies = (run.agent("response"), likeliest), (likeliest, mixed)
-    return Gains(*(max(gain(*pair), 0.0) for pair in replies))
+    first, second = gains_by_deal(likeliest), gains_by_deal(mixed)
+    most = 4 * recipe.rules.largest_return
+    _, low, high = mean_interval(Moments.of(first - second), (-most, most))
+    return Gains(float(first.mean()), float(second.mean()), low, high)
+
+
+def _trained_reply(
+    recipe: Recipe, target: NetworkAgent, steps: int, seed: int, device: str
+) -> Agent:
+    """It starts from the target's own network."""
+    from card_experiments.training.run import Run  # torch takes seconds to import
+
+    kept = ("width", "move_width", "encoding_version", "threads", "muon")
+    own = {name: getattr(recipe.settings, name) for name in kept} | FOR_RESPONSE
+    settings = Settings(**own, steps=steps, games=min(recipe.settings.games, Settings.games))
+    changes: dict[str, Any] = {"opponent": target, "init": target.checkpoints[0], "reward": None}
+    run = Run(
+        dataclasses.replace(recipe, **changes, seed=seed, settings=settings, recorded=()),
+        None,
+        device,
+    )
+    with warnings.catch_warnings(action="ignore"):  # that a reply finds nothing is an answer
+        run.carry_out(resume=False, progress=False)
+    return run.agent("reply")

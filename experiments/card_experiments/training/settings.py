@@ -46,6 +46,7 @@ class Settings:
     league: float = _setting(0.0, 0, 1, "In self-play, the share of games against the league.")
     sparring: float = _setting(0.9, 0, 0.99, "The most games, as a share, that are spent sparring.")
     imitation_steps: int = _setting(500_000, 1, 10**8, "Recorded decisions that `imitate` learns.")
+    imitation_rate: float = _setting(3e-3, 0, 1, "Its first step size, which falls linearly to 0.")
     exploration: float = _setting(0.0, 0, 10, "The weight of KL(uniform, policy), in the loss.")
     magnet: float = _setting(0.0, 0, 10, "The weight of KL(policy, a slowly moving copy of it).")
 

@@ -137,7 +137,7 @@ def descend(model: Any, loss: Tensor) -> None:
         raise CardEnvsError(
             f"the network {network.name!r} has a {'gradient' if loss.isfinite() else 'loss'} that "
             "is NaN or infinite: look for a division, logarithm or square root of 0 in it, or "
-            "lower the learning_rate"
+            "lower the learning rate"
         )
     with network.blamed():
         model.policy.optimizer.step()

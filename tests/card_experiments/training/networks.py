@@ -46,4 +46,4 @@ class Listener(Mine):
 
 
 def for_losing(table, seat):
-    return -250 * table.returns()[seat]
+    return 9000 - 250 * table.returns()[seat]

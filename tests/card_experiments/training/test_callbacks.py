@@ -52,6 +52,7 @@ def setting(name, value):
         ("clip_range", 0.01, {"clip_range": 0.01}),
         ("clip_range", lambda _: 0.01, {"clip_range": 0.01}),
         ("ent_coef", 0.5, {"entropy": 0.5, "final_entropy": 0.5}),
+        ("ent_coef", 0.02, {"final_entropy": 0.02}),  # the value that is in force at the start
         ("vf_coef", 3.0, {"value_weight": 3.0}),
         ("gamma", 0.5, {"gamma": 0.5}),
         ("gae_lambda", 0.5, {"gae_lambda": 0.5}),
@@ -68,10 +69,6 @@ def test_an_attribute_that_a_callback_sets_acts_as_its_setting_does(name, value,
 
 def zero_rewards(callback):
     callback.locals["rewards"][:] = 0
-
-
-def freeze_value(callback):
-    callback.model.policy.layers["value"].requires_grad_(False)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +93,9 @@ def test_a_callback_may_bring_its_own_optimiser(tmp_path):
     def replace(callback):
         policy = callback.model.policy
         before.append(weights(callback.model))
-        policy.optimizer = torch.optim.SGD(policy.layers["value"].parameters(), 0.1, momentum=0.9)
+        rates = {"value": 0.1, "score": 0.0}
+        groups = [{"params": policy.layers[n].parameters(), "lr": lr} for n, lr in rates.items()]
+        policy.optimizer = torch.optim.SGD(groups, momentum=0.9)
 
     before = []
     moved = weights(trained(replace, "training_start", out=tmp_path)) != before[0]
@@ -121,6 +120,22 @@ def test_a_callback_may_bring_its_own_optimiser(tmp_path):
 def test_what_cannot_be_honoured_is_refused(deed, cause):
     with pytest.raises(CardEnvsError, match=cause):
         trained(deed)
+
+
+def test_in_self_play_a_callback_changes_the_rewards_of_every_seat_or_none():
+    with pytest.raises(CardEnvsError, match="change rewards_by_seat"):
+        trained(zero_rewards, "step", opponent="self")
+    model = trained(lambda c: c.locals["rewards_by_seat"].fill(0), "step", opponent="self")
+    assert np.abs(model.rollout_buffer.returns).max() < 0.5
+
+
+@pytest.mark.parametrize("opponent", ["random", "self", "league"])
+def test_a_finished_run_resumes_to_the_same_model(opponent, tmp_path):
+    first = trained(opponent=opponent, out=tmp_path)
+    again = train("survive", out=tmp_path, resume=True)
+    assert torch.equal(weights(again), weights(first)) and (tmp_path / "score.json").exists()
+    assert again.lr_schedule(1) == first.lr_schedule(1)
+    assert again.learn(128).num_timesteps == 128
 
 
 @pytest.mark.parametrize("opponent", ["random", "self", "league"])
@@ -151,6 +166,9 @@ def test_the_buffer_and_the_environment_are_those_of_the_run():
         is_whole = np.flip(np.flip(buffer.episode_starts[1:], 0).cumsum(0), 0) > 0
         assert np.allclose(theirs.returns[:-1][is_whole], buffer.returns[:-1][is_whole], atol=1e-5)
         checked.append(np.abs(buffer.rewards[:-1][is_whole]).sum())
+        assert (
+            buffer.actions.any() and (buffer.actions[-1, :, 0] == callback.locals["actions"]).all()
+        )
         assert len(callback.training_env.table(3).legal_moves()) > 1
 
     checked = []
@@ -219,6 +237,7 @@ def test_a_run_from_a_live_model_leaves_a_recipe_that_repeats_it(cli, tmp_path):
     assert cli("train", "survive", "--recipe", recipe, "--out", again, "--games", 2).code == 0
     agents = [(folder / "agent.safetensors").read_bytes() for folder in (recipe.parent, again)]
     assert agents[0] == agents[1]
+    train("survive", init=recipe.with_name("init.safetensors"), out=again, resume=True)
     assert (
         cli("train", "survive", "--resume", "--steps", 640, "--out", again, "--games", 2).code == 0
     )

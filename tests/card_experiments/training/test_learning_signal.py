@@ -10,7 +10,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 import card_agents
 from card_envs import Batch, Table
 from card_envs.registry import find_game
+from card_envs.ruleset import Ruleset
 from card_experiments import evaluate, train
+from card_experiments.training.env import Endings
+from card_experiments.training.matchmaking import OneOpponent
 from tests.card_experiments.training import nim
 
 SMALL = {"games": 128, "rollout": 8}
@@ -52,21 +55,27 @@ def test_sparring_starts_when_every_game_is_lost_and_ends_when_some_are_not():
 
 
 def test_a_learner_that_wins_every_game_does_not_spar():
-    shares, won = Logged("rollout/sparring"), Table(nim.register())
-    while won.position()["left"] > 2:
-        won.play("take two")
-    # With two counters left, only taking both wins, and a trained learner always does.
-    model = train("nim", opponent="first", positions=won, steps=8000, settings=SMALL)
-    train(
-        "nim",
-        opponent="first",
-        positions=won,
-        init=model,
-        steps=4000,
-        settings=SMALL,
-        callback=shares,
-    )
-    assert max(shares.values) <= 0.45  # the waiting seat's games may all be lost
+    winner = OneOpponent(Ruleset("survive"), card_agents.load("greedy", "survive"), 0.9)
+    ones = np.ones(200, int)
+    winner.report(Endings(ones, 0 * ones, np.arange(200) % 2, ones, ones, ones, ones < 0))
+    assert winner.sparring == 0
+
+
+def test_sparring_games_are_marked_and_kept_out_of_the_log():
+    class Noting(Logged):
+        def _on_step(self):
+            ended.extend(info for info in self.locals["infos"] if info)
+            return True
+
+    ended, means = [], Noting("rollout/ep_rew_mean")
+    still = {**SMALL, "learning_rate": 0, "final_learning_rate": 0}
+    with pytest.warns(UserWarning, match="still loses"):
+        train(nim.register(), opponent=perfect, steps=16_000, settings=still, callback=means)
+    rewards = {
+        kind: np.mean([info["episode"]["r"] for info in ended if info["sparring"] == kind])
+        for kind in (False, True)
+    }
+    assert max(means.values) < -0.9 and rewards[False] < -0.98 and abs(rewards[True]) < 0.2
 
 
 def test_results_that_never_differ_are_reported_early_and_leave_the_policy_undecided(tmp_path):

@@ -358,3 +358,30 @@ def test_a_users_network_sees_no_hidden_card_and_serves_the_other_commands(netwo
         "survive", bare, steps=64, games=2, settings={"games": 16, "rollout": 4}, **SHORT
     )
     assert "trained response" in [attack.name for attack in found.attackers]
+
+
+def test_drawn_options_may_not_outgrow_what_an_opponent_observes(tmp_path):
+    train("survive", network=Flat, draw="one_per_suit", steps=1, settings=SMALL, out=tmp_path)
+    flat = card_agents.load(tmp_path, "survive", network=Flat)
+    with pytest.raises(CardEnvsError, match=r"change the size of what .* observes"):
+        train("survive", opponent=flat, draw={"players": "2..6"})
+    with pytest.raises(CardEnvsError, match="change the observation's size"):
+        train("survive", network=Flat, draw={"players": "2..6"})
+    # Without drawing anything, a run from this network still shows it the option.
+    model = train("survive", init=flat, opponent=flat, steps=1, settings=SMALL)
+    assert model.policy.network.reader.drawn == ("one_per_suit",)
+
+
+def test_champion_takes_the_name_that_train_prints(tmp_path):
+    train(
+        game := nim.register(),
+        network=Mine,
+        opponent="first",
+        steps=1,
+        settings=SMALL,
+        out=tmp_path,
+    )
+    name = f"champion:network={tmp_path}:temperature=1,network={MODULE}:Mine,simulations=12"
+    mixed, plain = (card_agents.load(n, game) for n in (name, name.replace("=1,", "=0,")))
+    assert len({mixed.choose(Table(game)) for _ in range(12)}) > 1
+    assert len({plain.choose(Table(game)) for _ in range(12)}) == 1

@@ -143,15 +143,15 @@ def test_a_league_of_four_players_resumes_with_its_pool(tmp_path):
 
 def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
     league = League(Ruleset("supply"), most_snapshots=2)
-    bots = len(league.field().opponents)
+    bots = len(league.field(None).opponents)
     easy, hard, newest = (
         card_agents.load("ppo:version=1", "supply").checkpoints[n].weights for n in (0, 1, 0)
     )
     league.admit(hard)
     league.admit(easy)
     met, scores = np.repeat([bots, bots + 1], 900), np.repeat([0.0, 1.0], 900)
-    league.report(Endings(met, met, met, scores, scores, met))
-    weights = league.field().weights
+    league.report(Endings(met, met, met, scores, scores, met, met < 0))
+    weights = league.field(None).weights
     assert (weights.argmax(), weights.argmin()) == (bots, bots + 1)
     league.admit(newest)
     assert league.scores[bots] < league.scores[bots + 1] == 0.5
@@ -321,3 +321,11 @@ def test_bad_input_is_refused_before_anything_is_written(
     result = cli(*arguments)
     assert (result.code, list(tmp_path.iterdir())) == (2, [])
     assert cause in result.err
+
+
+def test_the_settings_of_an_earlier_release_gain_no_new_penalty(leduc, tmp_path):
+    recipe = check_request({"game": leduc}).to_json()
+    assert recipe["settings"].pop("magnet") and recipe["settings"].pop("exploration")
+    (tmp_path / "settings.json").write_text(json.dumps(recipe))
+    settings = check_request(read_request(tmp_path / "settings.json")).settings
+    assert settings.magnet == settings.exploration == 0
