@@ -12,15 +12,20 @@ import warnings
 from pathlib import Path
 
 import pytest
+from sb3_contrib import MaskablePPO
 
+import card_agents
 from card_envs import CardEnvsError, Table, load_game
-from card_experiments import tournament
+from card_experiments import tournament, train
 from card_experiments.analysis import Recording, record
 from card_experiments.replays import Replay
 from tests.release.pins import SAMPLES
+from tests.release.program_0_1 import TINY
+from tests.samples.checkpoint_v3_network import Listener
 from tests.small_games import run_python
 
 TRICKS = SAMPLES / "game-1ea7740-tricks.py"
+SMALL = {**TINY, "games": 2, "rollout": 2}
 # What is replaced, and by what. The constant changes no result here, and the helper flips them.
 EDITS = {
     "a move": ('["pass CARD", "play CARD"]', '["play CARD", "pass CARD"]'),
@@ -42,7 +47,10 @@ MEANING = (
     "refused: .*the card '5S' is new",
 )
 WARNS, REFUSED = f"warns: .*{CODE}", f"refused: .*{CODE}"
+PLAYS = (*MEANING, WARNS, WARNS, SAME, SAME)
 EXPECTED = {
+    **dict.fromkeys(["checkpoint", "init", "saved model", "loaded agent", "live model"], PLAYS),
+    "run": (*MEANING, REFUSED, REFUSED, SAME, SAME),
     "tournament": (*MEANING, REFUSED, REFUSED, SAME, SAME),
     "recording": (*MEANING, WARNS, f"{REFUSED}, and winner in game 0 is now", SAME, SAME),
     "replay": (*MEANING, WARNS, f"{REFUSED}, and the result is not the one", SAME, SAME),
@@ -60,7 +68,17 @@ def play_tournament(**more):
     tournament("tricks", ["first", "last"], games=4, out="tournament", workers=1, **more)
 
 
+def train_briefly(**more):
+    return train("tricks", opponent="first", steps=4, settings=SMALL, progress=False, **more)
+
+
+def play(agent):
+    card_agents.load(agent, "tricks").choose(Table("tricks", seed=0))
+
+
 def store():
+    (model := train_briefly(out="run")).save("model.zip")
+    LIVE.update(model=model, agent=card_agents.load("run", "tricks"))
     play_tournament()
     recording = record("tricks", "random", games=2, seed=1, out="recording")
     start = recording.table(0, 0)
@@ -68,7 +86,14 @@ def store():
     Path("position.json").write_text(json.dumps(start.position()))
 
 
+LIVE = {}  # what a notebook would still hold
 OPEN = {
+    "checkpoint": lambda: play("run"),
+    "init": lambda: train_briefly(init="run"),
+    "saved model": lambda: play(MaskablePPO.load("model.zip", device="cpu")),
+    "loaded agent": lambda: play(LIVE["agent"]),
+    "live model": lambda: play(LIVE["model"]),
+    "run": lambda: train_briefly(out="run", resume=True),
     "tournament": lambda: play_tournament(resume=True),
     "recording": lambda: Recording.load("recording").arrays(),
     "replay": lambda: Replay.load("replay.json"),
@@ -140,6 +165,16 @@ def test_a_recording_that_lacks_the_definition_is_still_not_misread(tmp_path):
     for play_again in (recording.arrays, lambda: recording.table(0)):
         with pytest.raises(CardEnvsError, match=r"must have changed .* winner in game 0 is now"):
             play_again()
+
+
+def test_the_options_ranges_matter_only_to_a_network_that_reads_them(tmp_path):
+    (tmp_path / "tricks.py").write_text(TRICKS.read_text().replace('each.", 1, 5', 'each.", 2, 5'))
+    load_game(tmp_path / "tricks.py")
+    card_agents.load(
+        SAMPLES / "checkpoint-v3-tricks-listener.safetensors", "tricks", network=Listener
+    )
+    with pytest.raises(CardEnvsError, match=r"'hand_size = 1\.\.5' is now 'hand_size = 2\.\.5'"):
+        card_agents.load(SAMPLES / "checkpoint-v3-tricks-built-in.safetensors", "tricks")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import copy
 import io
 import json
 import re
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,11 +14,12 @@ import pettingzoo
 import pytest
 
 import card_envs
+from card_agents.sb3_env import CardVecEnv
 from card_envs import Batch, CardEnvsError, Table, load_game, register_game
-from card_experiments import analysis, compare, evaluate, report_card, tournament
+from card_experiments import analysis, compare, evaluate, exploit, report_card, tournament, train
 from tests.conftest import LEDUC
 from tests.release.pins import read_sample
-from tests.small_games import write_game
+from tests.small_games import run_python, write_game
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202e]")
 TITLE = "Poker: $1 ante, $20 cap $#$ <b>[/red]\x1b]0;x\x07\u202e"
@@ -80,6 +82,45 @@ def test_a_users_own_error_is_one_harmless_line(cli, tmp_path, source, named):
     assert finished.code == 2 and re.fullmatch(f"Error: .*{named}.*\n", finished.err)
 
 
+LEAVES = {
+    "in __init__": "class Mine(Player):\n    choose = None\n    def __init__(self): sys.exit()",
+    "at import": "sys.exit()",
+}
+
+
+@pytest.mark.parametrize("where", LEAVES)
+def test_an_agent_that_exits_is_an_error(cli, tmp_path, monkeypatch, where):
+    source = f"import sys\nfrom card_agents import Player\n{LEAVES[where]}\n"
+    (tmp_path / "leaver.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    finished = cli("eval", "supply", "leaver:Mine", "random")
+    sys.modules.pop("leaver", None)
+    assert finished.code == 2 and re.fullmatch("Error: .*leaver:Mine.*SystemExit.*\n", finished.err)
+
+
+def test_a_huge_state_is_not_blamed_on_the_moves(tmp_path):
+    fields = "kind = choice(*map(str, range(4001)), size=1000)"
+    with pytest.raises(CardEnvsError, match=r"the state is too large: .* 4,001,005 entries"):
+        load_game(write_game(tmp_path, fields=fields))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+def test_a_game_of_5200_moves_trains_in_8_gb(tmp_path):
+    file = write_game(tmp_path, legal="FULL_DECK if move < 5 else (move == 5) * (2**40 - 1)")
+    source = file.read_text().replace("play(game, move)", "play(game, move, card)")
+    file.write_text(source.replace('["left", "right"]', "[f'bid {n} CARD' for n in range(100)]"))
+    script = """
+import contextlib, resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (8 * 10**9,) * 2)
+import card_envs, card_experiments
+game = card_envs.load_game(sys.argv[1])
+with contextlib.redirect_stdout(sys.stderr):
+    model = card_experiments.train(game, opponent="random", steps=1)
+print([len(card_envs.Table(game).legal_moves()), int(model.num_timesteps > 0)])
+"""
+    assert run_python(script, file) == [300, 1]
+
+
 def test_an_initial_state_of_unequal_arrays_is_refused():
     class Memory:
         initial_state = np.zeros(2), np.zeros(3)
@@ -134,6 +175,9 @@ def test_a_view_with_a_short_row_is_judged_with_a_warning(cli, tmp_path):
         (lambda **k: analysis.balance("supply", **k), "agent", "agents"),
         (lambda **k: analysis.card_values("supply", **k), "playout", "playouts"),
         (lambda **k: analysis.compare_moves("supply", "first", "last", **k), "game_s", "games"),
+        (lambda **k: train("supply", **k), "oponent", "opponent"),
+        (lambda **k: exploit("supply", "first", **k), "minute", "minutes"),
+        (lambda **k: CardVecEnv("supply", 1, **k), "skip_force", "skip_forced"),
         (lambda **k: Table("supply", **k), "sead", "seed"),
         (lambda **k: Batch("supply", 1, **k), "thread", "threads"),
         (lambda **k: gymnasium.make("card_envs/Supply-v0", **k), "oponent", "opponent"),

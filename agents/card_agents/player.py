@@ -1,13 +1,13 @@
 """A user's own agent: it reads a table, and names a move."""
 
 import copy
-import traceback
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
 from card_agents.agent import Agent
+from card_agents.users_code import failed_with
 from card_envs import CardEnvsError, IllegalMoveError, Table
 from card_envs.engine.notation import clean_move
 from card_envs.engine.state import Array
@@ -76,8 +76,7 @@ class PlayerAgent(Agent):
                     copies[seat] = _Seated(self._player, player)
                 move = copies[seat].player.choose(table)
             except (Exception, SystemExit) as error:
-                deed = f"failed with {type(error).__name__}: {error}{_line_of(error)}"
-                raise CardEnvsError(self._report(deed, games, row)) from error
+                raise CardEnvsError(self._report(failed_with(error), games, row)) from error
             actions.append(self._action(move, games, row))
         return np.array(actions, np.int64)
 
@@ -96,10 +95,3 @@ class PlayerAgent(Agent):
             f"agent {self.name!r} {deed}. It held seat {games.states['to_move'][row]} of "
             f"{games.whereabouts(row)}. Legal moves: {', '.join(games.legal_moves(row))}"
         )
-
-
-def _line_of(error: BaseException) -> str:
-    """The last line of the player's own file that ran. The command line shows no traceback."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    return f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""

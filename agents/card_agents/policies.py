@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from card_agents.agent import Agent
+from card_agents.users_code import failed_with
 from card_envs import CardEnvsError
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array
@@ -46,8 +47,7 @@ class PolicyAgent(Agent):
         except CardEnvsError as error:
             raise type(error)(f"agent {self.name!r}: {error}") from None
         except (Exception, SystemExit) as error:
-            problem = f"{type(error).__name__}: {error}"
-            raise CardEnvsError(f"agent {self.name!r} failed with {problem}") from error
+            raise CardEnvsError(f"agent {self.name!r} {failed_with(error)}") from error
 
     def _ask(self, observations: Array, masks: Array, games: GameArray, rows: Array) -> Any:
         return self._policy(observations, masks)
@@ -106,6 +106,9 @@ class ModelAgent(PolicyAgent):
             self._check_learned_from_raw_observations()
 
     def check(self, rules: Ruleset) -> None:
+        network = getattr(getattr(self._model, "policy", self._model), "network", None)
+        if reader := getattr(network, "reader", None):  # of a model that `train` made
+            reader.check_game(f"agent {self.name!r}", rules.game)
         super().check(rules)
         actions, offered = self._model.action_space.n, self._encoding(rules).actions
         if actions != offered:

@@ -22,15 +22,19 @@ def blamed_on(culprit: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        cause = str(error).strip().partition("\n")[0]
-        problem = f"{type(error).__name__}: {cause}{_users_line(error)}"
-        raise CardEnvsError(f"{culprit} failed with {problem}") from error
+        raise CardEnvsError(f"{culprit} {failed_with(error)}") from error
+
+
+def failed_with(error: BaseException) -> str:
+    cause = str(error).strip().partition("\n")[0]
+    return f"failed with {type(error).__name__}: {cause}{_users_line(error)}"
 
 
 def _users_line(error: BaseException) -> str:
     """The last line that ran outside this package and any library."""
     own = (*_LIBRARIES, str(Path(__file__).parent), "<")
-    frames = traceback.extract_tb(error.__traceback__)[2:]
+    frames = list(traceback.extract_tb(error.__traceback__))
+    frames = frames[2:] if frames[0].filename == __file__ else frames  # less `blamed_on`'s caller
     users = [frame for frame in frames if not frame.filename.startswith(own)]
     return f" ({users[-1].filename}, line {users[-1].lineno})" if users else ""
 

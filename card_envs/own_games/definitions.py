@@ -4,6 +4,7 @@ A shipped game needs no record, since its rules never change under its name.
 """
 
 import itertools
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,25 +37,36 @@ def define(declared: Declared, code: str) -> dict[str, Any]:
         "seats": [str(schema.seats)],
         "fields": [_field(name, field) for name, field in schema.fields.items()],
         "features": [_feature(row, f) for row, own in layouts.items() if own for f in own.fields],
+        "options": [f"{o.name} = {int(o.low)}..{int(o.high)}" for o in declared.options],
         "code": code,
     }
 
 
-def has_other_code(stored: object, game: Game) -> bool:
+def has_other_code(stored: object, game: Game, *, reads_options: bool = False) -> bool:
     """Whether the functions have changed since a file's definition. A changed meaning is refused.
 
-    A file from before definitions were recorded has None, and passes.
+    A file from before definitions were recorded has None, and passes. The options' order and ranges
+    matter only to a network that `reads_options`.
     """
     if stored is None:
         return False
     require(game.definition, f"it is of a user's game called {game.name}")
     now: Mapping[str, Any] = game.definition or {}
-    then = read_object("its definition", stored, [*_MEANING, "code"])
-    for part, noun in _MEANING.items():
-        if (entries := read_list(f"its definition's {part}", then[part])) != now[part]:
+    then = read_object("its definition", stored, [*_MEANING, "code"], ["options"])
+    for part, noun in (_MEANING | ({"options": "the option"} if reads_options else {})).items():
+        if (entries := read_list(f"its definition's {part}", then.get(part))) != now[part]:
             change = _change(noun, entries, now[part])
             raise CardEnvsError(f"{game.title} has changed since it was stored: {change}")
     return bool(then["code"] != now["code"])
+
+
+def check_definition(what: str, stored: object, game: Game, *, reads_options: bool = False) -> None:
+    """Refuse a changed meaning, and warn of changed code."""
+    try:
+        if has_other_code(stored, game, reads_options=reads_options):
+            warnings.warn(f"{what}: {other_code(game)}", stacklevel=1)
+    except CardEnvsError as error:
+        raise CardEnvsError(f"cannot use {what}: {error}") from None
 
 
 def other_code(game: Game) -> str:

@@ -194,6 +194,12 @@ def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
     summary = observations.flattened(head, block, declared.schema.seats)
     indices, cards = declared.moves.indices, declared.moves.cards
     summary_size, move_size, most = summary.size, move.size, declared.most_legal_moves
+    if summary_size + most * move_size > MAX_OBSERVATION and summary_size > most * move_size:
+        raise CardEnvsError(
+            f"the state is too large: what a seat sees of it takes {summary_size:,} entries, and "
+            f"with the moves an observation may have {MAX_OBSERVATION:,}. Declare fewer or "
+            "smaller fields, or give register_game a smaller observation"
+        )
     require(
         summary_size + most * move_size <= MAX_OBSERVATION,
         f"{most:,} legal moves with {move_size:,} features each make an observation of more than "

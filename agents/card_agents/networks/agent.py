@@ -51,6 +51,7 @@ class NetworkAgent(Agent):
 
     def check(self, rules: Ruleset) -> None:
         super().check(rules)
+        self.checkpoints[0].check_game(f"agent {self.name!r}", rules.game)
         nearest = self.checkpoint_for(rules)
         if nearest.distance(rules) or not nearest.weights.fits(rules):
             trained = f"agent {self.name!r} was trained for {nearest.scope}"

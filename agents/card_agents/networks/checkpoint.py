@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,8 @@ from card_agents.users_code import import_object, name_of
 from card_envs import CardEnvsError
 from card_envs.engine.reading import require
 from card_envs.errors import one_of, quoted
+from card_envs.own_games.definitions import has_other_code, other_code
+from card_envs.registry import Game, find_game
 from card_envs.ruleset import Ruleset
 from card_envs.storage import checksums
 from card_envs.storage.files import PathLike, read_bytes, reading, write_file
@@ -53,6 +56,12 @@ class Checkpoint:
         met = {name: (value, value) for name, value in self.rules.items()} | self.drawn
         return sum(not low <= rules[name] <= high for name, (low, high) in met.items())
 
+    def check_game(self, what: str, game: Game) -> None:
+        if game is not self.rules.game:
+            Reader.for_network(self.rules, self.weights.encoding.key, self.drawn).check_game(
+                what, game
+            )
+
     def save(self, path: PathLike) -> None:
         write_file(path, self.to_bytes())
 
@@ -63,6 +72,7 @@ class Checkpoint:
             "version": FORMAT_VERSION,
             "game": self.rules.game.name,
             "rules": dict(self.rules),
+            "definition": self.rules.game.definition,
             "draw": self.drawn,
             "encoding": encoding.name,
             "encoding_version": encoding.version,
@@ -114,8 +124,12 @@ def read_checkpoint(path: PathLike, network: Any = None) -> Checkpoint:
                 f"it has format version {quoted(about.get('version'))}, and this release of "
                 f"card-envs reads versions 1 to {FORMAT_VERSION}"
             )
-        rules = Ruleset(about.get("game", ""), about.get("rules"))
+        game = find_game(about.get("game", ""))
         found = about.get("encoding"), about.get("encoding_version")
+        reads_options = bool(about.get("draw")) if found[0] == "cards" else found[1] != 1
+        if has_other_code(about.get("definition"), game, reads_options=reads_options):
+            warnings.warn(f"{file}: {other_code(game)}", stacklevel=1)
+        rules = Ruleset(game, about.get("rules"))
         users, drawn = about.get("network"), read_ranges(about.get("draw", {}), rules)
         offered = [e for e in rules.encodings.values() if e.by_index or users]
         if not (matching := [e for e in offered if found == (e.name, e.version)]):

@@ -12,6 +12,8 @@ from card_envs.engine import features, hooks
 from card_envs.engine.jit import entry_point
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, Floats, States
+from card_envs.own_games.definitions import check_definition
+from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 
@@ -54,6 +56,15 @@ class Reader:
     @property
     def encoding(self) -> Encoding:
         return self.rules.encoding(self.encoding_key)
+
+    @property
+    def reads_options(self) -> bool:
+        return self.encoding.version > 1 or bool(self.drawn)
+
+    def check_game(self, what: str, game: Game) -> None:
+        """A user's game may have been edited and registered again since the network was made."""
+        if game is not (own := self.rules.game) and game.name == own.name:
+            check_definition(what, own.definition, game, reads_options=self.reads_options)
 
     @property
     def sizes(self) -> tuple[int, int]:

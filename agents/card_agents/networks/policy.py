@@ -17,6 +17,7 @@ from card_agents.networks.muon import Muon
 from card_agents.networks.torch_networks import BuiltInNetwork, TorchNetwork, Unpadded, UsersNetwork
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
+from card_envs.own_games.definitions import check_definition
 from card_envs.ruleset import Ruleset
 from card_envs.seam import ONLY_ROW
 
@@ -77,14 +78,17 @@ class MoveScoringPolicy(MaskableActorCriticPolicy):
         drawn: Sequence[str] = (),
         muon: float = 0.0,
         weight_decay: float = 0.0,
+        definition: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         self._architecture = {
             "game": game, "width": width, "move_width": move_width, "rules": rules,
             "encoding": encoding, "value_unit": value_unit, "network": network, "drawn": drawn,
-            "muon": muon, "weight_decay": weight_decay,
+            "muon": muon, "weight_decay": weight_decay, "definition": definition,
         }  # fmt: skip
         reader = Reader.for_network(Ruleset(game, rules), encoding, drawn)
+        reads_options = reader.reads_options
+        check_definition("the model", definition, reader.rules.game, reads_options=reads_options)
         if network is None:
             self.network = BuiltInNetwork(reader, width, move_width, value_unit)
         else:

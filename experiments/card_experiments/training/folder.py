@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from card_agents.networks.checkpoint import FILE_NAME, MAX_BYTES, pack_tensors, parse_tensors
+from card_agents.networks.inputs import Reader
 from card_envs import CardEnvsError
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
+from card_envs.own_games.definitions import has_other_code, other_code
 from card_envs.storage.files import PathLike, read_bytes, replacing, write_file, writing
 from card_envs.storage.outputs import claim_folder, claim_new_folder, numbered
 from card_experiments.training.recipes import (
@@ -86,6 +88,7 @@ class RunFolder:
         about = {
             "resume_version": STATE_VERSION,
             "recipe": _unchanging(recipe),
+            "definition": recipe.rules.game.definition,
             "agents": [self._agent_digest(), hashlib.sha256(agent).hexdigest()],
             "logbook": logbook,
         }
@@ -100,36 +103,46 @@ class RunFolder:
         """The tensors and the logbook that were saved; None if the run was killed before that."""
         if not (self.state.exists() or self.agent.exists()):
             return None
-        try:
+        reader = Reader.for_network(recipe.rules, recipe.encoding, recipe.drawn)
+        remedy = f"To train the agent further, start a new run with --init {self.agent}"
+        with self._resuming(remedy):
             require(self.state.exists(), "it is missing")
             size = min(self.state.stat().st_size, MAX_STATE_BYTES)
             tensors, about = parse_tensors(read_bytes(self.state, size))
             is_current = about.get("resume_version") == STATE_VERSION
             require(is_current, "another version of card-envs wrote it")
+        game, stored = recipe.rules.game, about.get("definition")
+        with self._resuming("Begin again with --overwrite"):
+            is_edited = has_other_code(stored, game, reads_options=reader.reads_options)
+        with self._resuming(remedy):
+            require(not is_edited, other_code(game))
             is_own = about.get("recipe") == _unchanging(recipe)
             require(is_own, f"it is of another run than the one that {self.settings} describes")
             require(
                 self._agent_digest() in (None, *about.get("agents", ())),
                 f"{self.agent} is not the agent that was saved with it, and would be lost",
             )
-        except CardEnvsError as error:
-            raise CardEnvsError(
-                f"cannot resume from {self.state}: {error}. To train the agent further, start a "
-                f"new run with --init {self.agent}"
-            ) from None
         return tensors, about["logbook"]
 
-    def draw_curve(self, curve: Curve, recipe: Recipe) -> None:
-        from matplotlib.figure import Figure  # it is slow to import
+    @contextmanager
+    def _resuming(self, remedy: str) -> Iterator[None]:
+        try:
+            yield
+        except CardEnvsError as error:
+            raise CardEnvsError(f"cannot resume from {self.state}: {error}. {remedy}") from None
 
-        figure = Figure(figsize=(7, 4), layout="constrained")
+    def draw_curve(self, curve: Curve, recipe: Recipe) -> None:
+        from card_experiments.common.figures import Plot  # matplotlib is slow to import
+
+        figure = Plot(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
         axes.plot([p["steps"] / 1e6 for p in curve], [p["score"] for p in curve], marker=".")
         axes.set(xlabel="Steps (millions)", xlim=(0, None), ylim=(0, 1))
-        axes.set_ylabel(f"Score against {recipe.yardstick().name}", parse_math=False)
+        axes.set_ylabel(f"Score against {recipe.yardstick().name}")
         title = f"{recipe.rules}: training against {recipe.opponent_name}"
-        axes.set_title(title, parse_math=False)
+        axes.set_title(title)
         axes.grid(alpha=0.3)
+        figure.keep_text_as_text()
         with replacing(self.picture) as scratch:
             figure.savefig(scratch, dpi=120)
 

@@ -33,6 +33,7 @@ def new_model(recipe: Recipe, env: TrainingEnv, device: str) -> MaskablePPO:
         "width": settings.width, "move_width": settings.move_width,
         "value_unit": rules.largest_return, "network": recipe.network, "drawn": list(recipe.drawn),
         "muon": settings.muon, "weight_decay": settings.weight_decay,
+        "definition": rules.game.definition,
     }  # fmt: skip
     # SB3's own `seed` would reseed the caller's generators.
     with own_generator(derived_seed(recipe.seed, "weights")):

@@ -27,6 +27,7 @@ from card_envs.engine.reading import read_object, require
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted
+from card_envs.own_games.definitions import check_definition
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at
@@ -241,6 +242,7 @@ def _read_init(
             f"init must be a checkpoint, ppo, or a model that train returned, not {agent.name!r}"
         )
     checkpoint = agent.checkpoint_for(rules)
+    checkpoint.check_game(f"the init {agent.name!r}", rules.game)
     require(
         checkpoint.weights.fits(rules), f"{agent.name!r} cannot read the observations of {rules}"
     )
@@ -264,6 +266,7 @@ def _read_recording(
     recorded = Ruleset.of(recording.rules)
     mismatch = f"the recording to imitate is of {recorded}, and the run is of {rules}"
     require(recorded.game.name == rules.game.name, mismatch)
+    check_definition("the recording to imitate", recorded.game.definition, rules.game)
     require(sizes_of(recorded.encoding(encoding.key)) == sizes_of(encoding), mismatch)
     if recorded != rules:
         warnings.warn(mismatch, stacklevel=1)
