@@ -8,7 +8,7 @@ from pathlib import Path
 
 from time_evaluation import cost
 
-from card_experiments.analysis.storage import count_rows
+from card_experiments.recordings.storage import count_rows
 
 MOVES, TRIAL_GAMES = 10_000_000, 5000
 CHANGES = {"survive": "same_suit", "supply": "tweaks"}

@@ -17,12 +17,12 @@ from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
-from card_experiments.analysis import columns
 from card_experiments.analysis.playouts import shares_after
 from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.transcripts import Logging, Transcript
+from card_experiments.recordings import columns
 
 MAX_GAMES, MAX_PLAYOUTS = 200_000, 100
 _HERE = Venue(workers=1)

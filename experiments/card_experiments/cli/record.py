@@ -49,7 +49,7 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Play games, and save a row for each game and for each move."""
-    from card_experiments.analysis.recording import record
+    from card_experiments.recordings.recording import record
 
     rules = read_rules(game, rule, preset, positions)
     with contextlib.redirect_stdout(sys.stderr):
@@ -57,7 +57,7 @@ def command(
             game, agents or None, games=games, seed=seed, out=out, ray=ray,
             overwrite=overwrite, positions=positions, workers=workers, progress=True, **rules,
         )  # fmt: skip
-    from card_experiments.analysis.storage import count_rows
+    from card_experiments.recordings.storage import count_rows
 
     moves = count_rows(user_path(out), "moves")
     if json:

@@ -258,7 +258,7 @@ def _read_recording(
     if given is None or is_under_way:
         return given and name, ()
     _refuse_object("recording to imitate", given)
-    from card_experiments.analysis.recording import Recording  # pandas is slow to import
+    from card_experiments.recordings.recording import Recording  # pandas is slow to import
 
     recording = Recording.load(name) if is_text else given
     is_recording = isinstance(recording, Recording)

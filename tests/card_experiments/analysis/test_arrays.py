@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from card_envs import CardEnvsError
-from card_experiments.analysis import Recording, record, recording
+from card_experiments.analysis import Recording, record
+from card_experiments.recordings import recording
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 

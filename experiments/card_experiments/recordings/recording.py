@@ -22,13 +22,13 @@ from card_envs.seam import GameArray, table_at
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike, user_path
 from card_envs.storage.outputs import claim_folder
-from card_experiments.analysis import columns
-from card_experiments.analysis.arrays import MoveArrays, in_batches
 from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.transcripts import Logging, Played, transcripts
 from card_experiments.common.extras import require_extra
+from card_experiments.recordings import columns
+from card_experiments.recordings.arrays import MoveArrays, in_batches
 
 MAX_GAMES = 10**9
 MAX_MOVES_IN_MEMORY = 20_000_000
@@ -270,6 +270,6 @@ def _select(
 
 def _storage() -> ModuleType:
     require_extra("analysis", "A recording on disk")
-    from card_experiments.analysis import storage
+    from card_experiments.recordings import storage
 
     return storage
