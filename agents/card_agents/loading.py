@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.agent import Agent
-from card_agents.ladder import SETTINGS, make, makers, read_settings
+from card_agents.ladder import CHECKPOINT_SETTINGS, make, makers, read_settings
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, read_checkpoint
 from card_agents.player import Player, PlayerAgent
@@ -22,7 +22,6 @@ from card_envs.ruleset import Ruleset
 
 _ATTRIBUTE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _SETTINGS_START = re.compile(r":(?=\s*\w+\s*=)")
-_CHECKPOINT_SETTINGS = {**SETTINGS["ppo"], "network": lambda what, text: text}
 
 
 def load(
@@ -95,7 +94,7 @@ def _from_text(text: str, game: str, encoding: str, network: Any) -> Agent:
         return make(cleaned, game, settings, functools.partial(load, game=game, network=network))
     path, settings = split_settings(text)
     if _looks_like_a_path(path):
-        values = read_settings("checkpoint", settings[1:], _CHECKPOINT_SETTINGS)
+        values = read_settings("checkpoint", settings[1:], CHECKPOINT_SETTINGS)
         checkpoint = read_checkpoint(Path(path.strip()), values.pop("network", network))
         return NetworkAgent(text, checkpoint.rules.game.name, (checkpoint,), **values)
     if _ATTRIBUTE.fullmatch(text):
@@ -126,11 +125,9 @@ def _from_object(agent: Any, name: str, game: str, encoding: str) -> Agent:
     if hasattr(agent, "choose") and (isinstance(agent, type) or not callable(agent)):
         raise CardEnvsError(f"{name!r} has a choose method, but must subclass card_agents.Player")
     if is_sb3_model(agent):
-        network = getattr(getattr(agent, "policy", agent), "network", None)
-        reader = getattr(network, "reader", None)
-        if network and reader and (reader.history or reader.drawn):  # an observation lacks these
-            live = Checkpoint(reader.rules, network, {}, values_are_returns=False)
-            return NetworkAgent(name, reader.rules.game.name, (live,))
+        live = Checkpoint.of_model(agent)
+        if live and (live.weights.history or live.drawn):  # an observation lacks these
+            return NetworkAgent(name, live.rules.game.name, (live,))
         return ModelAgent(name, game, agent)
     if callable(agent):
         kind = RecurrentAgent if _is_recurrent(agent) else PolicyAgent

@@ -40,6 +40,15 @@ class Checkpoint:
     values_are_returns: bool = True  # not if it learned from other rewards, or a discount
     sha256: str | None = None  # of the file that it was read from
 
+    @classmethod
+    def of_model(cls, model: Any) -> "Checkpoint | None":
+        """A live view of a model that `train` returned, or of its policy. None for any other."""
+        network = getattr(getattr(model, "policy", model), "network", None)
+        if not isinstance(reader := getattr(network, "reader", None), Reader):
+            return None
+        drawn = read_ranges(reader.drawn, reader.rules)
+        return cls(reader.rules, network, {}, drawn, values_are_returns=False)
+
     @property
     def maker(self) -> Any:
         """The class of a user's network, or None for the built-in one."""

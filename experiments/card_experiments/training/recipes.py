@@ -230,10 +230,9 @@ def _read_init(
     is_copied = not is_text or Path(init).name == INIT_FILE
     if init is None or is_under_way:
         return init and (INIT_FILE if is_copied else str(init)), None
-    if trained := getattr(getattr(init, "policy", None), "network", None):
-        trained_for, drawn = trained.reader.rules, trained.reader.drawn
-        checkpoint = Checkpoint(trained_for, trained.frozen(), {}, read_ranges(drawn, trained_for))
-        agent: Agent = NetworkAgent("the model", trained_for.game.name, (checkpoint,))
+    if live := Checkpoint.of_model(init):
+        checkpoint = dataclasses.replace(live, weights=live.weights.frozen())  # type: ignore[attr-defined]
+        agent: Agent = NetworkAgent("the model", live.rules.game.name, (checkpoint,))
         agent = load(agent, rules.game.name)
     else:
         agent = load(init, rules.game.name, network=network if is_text else None)
