@@ -2,12 +2,12 @@
 
 from card_envs import games as _games  # noqa: F401 (registers them)
 from card_envs.batch import Batch, Step
-from card_envs.checking import check_game
+from card_envs.declaring import installed as _installed
+from card_envs.declaring import workers as _workers
+from card_envs.declaring.check import check_game
+from card_envs.declaring.game_files import load_game
+from card_envs.declaring.registration import register_game
 from card_envs.errors import CardEnvsError, IllegalMoveError
-from card_envs.own_games import installed as _installed
-from card_envs.own_games import workers as _workers
-from card_envs.own_games.game_files import load_game
-from card_envs.own_games.registration import register_game
 from card_envs.registry import PROVIDERS as _PROVIDERS
 from card_envs.table import Table
 

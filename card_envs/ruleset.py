@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from card_envs.engine.layout import Encoding
+from card_envs.engine.mistakes import failure
 from card_envs.engine.state import Array, States
 from card_envs.errors import CardEnvsError, one_of, quoted, unknown
-from card_envs.own_games.mistakes import failure
 from card_envs.registry import Game, find_game
 
 

@@ -1,5 +1,19 @@
 """All that a user's own game is written with: see docs/toolkit.md."""
 
+from card_envs.declaring.fields import State, card_set, choice, flag, number, one_card, pile
+from card_envs.declaring.piles import (
+    cards_in,
+    draw,
+    draw_cards,
+    pile_size,
+    put_on_top,
+    random_below,
+    random_card,
+    shuffle,
+    take_all,
+    top_card,
+)
+from card_envs.declaring.slots import put, put_cards, put_one
 from card_envs.engine.cards import (
     ACE,
     ACES,
@@ -39,20 +53,6 @@ from card_envs.engine.notation import card_names
 from card_envs.engine.options import Option
 from card_envs.engine.reading import cards_named
 from card_envs.engine.state import GAME_OVER
-from card_envs.own_games.fields import State, card_set, choice, flag, number, one_card, pile
-from card_envs.own_games.piles import (
-    cards_in,
-    draw,
-    draw_cards,
-    pile_size,
-    put_on_top,
-    random_below,
-    random_card,
-    shuffle,
-    take_all,
-    top_card,
-)
-from card_envs.own_games.slots import put, put_cards, put_one
 
 __all__ = [
     "ACE", "ACES", "CLUB", "CLUBS", "DIAMOND", "DIAMONDS", "FULL_DECK", "GAME_OVER", "HEART",

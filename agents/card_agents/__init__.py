@@ -4,7 +4,7 @@ from card_agents.agent import Agent
 from card_agents.ladder import names
 from card_agents.loading import load
 from card_agents.player import Player
-from card_envs.own_games.installed import register_waiting_games as _register_waiting_games
+from card_envs.declaring.installed import register_waiting_games as _register_waiting_games
 
 __all__ = ["Agent", "Player", "load", "names"]
 

@@ -14,7 +14,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 
 from card_envs import Batch, CardEnvsError, Table, load_game, register_game, toolkit
-from card_envs.own_games.installed import register_installed_games
+from card_envs.declaring.installed import register_installed_games
 from card_envs.registry import GAMES
 from card_envs.toolkit import Option, State, card_set, flag, number
 from tests.card_envs import planted

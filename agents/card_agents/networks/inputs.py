@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from card_envs import CardEnvsError
+from card_envs.declaring.definitions import check_definition
 from card_envs.engine import features, hooks
 from card_envs.engine.jit import entry_point
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array, Floats, States
-from card_envs.own_games.definitions import check_definition
 from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from card_envs.declaring.registration import register_game
 from card_envs.games.supply import columns, narration, picture, view
 from card_envs.games.supply.dealing import deal_view
 from card_envs.games.supply.encoding import cards_encoding
@@ -10,7 +11,6 @@ from card_envs.games.supply.options import OPTIONS, PRESETS
 from card_envs.games.supply.positions import read_position, write_position
 from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
 from card_envs.games.supply.state import END_ACTION, MOVE_NAMES, STATE
-from card_envs.own_games.registration import register_game
 from card_envs.rendering.viewpoint import Looks, Viewpoint
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from card_envs.declaring.registration import register_game
 from card_envs.games.survive import columns, narration, picture, view
 from card_envs.games.survive.dealing import deal_view
 from card_envs.games.survive.encoding import cards_encoding
@@ -9,7 +10,6 @@ from card_envs.games.survive.features import moves_encodings
 from card_envs.games.survive.options import OPTIONS, PRESETS, check_options
 from card_envs.games.survive.positions import read_position, write_position
 from card_envs.games.survive.state import END_ACTION, MOVE_NAMES, STATE
-from card_envs.own_games.registration import register_game
 from card_envs.rendering.viewpoint import Looks, Viewpoint
 
 

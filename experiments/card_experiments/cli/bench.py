@@ -8,8 +8,8 @@ import typer
 from rich.console import Console
 
 from card_envs import CardEnvsError
+from card_envs.declaring.game_files import game_named
 from card_envs.errors import number, one_of, whole_number
-from card_envs.own_games.game_files import game_named
 from card_envs.storage.files import user_path
 from card_envs.storage.outputs import claim_file
 from card_experiments.benchmarks.parts import PARTS, SHIPPED, Setting, run_benchmark

@@ -5,7 +5,12 @@ from typing import Annotated
 
 import typer
 
-from card_envs.checking import DEFAULT_GAMES, DEFAULT_SECONDS, GameFaultError, check_each_game
+from card_envs.declaring.check import (
+    DEFAULT_GAMES,
+    DEFAULT_SECONDS,
+    GameFaultError,
+    check_each_game,
+)
 from card_envs.rendering.phrases import counted
 from card_experiments.cli.common import GameArgument, JsonOption, SeedOption, out, print_json
 from card_experiments.common.printing import say

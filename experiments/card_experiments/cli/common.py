@@ -9,8 +9,8 @@ import typer
 from rich.console import Console
 
 from card_envs import CardEnvsError
+from card_envs.declaring.game_files import game_named
 from card_envs.errors import quoted
-from card_envs.own_games.game_files import game_named
 from card_envs.registry import GAMES
 from card_envs.ruleset import Ruleset
 from card_envs.starts import Positions, read_starts

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from card_agents.loading import files_of
+from card_envs.declaring.game_files import game_named
 from card_envs.engine.reading import require
-from card_envs.own_games.game_files import game_named
 from card_envs.registry import GAMES
 from card_envs.storage.files import real_file, writing
 from card_experiments.cli.coaching import GameFileOption

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from card_envs import Table
+from card_envs.declaring.definitions import has_other_code, other_code
 from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, printable, quoted, whole_number
-from card_envs.own_games.definitions import has_other_code, other_code
 from card_envs.ruleset import Ruleset
 from card_envs.seam import table_from
 from card_envs.storage.files import PathLike, read_json, write_file

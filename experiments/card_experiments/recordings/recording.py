@@ -11,11 +11,11 @@ import pandas as pd
 
 from card_agents.loading import default_agent
 from card_envs import CardEnvsError, Table
+from card_envs.declaring.definitions import has_other_code, other_code
 from card_envs.engine.reading import read_list
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed
 from card_envs.errors import quoted, whole_number
-from card_envs.own_games.definitions import has_other_code, other_code
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.seam import GameArray, table_at

@@ -22,12 +22,12 @@ from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, Ran
 from card_agents.networks.inputs import sizes_of
 from card_agents.users_code import import_object, import_path, name_of
 from card_envs import CardEnvsError
+from card_envs.declaring.definitions import check_definition
 from card_envs.engine.layout import Encoding
 from card_envs.engine.reading import read_object, require
 from card_envs.engine.state import States
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted
-from card_envs.own_games.definitions import check_definition
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at

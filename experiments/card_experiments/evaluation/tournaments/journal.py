@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from card_envs import CardEnvsError
+from card_envs.declaring.definitions import has_other_code, other_code
 from card_envs.errors import quoted
-from card_envs.own_games.definitions import has_other_code, other_code
 from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_envs.storage.files import PathLike, read_json, write_file, writing

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from card_envs.declaring.fields import EVERYBODY, Kind, Place, Schema, StateField
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.dealing import Dealer, fill, typed_cards
 from card_envs.engine.notation import CARD_NAMES, card_names, read_card
@@ -26,7 +27,6 @@ from card_envs.engine.reading import (
 )
 from card_envs.engine.state import GAME_OVER, Array, Record
 from card_envs.errors import CardEnvsError, one_of, quoted, whole_number
-from card_envs.own_games.fields import EVERYBODY, Kind, Place, Schema, StateField
 from card_envs.rendering.viewpoint import face_down
 
 

@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from card_envs.declaring.cells import CARD, cards_at, cells_of, size_at
+from card_envs.declaring.fields import Kind, Place, Schema
+from card_envs.declaring.moves import Moves
+from card_envs.declaring.piles import top_card
 from card_envs.engine.cards import (
     NO_CARD,
     RANKS,
@@ -24,10 +28,6 @@ from card_envs.engine.layout import Layout, Slot, put
 from card_envs.engine.notation import card_names
 from card_envs.engine.options import Option
 from card_envs.engine.state import Array, Floats, State
-from card_envs.own_games.cells import CARD, cards_at, cells_of, size_at
-from card_envs.own_games.fields import Kind, Place, Schema
-from card_envs.own_games.moves import Moves
-from card_envs.own_games.piles import top_card
 
 CARDS, TOP_CARD, CARD_COUNT, NUMBER, ONE_HOT = range(5)  # what is shown of a value
 MOST_UNROLLED = 48  # values; more would take long to compile

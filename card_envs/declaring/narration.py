@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from card_envs.declaring.fields import EVERYBODY
+from card_envs.declaring.positions import Positions
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
 from card_envs.errors import printable
-from card_envs.own_games.fields import EVERYBODY
-from card_envs.own_games.positions import Positions
 from card_envs.rendering.phrases import capitalised, listed
 
 

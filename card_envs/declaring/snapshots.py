@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.own_games.fingerprints import is_users, names_in
+from card_envs.declaring.fingerprints import is_users, names_in
 
 
 class Snapshot:

@@ -8,16 +8,16 @@ from typing import Any
 
 import numba
 
+from card_envs.declaring import kernels
+from card_envs.declaring.columns import FieldColumns
+from card_envs.declaring.kernels import Declared
+from card_envs.declaring.narration import PlainNarration
+from card_envs.declaring.positions import Positions
 from card_envs.engine.jit import compile_alone, explain_refusals, users_kernel
+from card_envs.engine.mistakes import refusal, start_of
 from card_envs.engine.reading import require
 from card_envs.engine.safeguards import watched_kernel
 from card_envs.errors import CardEnvsError
-from card_envs.own_games import kernels
-from card_envs.own_games.columns import FieldColumns
-from card_envs.own_games.kernels import Declared
-from card_envs.own_games.mistakes import refusal, start_of
-from card_envs.own_games.narration import PlainNarration
-from card_envs.own_games.positions import Positions
 from card_envs.rendering import any_table
 from card_envs.rendering.viewpoint import Looks
 

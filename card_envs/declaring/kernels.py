@@ -7,6 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from card_envs.declaring import observations
+from card_envs.declaring.cells import cells_of, redeal_hidden
+from card_envs.declaring.fields import Schema
+from card_envs.declaring.fingerprints import names_in
+from card_envs.declaring.guards import abandon, guarded
+from card_envs.declaring.moves import Moves
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import before, count, first, only, without_first
 from card_envs.engine.jit import implements, kernel
@@ -15,12 +21,6 @@ from card_envs.engine.options import Option
 from card_envs.engine.reading import require
 from card_envs.engine.state import GAME_OVER, Floats, State
 from card_envs.errors import CardEnvsError
-from card_envs.own_games import observations
-from card_envs.own_games.cells import cells_of, redeal_hidden
-from card_envs.own_games.fields import Schema
-from card_envs.own_games.fingerprints import names_in
-from card_envs.own_games.guards import abandon, guarded
-from card_envs.own_games.moves import Moves
 
 IDS_PER_WORD = 32
 MAX_OBSERVATION = 4_000_000

@@ -24,9 +24,9 @@ from typing import NamedTuple
 
 import cloudpickle
 
+from card_envs.declaring.fingerprints import is_users
 from card_envs.engine.cache import cache_root
 from card_envs.errors import CardEnvsError
-from card_envs.own_games.fingerprints import is_users
 from card_envs.registry import GAMES, Game, register, register_environments
 from card_envs.storage.files import write_file
 

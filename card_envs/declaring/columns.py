@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
+from card_envs.declaring.fields import EVERYBODY, Kind, Place, Schema
 from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.columns import Choice, Columns, Ending, FieldReader, sizes
 from card_envs.engine.options import Options
 from card_envs.engine.state import Array, States
-from card_envs.own_games.fields import EVERYBODY, Kind, Place, Schema
 
 # The columns that recordings, their offers and card values have already. Some end in a number.
 _TAKEN = re.compile(

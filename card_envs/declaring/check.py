@@ -15,6 +15,7 @@ import numpy as np
 
 from card_envs.engine import loops
 from card_envs.engine.jit import timed_compilation
+from card_envs.engine.mistakes import failure
 from card_envs.engine.move_log import NO_LOG
 from card_envs.engine.notation import CARD_NAMES
 from card_envs.engine.plain import in_python
@@ -23,7 +24,6 @@ from card_envs.engine.state import Array, States, copy_states
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import CardEnvsError, whole_number
 from card_envs.game_array import ONLY_ROW
-from card_envs.own_games.mistakes import failure
 from card_envs.registry import Game, find_game
 from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset

@@ -5,10 +5,10 @@ from types import FunctionType
 from typing import Any
 
 from card_envs.engine.jit import compiled_as, kernel
+from card_envs.engine.mistakes import failure, start_of
 from card_envs.engine.safeguards import mark_stack
 from card_envs.engine.state import GAME_OVER, State
 from card_envs.errors import CardEnvsError
-from card_envs.own_games.mistakes import failure, start_of
 
 _problems: dict[str, str] = {}
 

@@ -6,13 +6,13 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from card_envs.declaring.fields import EVERYBODY, Kind
+from card_envs.declaring.piles import cards_in, random_card
 from card_envs.engine.cards import NO_CARD, count, only
 from card_envs.engine.jit import compiled_as, kernel
 from card_envs.engine.plain import PlainArray, record_of
 from card_envs.engine.state import Array, State
 from card_envs.errors import CardEnvsError
-from card_envs.own_games.fields import EVERYBODY, Kind
-from card_envs.own_games.piles import cards_in, random_card
 
 CARD_SET, CARD, PILE = int(Kind.CARD_SET), int(Kind.CARD), int(Kind.PILE)
 

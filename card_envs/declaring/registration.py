@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from card_envs.declaring import workers
+from card_envs.declaring.defaults import default_parts
+from card_envs.declaring.definitions import define
+from card_envs.declaring.fields import MAX_NUMBER, Schema, State, declared_fields
+from card_envs.declaring.fingerprints import fingerprint, source_fingerprint
+from card_envs.declaring.kernels import Declared
+from card_envs.declaring.moves import Moves
+from card_envs.declaring.snapshots import Snapshot
 from card_envs.engine.cards import DECK_WITH_JOKERS, FULL_DECK
 from card_envs.engine.layout import Layout
 from card_envs.engine.options import Option, Options
 from card_envs.engine.reading import require
 from card_envs.errors import number, one_of, printable, quoted, unknown, whole_number
-from card_envs.own_games import workers
-from card_envs.own_games.defaults import default_parts
-from card_envs.own_games.definitions import define
-from card_envs.own_games.fields import MAX_NUMBER, Schema, State, declared_fields
-from card_envs.own_games.fingerprints import fingerprint, source_fingerprint
-from card_envs.own_games.kernels import Declared
-from card_envs.own_games.moves import Moves
-from card_envs.own_games.snapshots import Snapshot
 from card_envs.registry import GAMES, NAME, Game, register
 
 MAX_PLAYERS = 16

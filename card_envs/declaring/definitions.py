@@ -8,12 +8,12 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from card_envs.declaring.fields import Kind, StateField
+from card_envs.declaring.kernels import Declared
 from card_envs.engine.layout import Field
 from card_envs.engine.notation import card_names
 from card_envs.engine.reading import read_list, read_object, require
 from card_envs.errors import CardEnvsError, quoted
-from card_envs.own_games.fields import Kind, StateField
-from card_envs.own_games.kernels import Declared
 from card_envs.registry import Game
 
 # The parts that give a file's numbers their meaning, and what one entry of each is called.
