@@ -11,7 +11,7 @@ from card_envs.engine.move_log import NO_LOG, History, MoveLog
 from card_envs.engine.state import GAME_OVER, Array, States, copy_states, put_states, take_states
 from card_envs.engine.streams import derived_seed
 from card_envs.engine.threads import split_rows, threads_worth_using
-from card_envs.errors import CardEnvsError, IllegalMoveError
+from card_envs.errors import CardEnvsError, IllegalMoveError, quoted
 from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
 
@@ -108,7 +108,7 @@ class GameArray:
             self.memories.pop(row, None)
 
     def history(self, row: int) -> History | None:
-        """A game's moves so far, or None if they were not kept."""
+        """A game's moves so far, secret ones too, or None if they were not kept."""
         if not self.is_logged:
             return self.pasts.get(row)
         past = self.pasts.get(row) or History()
@@ -117,8 +117,7 @@ class GameArray:
             told = np.empty((2, len(actions)), np.int64)
             loops.recount(self._named_states, row, actions, told[0], told[1])
             seats, names = told.tolist()
-            game = self.rules.game
-            move_names = (game.heard(game.move_names[name]) for name in names)
+            move_names = map(self.rules.game.move_names.__getitem__, names)
             past = past.then(zip(seats, move_names, strict=True))
             self._named[row] += len(actions)
         self.pasts[row] = past
@@ -138,6 +137,10 @@ class GameArray:
 
     def redeal(self, rows: Array, seats: Array, seeds: Array) -> None:
         """In fresh copies, replace all that each game's seat cannot see, and future shuffles."""
+        if secret_moves := self.rules.game.secret_moves:
+            for row, seat in zip(rows.tolist(), seats.tolist(), strict=True):
+                if row in self.pasts:
+                    self.pasts[row] = self.pasts[row].heard_by(seat, secret_moves)
         loops.redeal(self.states, rows, seats, seeds)
         self.seeds = None
         if self.is_logged:
@@ -212,12 +215,12 @@ class GameArray:
         """The error that names the game, the action and the legal ones."""
         where = self.rules.game.title + (f" game {row}" if len(self) > 1 else "")
         if self.states["to_move"][row] == GAME_OVER:
-            return IllegalMoveError(f"{where} is over, so action {action} is not legal")
+            return IllegalMoveError(f"{where} is over, so action {quoted(action)} is not legal")
         moves = self.legal_moves(row)
         numbers = range(len(moves)) if encoding.by_index else moves.values()
         legal = ", ".join(f"{number} ({name})" for number, name in zip(numbers, moves, strict=True))
         if not 0 <= action < encoding.actions:
-            problem = f"action {action} is out of range (0 to {encoding.actions - 1})"
+            problem = f"action {quoted(action)} is out of range (0 to {encoding.actions - 1})"
         elif encoding.by_index or (name := self.move_name(row, action)) in moves:
             problem = f"action {action} is not legal"
         else:

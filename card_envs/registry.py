@@ -1,5 +1,6 @@
 """The games that the suite knows, and all that code outside a game's folder may know of one."""
 
+import functools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,14 +11,20 @@ import numpy as np
 import pettingzoo
 
 from card_envs.engine.columns import ColumnSource
+from card_envs.engine.deck import STANDARD_DECK, Deck
 from card_envs.engine.layout import Encoding
+from card_envs.engine.notation import clean_move
 from card_envs.engine.options import Option, Options
+from card_envs.engine.outcome import Outcome
 from card_envs.engine.reading import Position
 from card_envs.engine.state import Record
 from card_envs.errors import CardEnvsError, one_of
 from card_envs.rendering.viewpoint import Looks
 
 NAME = re.compile("[a-z][a-z0-9_]{0,39}")
+CLASSICS = {  # the module of each, which is imported when the game is first asked for
+    name: f"card_envs.games.{name}" for name in ("leduc", "hearts", "spades", "hanabi", "blackjack")
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +42,8 @@ class Game:
     deal_view: Callable[[Position, int], Position]  # a position that fits a typed view, by a seed
     looks: Looks
     columns: ColumnSource
-    largest_return: float = 1.0  # either way; above 1, returns are points
+    outcome: Outcome  # with the most players
+    deck: Deck = STANDARD_DECK
     pass_action: int = 0  # for interfaces that must offer a move in a finished game
     secret_moves: Mapping[str, str] = field(default_factory=dict)  # what the others hear of each
     check_options: Callable[[Options], None] = lambda options: None
@@ -46,6 +54,9 @@ class Game:
     definition: Mapping[str, Any] | None = None  # what stored files record of a user's game
     # How a pickle carries a user's game to a worker. A shipped one goes by its name.
     carried: Callable[[], tuple[Any, ...]] | None = None
+    declared: Any = None  # what a user's game was compiled from
+    is_classic: bool = False
+    agents: dict[str, Any] = field(default_factory=dict)  # a parcel of each that a user registered
 
     @property
     def argument(self) -> str:
@@ -56,8 +67,23 @@ class Game:
         """A move's name, as far as every seat may know it."""
         return self.secret_moves.get(move, move)
 
+    def spelling(self, typed: str) -> str:
+        """A typed move as `legal_moves()` would spell it."""
+        cleaned = clean_move(typed[:100])
+        return cleaned if self.deck.is_standard else self._spellings.get(cleaned, cleaned)
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {clean_move(name): name for name in self.move_names}
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.carried() if self.carried else (find_game, (self.name,))
+        maker = self.carried() if self.carried else (find_game, (self.name,))
+        return *maker, self.agents or None
+
+    def __setstate__(self, agents: Mapping[str, Any]) -> None:
+        for name, parcel in agents.items():
+            if name not in self.agents or self.agents[name].time < parcel.time:
+                self.agents[name] = parcel
 
 
 GAMES: dict[str, Game] = {}
@@ -102,6 +128,10 @@ def register_environments(name: str) -> None:
     )
 
 
+def game_names() -> list[str]:
+    return [*dict.fromkeys([*GAMES, *CLASSICS])]
+
+
 def find_game(name: object) -> Game:
     """The game with this name or title."""
     cleaned = name.strip().rstrip("!") if isinstance(name, str) else name
@@ -111,7 +141,7 @@ def find_game(name: object) -> Game:
         for provide in PROVIDERS:
             provide(wanted)
     try:
-        return GAMES[one_of("game", cleaned, GAMES)]
+        return GAMES[one_of("game", cleaned, game_names())]
     except CardEnvsError as error:
         raise CardEnvsError(
             f"{error}. A game of your own must be registered first: import its file, or on the "

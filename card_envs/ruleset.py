@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from card_envs.engine.layout import Encoding
-from card_envs.engine.mistakes import failure
 from card_envs.engine.state import Array, States
 from card_envs.errors import CardEnvsError, one_of, quoted, unknown
 from card_envs.registry import Game, find_game
@@ -55,18 +54,12 @@ class Ruleset(Rules):
         self.game = game if isinstance(game, Game) else find_game(game)
         given = self.read_changes({} if options is None else options)
         values = {o.name: given.get(o.name, o.default) for o in self.game.options}
-        try:
-            self.game.check_options(values)
-        except CardEnvsError:
-            raise
-        except (Exception, SystemExit) as error:
-            files = [getattr(self.game.check_options, "__code__", None)]
-            problem = failure(error, [code.co_filename for code in files if code])
-            raise CardEnvsError(f"check_options failed: {problem}") from error
+        self.game.check_options(values)
         super().__init__(self, values)
         self.public = Rules(self, values)
         self.players = values.get("players", self.game.most_players)
-        self.largest_return = self.game.largest_return
+        self.outcome = self.game.outcome.among(self.players)
+        self.largest_return = self.outcome.largest_return
 
     @staticmethod
     def of(rules: Rules) -> "Ruleset":

@@ -8,7 +8,6 @@ import numpy as np
 
 from card_envs.engine import loops
 from card_envs.engine.move_log import History
-from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import Position, read_cards, require
 from card_envs.engine.state import GAME_OVER, Array, Record, record
 from card_envs.engine.streams import checked_seed, derived_seed
@@ -25,7 +24,7 @@ POSITION_VERSION = 1
 
 
 class Table:
-    """One game of `game` ("survive", "supply" or your own), under any of its options or a `preset`.
+    """One game of `game` (such as "survive", or your own), under any of its options or a `preset`.
 
     The same seed gives the same cards; without one the deal is fresh.
     """
@@ -118,17 +117,22 @@ class Table:
         """In order of action id, which is also the order of the "moves" encoding's rows."""
         return list(self._games.legal_moves(0))
 
-    def history(self) -> list[tuple[int, str]]:
-        """Each move's seat and name, since the deal or the position that the game started from."""
+    def history(self, seat: int | None = None) -> list[tuple[int, str]]:
+        """Each move's seat and name, since the deal or the position that the game started from.
+
+        Of the secret moves, only `seat`'s are whole: by default none, or after `redeal` its seat's.
+        """
         if (past := self._games.history(0)) is None:
             raise CardEnvsError("this game's moves were not kept: a Batch needs keep_history=True")
-        return past.moves()
+        hearer = past.hearer if seat is None else self._checked_seat(seat)
+        return past.heard_by(hearer, self._rules.game.secret_moves).moves()
 
     def action_id(self, move: str) -> int:
         """The id of a legal move in the "cards" encoding."""
         legal = self._games.legal_moves(0)
         is_text = isinstance(move, str)
-        action = legal.get(move if move in legal else clean_move(move[:100])) if is_text else None
+        spell = self._rules.game.spelling
+        action = legal.get(move if move in legal else spell(move)) if is_text else None
         if action is None:
             choices = f"Legal moves: {', '.join(legal)}" if legal else "The game is over"
             raise IllegalMoveError(
@@ -154,8 +158,7 @@ class Table:
             # A user's function may fail half way, so it works on a copy.
             games = self._games.one(0) if self._rules.game.files else self._games
             if (past := games.history(0)) is not None:
-                heard = games.rules.game.heard(games.move_name(0, action))
-                games.pasts[0] = past.then([(self.to_move or 0, heard)])
+                games.pasts[0] = past.then([(self.to_move or 0, games.move_name(0, action))])
             games.play(ONLY_ROW, np.array([action]))
             self._games = games
             return
@@ -250,10 +253,12 @@ class Table:
     def _status(self, names: Sequence[str]) -> str:
         if self.to_move is not None:
             return f"{names[self.to_move]} to move"
-        returns = self.returns()
+        returns, outcome = self.returns(), self._rules.outcome
+        if outcome.is_shared and not self.truncated:
+            return f"Game over, with a return of {returns[0]:g}"
         if (best := max(returns)) > min(returns):
             winners = listed(name for name, won in zip(names, returns, strict=True) if won == best)
-            return f"{winners} won" + f" ({best:+g})" * (self._rules.largest_return > 1)
+            return f"{winners} won" + f" ({best:+g})" * outcome.counts_points
         return "Drawn at the turn limit" if self.truncated else "Drawn"
 
     def _repr_svg_(self) -> str:

@@ -1,17 +1,32 @@
 """All that a user's own game is written with: see docs/toolkit.md."""
 
-from card_envs.declaring.fields import State, card_set, choice, flag, number, one_card, pile
+from card_envs.declaring.fields import (
+    State,
+    card_counts,
+    card_set,
+    choice,
+    flag,
+    number,
+    one_card,
+    pile,
+)
+from card_envs.declaring.knowledge import redeal_cards
 from card_envs.declaring.piles import (
+    card_at,
     cards_in,
     draw,
     draw_cards,
+    kinds_in,
     pile_size,
     put_on_top,
     random_below,
     random_card,
     shuffle,
+    shuffle_deck,
+    shuffle_pile,
     take_all,
     top_card,
+    total_of,
 )
 from card_envs.declaring.slots import put, put_cards, put_one
 from card_envs.engine.cards import (
@@ -49,7 +64,7 @@ from card_envs.engine.cards import (
 )  # fmt: skip
 from card_envs.engine.hooks import reward_of_winners
 from card_envs.engine.layout import Layout
-from card_envs.engine.notation import card_names
+from card_envs.engine.notation import card_name, card_names
 from card_envs.engine.options import Option
 from card_envs.engine.reading import cards_named
 from card_envs.engine.state import GAME_OVER
@@ -57,9 +72,12 @@ from card_envs.engine.state import GAME_OVER
 __all__ = [
     "ACE", "ACES", "CLUB", "CLUBS", "DIAMOND", "DIAMONDS", "FULL_DECK", "GAME_OVER", "HEART",
     "HEARTS", "JACK", "JACKS", "JOKERS", "KING", "KINGS", "NO_CARD", "QUEEN", "QUEENS", "SPADE",
-    "SPADES", "Layout", "Option", "State", "card_names", "card_set", "cards_in", "cards_named",
-    "choice", "count", "draw", "draw_cards", "first", "flag", "has", "last", "number", "one_card",
-    "only", "pile", "pile_size", "put", "put_cards", "put_on_top", "put_one", "random_below",
-    "random_card", "rank_of", "ranks_below", "reward_of_winners", "shuffle", "suit_of",
-    "sum_of_numbers", "take_all", "top_card", "whole_rank", "whole_suit", "without_first",
+    "SPADES", "Layout", "Option", "State", "card_at",
+    "card_counts", "card_name", "card_names", "card_set",
+    "cards_in", "cards_named", "choice", "count", "draw", "draw_cards", "first", "flag", "has",
+    "kinds_in", "last", "number", "one_card", "only", "pile", "pile_size", "put", "put_cards",
+    "put_on_top", "put_one", "random_below", "random_card", "rank_of", "ranks_below",
+    "redeal_cards", "reward_of_winners", "shuffle", "shuffle_deck", "shuffle_pile", "suit_of",
+    "sum_of_numbers", "take_all", "top_card", "total_of", "whole_rank", "whole_suit",
+    "without_first",
 ]  # fmt: skip

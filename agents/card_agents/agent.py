@@ -25,6 +25,7 @@ class Agent(ABC):
     version = 1  # of a named agent's play
     is_custom = False  # whether it runs a user's code
     module: str | None = None  # in which that code is written, so that a result can hash it
+    registered_from: str | None = None  # the name or path that a user gave it its own name for
     remembers = False  # whether it needs a game's history, or keeps notes during one
     seconds_per_move = 1e-6  # stated and not timed, so that plans are the same on any machine
 
@@ -86,9 +87,9 @@ class Agent(ABC):
 
     def identity(self) -> dict[str, Any]:
         """What a result must record for this agent to be found again."""
-        if self.is_custom:
-            return {"name": self.name, "custom": True}
-        return {"name": self.name, "version": self.version}
+        kind: dict[str, Any] = {"custom": True} if self.is_custom else {"version": self.version}
+        source = {"registered_from": self.registered_from} if self.registered_from else {}
+        return {"name": self.name, **kind, **source}
 
     def __repr__(self) -> str:
         return f"<Agent {self.name!r} for {self.game}>"

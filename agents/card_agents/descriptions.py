@@ -1,5 +1,7 @@
 """Each named agent in a sentence, for people who do not read the code."""
 
+from card_envs.registry import find_game
+
 _EVERY_GAME = {
     "first": "Always makes the first legal move.",
     "last": "Always makes the last legal move.",
@@ -16,6 +18,13 @@ _BOTS = {
         "saboteur": "Cuts the leader down whenever it can, and keeps the ceilings low.",
         "dumper": "Plays its whole hand, every turn.",
     },
+    "leduc": {"greedy": "Raises with a King or a pair, folds a weak card, and never bluffs."},
+    "hearts": {"greedy": "Passes its high cards, ducks every trick that it can, and sheds points."},
+    "spades": {"greedy": "Bids its likely tricks, and wins each as cheaply as it can."},
+    "hanabi": {
+        "greedy": "Plays what is surely playable, hints at what is, and discards the oldest."
+    },
+    "blackjack": {"greedy": "Plays as the dealer does: hits until it has 17."},
     "supply": {
         "greedy": "A beginner: buys and plays the cards of highest value.",
         "rush": "Buys every diamond, and money only when it is large.",
@@ -28,4 +37,7 @@ _BOTS = {
 
 def describe(name: str, game: str) -> str:
     """What an agent does, whatever its settings. It is empty for a user's own."""
-    return (_EVERY_GAME | _BOTS.get(game, {})).get(name.partition(":")[0], "")
+    name = name.partition(":")[0]
+    return (
+        "" if name in find_game(game).agents else (_EVERY_GAME | _BOTS.get(game, {})).get(name, "")
+    )

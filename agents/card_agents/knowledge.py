@@ -28,6 +28,9 @@ class Effort(NamedTuple):
     solves: bool = True
 
 
+FOR_ANY_GAME = Effort(120, turns=3)
+
+
 class Solving(NamedTuple):
     """The exact solver of a game's two-player endgames."""
 
@@ -40,10 +43,11 @@ class Solving(NamedTuple):
 class Knowledge:
     """A game of which nothing is known still gets the trivial agents, and `ismcts`."""
 
-    styles: Mapping[str, Any] = field(default_factory=dict)  # of the bots that have one each
+    styles: Mapping[str, Any] = field(default_factory=dict)  # or a rating, for each simple bot
     experts: Sequence[Styles] = ()  # each version of `expert`
     rollout_bot: str = "random"  # plays out the games of `ismcts`
     weights: Path | None = None  # the folder of `ppo`'s networks
     champions: Sequence[Effort] = ()  # each version's, and so how many `ppo` has
+    temperature: float = 0.0  # at which `ppo` plays
     recall: Recall | None = None
     solving: Solving | None = None

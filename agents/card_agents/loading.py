@@ -8,17 +8,29 @@ from pathlib import Path
 from typing import Any
 
 from card_agents.agent import Agent
-from card_agents.ladder import CHECKPOINT_SETTINGS, make, makers, read_settings
+from card_agents.ladder import (
+    CHECKPOINT_SETTINGS,
+    FOR_EVERY_GAME,
+    best_bot,
+    make,
+    names,
+    read_settings,
+    shipped_makers,
+)
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, read_checkpoint
 from card_agents.player import Player, PlayerAgent
 from card_agents.policies import ModelAgent, PolicyAgent, RecurrentAgent, is_sb3_model
+from card_agents.scripted.bot import Bot, is_rating
 from card_agents.users_code import blamed_on, import_object
 from card_envs import CardEnvsError
+from card_envs.declaring.ratings import Rating
+from card_envs.declaring.workers import Parcel, bequeath
 from card_envs.engine.reading import require
 from card_envs.errors import quoted, unknown
-from card_envs.registry import find_game
+from card_envs.registry import NAME, find_game
 from card_envs.ruleset import Ruleset
+from card_envs.storage.files import user_path
 
 _ATTRIBUTE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _SETTINGS_START = re.compile(r":(?=\s*\w+\s*=)")
@@ -37,6 +49,7 @@ def load(
     - a function from a batch of observations and masks to actions, in `encoding`, or in the one
       that its own `encoding` attribute names; with an `initial_state`, it also takes and gives
       states;
+    - a rating of moves, `rate(game, move, card)`, which is compiled as a game's functions are;
     - a live, masked Stable-Baselines3 model;
     - "module:attribute", naming one of those objects;
     - an `Agent`, which is returned as it is.
@@ -68,7 +81,40 @@ def load_for(agent: Any, rules: Ruleset, *, encoding: str = "cards") -> Agent:
 
 def default_agent(game: str) -> str:
     """Who plays when nobody is named: an agent that suits any rules, and moves at once."""
-    return "expert" if "expert" in makers(find_game(game).name) else "ismcts"
+    return "expert" if best_bot(game) == "expert" else "ismcts"
+
+
+def register_agent(game: str, name: str, agent: Any) -> None:
+    """Give an agent a name in a game's ladder, until the game is registered again.
+
+    It is anything that `load` takes. A name or a path is loaded when it is used.
+    """
+    found = find_game(game)
+    require(
+        isinstance(name, str) and NAME.fullmatch(name),
+        f"an agent's name is a word of lower-case letters, digits and _, not {quoted(name)}",
+    )
+    taken = (
+        *FOR_EVERY_GAME,
+        "self",
+        "league",
+        "human",
+        *([] if found.carried else shipped_makers(game)),
+    )
+    require(name not in taken, f"the name {name!r} is taken: choose another")
+    if isinstance(agent, str | os.PathLike):
+        agent, files = os.fspath(agent).strip(), []
+        path, settings = split_settings(agent)
+        if path.partition(":")[0].lower() not in (*names(game), "champion") and _looks_like_a_path(
+            path
+        ):
+            agent = f"{user_path(path).absolute()}{settings}"
+    else:
+        source = inspect.getmodule(agent)
+        files = [getattr(source, "__file__", None) or "", *found.files]
+        agent = load(agent, found.name)
+    found.agents[name] = Parcel(agent, filter(None, files))
+    bequeath(found)
 
 
 def split_settings(text: str) -> tuple[str, str]:
@@ -90,7 +136,7 @@ def files_of(*agents: object) -> list[object]:
 def _from_text(text: str, game: str, encoding: str, network: Any) -> Agent:
     name, _, settings = text.partition(":")
     cleaned = name.strip().lower()
-    if cleaned in makers(game) or (cleaned == "champion" and not _exists(text)):
+    if cleaned in names(game) or (cleaned == "champion" and not _exists(text)):
         return make(cleaned, game, settings, functools.partial(load, game=game, network=network))
     path, settings = split_settings(text)
     if _looks_like_a_path(path):
@@ -101,7 +147,7 @@ def _from_text(text: str, game: str, encoding: str, network: Any) -> Agent:
         agent = _from_object(import_object("agent", text), text, game, encoding)
         agent.module = agent.module or name
         return agent
-    raise unknown(f"{find_game(game).title} agent", path, makers(game))
+    raise unknown(f"{find_game(game).title} agent", path, names(game))
 
 
 def _looks_like_a_path(text: str) -> bool:
@@ -129,6 +175,8 @@ def _from_object(agent: Any, name: str, game: str, encoding: str) -> Agent:
         if live and (live.weights.history or live.drawn):  # an observation lacks these
             return NetworkAgent(name, live.rules.game.name, (live,))
         return ModelAgent(name, game, agent)
+    if is_rating(agent):
+        return Bot(name, game, Rating(find_game(game), agent))
     if callable(agent):
         kind = RecurrentAgent if _is_recurrent(agent) else PolicyAgent
         return kind(name, game, agent, getattr(agent, "encoding", encoding))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from card_agents.agent import Agent
-from card_agents.ladder import names
+from card_agents.ladder import beginner
 from card_agents.loading import load_for
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
@@ -21,7 +21,7 @@ class Opponent:
     def load(cls, agent: Any, rules: Ruleset, encoding: str) -> Self:
         """From anything that `card_agents.load` takes, or from another `Opponent`."""
         if agent is None:
-            agent = "greedy" if "greedy" in names(rules.game.name) else "random"
+            agent = beginner(rules.game.name)
         return cls(
             load_for(agent.agent if isinstance(agent, cls) else agent, rules, encoding=encoding)
         )

@@ -9,7 +9,6 @@ import numpy as np
 from card_agents.agent import Agent
 from card_agents.users_code import failed_with
 from card_envs import CardEnvsError, IllegalMoveError, Table
-from card_envs.engine.notation import clean_move
 from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import number, quoted
@@ -63,11 +62,11 @@ class PlayerAgent(Agent):
         # Hashed, since a stream could be run backwards to the seed of the true deal.
         hashed = [derived_seed(seed, "player") for seed in seeds.tolist()]
         fair = games.take(rows)
+        pasts = enumerate(map(games.history, rows.tolist()))
+        fair.pasts = {place: past for place, past in pasts if past is not None}
         fair.redeal(fair.rows, seats, np.array(hashed))
         actions = []
         for place, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True)):
-            if (past := games.history(row)) is not None:
-                fair.pasts[place] = past
             copies, table = self._notes(games, row), table_at(fair, place)
             try:
                 if seat not in copies:
@@ -81,10 +80,10 @@ class PlayerAgent(Agent):
         return np.array(actions, np.int64)
 
     def _action(self, move: object, games: GameArray, row: int) -> int:
-        legal = games.legal_moves(row)
+        legal, spell = games.legal_moves(row), games.rules.game.spelling
         if not isinstance(move, str):
             deed = f"gave {quoted(move)}, which is not a move's name"
-        elif (action := legal.get(move if move in legal else clean_move(move[:100]))) is None:
+        elif (action := legal.get(move if move in legal else spell(move))) is None:
             deed = f"chose {quoted(move)}, which is not legal"
         else:
             return action

@@ -1,10 +1,8 @@
 """What an illegal action costs in the environments whose checkers play without masks."""
 
 import warnings
-from collections.abc import Collection
 
 from card_envs.errors import IllegalMoveError, one_of
-from card_envs.ruleset import Ruleset
 
 
 class Referee:
@@ -26,13 +24,3 @@ class Referee:
                 stacklevel=4,
             )
             self._has_warned = True
-
-
-def forfeit_returns(rules: Ruleset, offenders: Collection[int]) -> list[float]:
-    """The offenders lose all that they could, and the others share it. If all offend, none does."""
-    players, stake = rules.players, rules.largest_return
-    winners = players - len(offenders)
-    if not winners:
-        return [0.0] * players
-    shares = [0 if seat in offenders else players / winners for seat in range(players)]
-    return [stake * (share - 1) / (players - 1) for share in shares]

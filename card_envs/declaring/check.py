@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from card_envs.declaring.redeal_checks import KeptValues, MoveEvidence, check_first_redeals
 from card_envs.engine import loops
 from card_envs.engine.jit import timed_compilation
 from card_envs.engine.mistakes import failure
 from card_envs.engine.move_log import NO_LOG
-from card_envs.engine.notation import CARD_NAMES
 from card_envs.engine.plain import in_python
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array, States, copy_states
@@ -27,7 +27,7 @@ from card_envs.game_array import ONLY_ROW
 from card_envs.registry import Game, find_game
 from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
-from card_envs.seam import games_of
+from card_envs.seam import games_of, looks_of
 from card_envs.table import Table
 
 DEFAULT_GAMES, MAX_GAMES = 100, 1_000_000
@@ -79,15 +79,16 @@ def check_each_game(name: str, games: int | None, seed: int | None) -> Iterator[
     """`check_game`, with the tally after each game."""
     game, seed = find_game(name), checked_seed(seed)
     most = whole_number("games", DEFAULT_GAMES if games is None else games, 1, MAX_GAMES)
-    moves, rule_sets, began = 0, set(), time.monotonic()
+    moves, rule_sets, began = 0, set[Ruleset](), time.monotonic()
     compiling: list[float] = []
+    kept = game.declared and KeptValues(game.declared.schema)
     for number in range(most):
         trial_seed = derived_seed(seed, "check", number) % 10**6
         rules = _random_rules(game, random.Random(trial_seed)) if number else Ruleset(game)
-        trial = _Trial(rules, trial_seed, moves)
+        trial = _CheckedGame(rules, trial_seed, moves, kept)
         try:
             with timed_compilation(compiling.append):
-                trial.play()
+                trial.play(checks_deals=len(rule_sets | {rules}) > len(rule_sets))
         except Exception as error:
             problem = failure(error, game.files)
             raise GameFaultError(problem, rules, trial_seed, trial.moves) from error
@@ -110,25 +111,29 @@ def _random_rules(game: Game, rng: random.Random) -> Ruleset:
     return Ruleset(game)
 
 
-class _Trial:
+class _CheckedGame:
     """One game. Each step is taken in plain Python first, where a fault names its line."""
 
-    def __init__(self, rules: Ruleset, seed: int, earlier_moves: int) -> None:
+    def __init__(
+        self, rules: Ruleset, seed: int, earlier_moves: int, kept: KeptValues | None
+    ) -> None:
+        self._kept, self._evidence = kept, rules.game.declared and MoveEvidence(rules)
         self.moves: list[str] = []
         self._earlier_moves, self._is_users = earlier_moves, bool(rules.game.files)
         self._rules, self._seed, self._rng = rules, seed, random.Random(seed)
 
-    def play(self) -> None:
+    def play(self, checks_deals: bool) -> None:
         twin = self._rules.blank_states(1)
         self._in_python(loops.deal, twin, ONLY_ROW, np.array([self._seed]))
         table = Table(self._rules.game.name, seed=self._seed, **self._rules)
         # Each seat is checked, over every seat's fields.
-        in_full = CHECKED_IN_FULL * (2 / min(table.players, 6)) ** 2
+        in_full = CHECKED_IN_FULL * (2 / min(max(table.players, 2), 6)) ** 2
         while True:
             self._check_twin(table, twin)
             if table.to_move is None:
                 self._check_returns(table)
-                return self._check_position(table)
+                self._check_position(table)
+                return self._check_ending(table, checks_deals)
             is_due = self._rng.random() * (self._earlier_moves + len(self.moves)) < in_full
             if is_due:
                 self._check_position(table)
@@ -148,7 +153,26 @@ class _Trial:
                 self._in_python(loops.play, twin, ONLY_ROW, action, NO_LOG.actions, NO_LOG.lengths)
             else:
                 twin = games_of(table).states
+            before = table.copy()
             table.play(self.moves[-1])
+            if self._evidence:
+                self._evidence.note(games_of(before).states, self.moves[-1])
+            if self._evidence and (is_due or table.to_move is None):
+                heard, names = self._rules.game.heard(self.moves[-1]), self._names
+                looks_of(table).narration.narrate(before.position(), heard, table.position(), names)
+
+    @property
+    def _names(self) -> list[str]:
+        return [f"Seat {seat}" for seat in range(self._rules.players)]
+
+    def _check_ending(self, table: Table, checks_deals: bool) -> None:
+        if self._evidence:
+            looks_of(table).narration.ending(table.position(), self._names)
+            table.render("svg")
+        if self._evidence and checks_deals:
+            self.moves, moves = [], self.moves  # a fault of the deal shows before any move
+            check_first_redeals(self._rules, self._seed)
+            self.moves = moves
 
     def _in_python(self, loop: Any, *arguments: Any) -> None:
         with _lines_limited(self._rules.game.files):
@@ -218,14 +242,16 @@ class _Trial:
             f"something hidden from seat {seat} outlasts a redeal, in {', '.join(left)}: the "
             "result must depend only on what the seat sees",
         )
-        if self._is_users:
+        if self._evidence and self._kept:
             self._check_reach(table, seat, seeds[1])
+            self._evidence.check(games_of(table).states, games_of(other).states, seat, call)
+            self._kept.check(games_of(table), seat, seeds[1])
 
     def _check_reach(self, table: Table, seat: int, seed: int) -> None:
         """Another deal that looks the same must be dealt again alike, or the redeal skips some."""
-        view = table.view(seat)
+        view, names = table.view(seat), self._rules.game.deck.names
         try:
-            guess = Table.from_view(_hiding_only_cards(view, table.position()), seed)
+            guess = Table.from_view(_hiding_only_cards(view, table.position(), names), seed)
         except CardEnvsError:
             return  # not every deal fits its rules
         if guess.view(seat) != view:
@@ -249,7 +275,16 @@ class _Trial:
         paid = np.empty((1, table.players))
         self._in_python(loops.write_rewards, games_of(table).states, ONLY_ROW, paid)
         returns, largest = table.returns(), self._rules.largest_return
-        require(abs(sum(returns)) < 1e-6 * largest, f"the returns {returns} do not sum to zero")
+        outcome = self._rules.outcome
+        for side in outcome.sides:
+            is_alike = len({returns[seat] for seat in side}) == 1
+            require(is_alike, f"the returns {returns} differ among {side}, who win together")
+        total = sum(returns[side[0]] for side in outcome.sides)
+        require(
+            outcome.is_shared or abs(total) < 1e-6 * largest,
+            f"the returns {returns} do not sum to zero"
+            + ", each team counted once" * outcome.has_teams,
+        )
         require(
             max(map(abs, returns)) <= largest * (1 + 1e-9),
             f"the returns {returns} go beyond largest_return={largest:g}: give register_game the "
@@ -257,13 +292,13 @@ class _Trial:
         )
 
 
-def _hiding_only_cards(seen: Any, truth: Any) -> Any:
+def _hiding_only_cards(seen: Any, truth: Any, cards: tuple[str, ...]) -> Any:
     """A view, or a part of one, with the truth in the place of each hidden value but a card."""
     if isinstance(seen, dict):
-        return {key: _hiding_only_cards(part, truth[key]) for key, part in seen.items()}
+        return {key: _hiding_only_cards(part, truth[key], cards) for key, part in seen.items()}
     if isinstance(seen, list):
-        return list(map(_hiding_only_cards, seen, truth))
-    return truth if seen is None and truth not in CARD_NAMES else seen
+        return [_hiding_only_cards(*parts, cards) for parts in zip(seen, truth, strict=True)]
+    return truth if seen is None and truth not in cards else seen
 
 
 def _differences(one: States, other: States) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from card_envs.declaring.fields import EVERYBODY, Kind, Place, Schema
+from card_envs.declaring.fields import Kind, Place, Schema
 from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.columns import Choice, Columns, Ending, FieldReader, sizes
@@ -29,6 +29,7 @@ class FieldColumns:
         self.ENDINGS: dict[str, Ending] = {}
         self.CHOICES: dict[str, Choice] = {}
         self._names = _column_names(schema)
+        self._size_type = np.min_scalar_type(-schema.deck.size - 1)
 
     def phases(self, states: States) -> Array:
         return np.zeros(len(states), np.int8)
@@ -66,8 +67,10 @@ class FieldColumns:
             if kind == Kind.CARD_SET:
                 columns[name] = sizes(values)
             elif kind == Kind.PILE:
-                columns[name] = values[:, 0].astype(np.int8)
-            elif place.viewer == EVERYBODY:
+                columns[name] = values[:, 0].astype(self._size_type)
+            elif kind == Kind.CARD_COUNTS:
+                columns[name] = values.sum(axis=1).astype(self._size_type)
+            elif place.field.is_public:
                 columns[name] = values.astype(np.int32)
             else:
                 columns[name] = (values != NO_CARD).astype(np.int8)
@@ -78,8 +81,9 @@ def _column_names(schema: Schema) -> dict[Place, str]:
     """A name for each place that has a column. One that is in use gets "state_" in front."""
     wanted = {}
     for place in schema.places():
-        is_value = place.viewer == EVERYBODY and place.field.kind not in (Kind.CARD_SET, Kind.PILE)
-        if not place.owner and (is_value or place.field.holds_cards):
+        field = place.field
+        is_value = field.is_public and (field.kind == Kind.CARD or not field.names_cards)
+        if not place.owner and (field.is_public or field.holds_cards):
             entry = "" if place.entry is None else f"_{place.entry}"
             wanted[place] = place.name + entry + "_size" * (not is_value)
 

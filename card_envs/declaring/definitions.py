@@ -11,7 +11,6 @@ from typing import Any
 from card_envs.declaring.fields import Kind, StateField
 from card_envs.declaring.kernels import Declared
 from card_envs.engine.layout import Field
-from card_envs.engine.notation import card_names
 from card_envs.engine.reading import read_list, read_object, require
 from card_envs.errors import CardEnvsError, quoted
 from card_envs.registry import Game
@@ -29,11 +28,12 @@ _DECLARED_BY = {Kind.CARD: "one_card"}
 
 def define(declared: Declared, code: str) -> dict[str, Any]:
     """`code` is the fingerprint of the functions."""
-    schema = declared.schema
-    layouts = {"observation": declared.observation, "move": declared.move_features}
+    schema, deck = declared.schema, declared.schema.deck
+    rows = {"observe": "observation", "describe_move": "move", "summarise": "summary"}
+    layouts = {row: declared.layouts.get(function) for function, row in rows.items()}
     return {
         "moves": list(declared.moves.declared),
-        "deck": card_names(schema.deck),
+        "deck": [deck.names[card] + f" x{n}" * (n > 1) for card, n in deck.counted().items()],
         "seats": [str(schema.seats)],
         "fields": [_field(name, field) for name, field in schema.fields.items()],
         "features": [_feature(row, f) for row, own in layouts.items() if own for f in own.fields],
@@ -88,7 +88,8 @@ def _field(name: str, field: StateField) -> str:
     keywords = [
         *["per_seat=True"] * field.per_seat,
         *[f"size={field.size}"] * bool(field.size),
-        *[f"seen_by={field.seen_by}"] * (field.seen_by != "all"),
+        *[f"seen_by={field.seen_by}"] * (not field.is_public),
+        *["memory=True"] * field.memory,
     ]
     kind = _DECLARED_BY.get(field.kind, field.kind.name.lower())
     return f"{name} = {kind}({', '.join([*map(str, given), *keywords])})"

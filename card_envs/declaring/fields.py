@@ -1,22 +1,24 @@
-"""The fields that a user declares a state with, and where they lie in its record.
+"""The fields that a state is declared with, and where they lie in its record.
 
-Every value is one int64, called a cell. A pile is its size, and then its cards from the bottom up.
+A value is made of cells, which are int64 unless its field names a narrower `storage`. A pile is
+its size, and then its cards from the bottom up. Counts have a cell for each card.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
-from card_envs.engine.cards import NO_CARD, count
+from card_envs.engine.cards import NO_CARD
+from card_envs.engine.deck import Deck
 from card_envs.engine.options import Option
-from card_envs.engine.reading import require
-from card_envs.errors import one_of, quoted, whole_number
+from card_envs.engine.outcome import Sides
+from card_envs.engine.reading import as_set, require
+from card_envs.errors import one_of, quoted, unknown, whole_number
 
 MAX_NUMBER, MAX_SIZE = 10**9, 1000
-EVERYBODY, NOBODY = -1, -2  # who sees a value, where that is not one seat
 RESERVED = (
     *("stream", "legal", "players", "to_move", "truncated"),
     *("game", "rules", "version", "chance", "seat", "moves"),
@@ -24,7 +26,7 @@ RESERVED = (
 
 
 class Kind(IntEnum):
-    CARD_SET, CARD, PILE, NUMBER, FLAG, CHOICE = range(6)
+    CARD_SET, CARD, PILE, CARD_COUNTS, NUMBER, FLAG, CHOICE = range(7)
 
 
 class State:
@@ -42,19 +44,39 @@ class State:
         def __getattr__(self, option: str) -> Any: ...
 
 
-@dataclass(frozen=True)
-class StateField:
-    kind: Kind
+class Keywords(TypedDict, total=False):
+    """What every kind of field takes: see docs/toolkit.md."""
+
     per_seat: bool
     size: int | None
     seen_by: str
+    memory: bool
+    pictured: bool
+
+
+@dataclass(frozen=True)
+class StateField:
+    kind: Kind
+    per_seat: bool = False
+    size: int | None = None
+    seen_by: str = "all"
+    memory: bool = False  # it names cards that lie elsewhere, or is only a seat's own note
+    pictured: bool = True
     low: int = 0
     high: int = 1
     names: tuple[str, ...] = ()
 
     @property
+    def names_cards(self) -> bool:
+        return self.kind <= Kind.CARD_COUNTS
+
+    @property
     def holds_cards(self) -> bool:
-        return self.kind <= Kind.PILE
+        return self.names_cards and not self.memory
+
+    @property
+    def is_public(self) -> bool:
+        return self.seen_by == "all"
 
     @property
     def start(self) -> int:
@@ -62,52 +84,63 @@ class StateField:
         return NO_CARD if self.kind == Kind.CARD else min(max(0, self.low), self.high)
 
 
-def _field(kind: Kind, per_seat: bool, size: int | None, seen_by: str, **values: Any) -> Any:
-    seen_by = one_of("seen_by", seen_by, ("all", "owner", "nobody"))
-    require(per_seat or seen_by != "owner", 'seen_by="owner" needs per_seat=True')
-    size = None if size is None else whole_number("a field's size", size, 1, MAX_SIZE)
-    return StateField(kind, bool(per_seat), size, seen_by, **values)
+def _field(kind: Kind, keywords: Keywords, **values: Any) -> Any:
+    given: dict[str, Any] = dict(keywords)
+    for name, value in given.items():
+        if name not in Keywords.__annotations__:
+            raise unknown("keyword of a field", name, Keywords.__annotations__)
+        if name == "seen_by":
+            given[name] = one_of(name, value, ("all", "owner", "team", "others", "nobody"))
+        elif name == "size" and value is not None:
+            given[name] = whole_number("a field's size", value, 1, MAX_SIZE)
+        elif name != "size":
+            given[name] = bool(value)
+    field = StateField(kind, **given, **values)
+    has_viewers = field.per_seat or field.seen_by in ("all", "nobody")
+    require(has_viewers, f'seen_by="{field.seen_by}" needs per_seat=True')
+    return field
 
 
-def card_set(*, per_seat: bool = False, size: int | None = None, seen_by: str = "all") -> Any:
-    """Cards in no order."""
-    return _field(Kind.CARD_SET, per_seat, size, seen_by)
+def card_set(**keywords: Unpack[Keywords]) -> Any:
+    """Different cards, in no order."""
+    return _field(Kind.CARD_SET, keywords)
 
 
-def one_card(*, per_seat: bool = False, size: int | None = None, seen_by: str = "all") -> Any:
+def card_counts(**keywords: Unpack[Keywords]) -> Any:
+    """Cards in no order, with copies: how many of each."""
+    return _field(Kind.CARD_COUNTS, keywords)
+
+
+def one_card(**keywords: Unpack[Keywords]) -> Any:
     """A card, or NO_CARD."""
-    return _field(Kind.CARD, per_seat, size, seen_by)
+    return _field(Kind.CARD, keywords)
 
 
-def pile(*, per_seat: bool = False, size: int | None = None, seen_by: str = "all") -> Any:
+def pile(**keywords: Unpack[Keywords]) -> Any:
     """Cards in order."""
-    return _field(Kind.PILE, per_seat, size, seen_by)
+    return _field(Kind.PILE, keywords)
 
 
-def number(
-    low: int, high: int, *, per_seat: bool = False, size: int | None = None, seen_by: str = "all"
-) -> Any:
+def number(low: int, high: int, **keywords: Unpack[Keywords]) -> Any:
     """A whole number from `low` to `high`."""
     low = whole_number("a number's low", low, -MAX_NUMBER, MAX_NUMBER)
     high = whole_number("a number's high", high, low, MAX_NUMBER)
-    return _field(Kind.NUMBER, per_seat, size, seen_by, low=low, high=high)
+    return _field(Kind.NUMBER, keywords, low=low, high=high)
 
 
-def flag(*, per_seat: bool = False, size: int | None = None, seen_by: str = "all") -> Any:
+def flag(**keywords: Unpack[Keywords]) -> Any:
     """True or false."""
-    return _field(Kind.FLAG, per_seat, size, seen_by)
+    return _field(Kind.FLAG, keywords)
 
 
-def choice(
-    *names: str, per_seat: bool = False, size: int | None = None, seen_by: str = "all"
-) -> Any:
+def choice(*names: str, **keywords: Unpack[Keywords]) -> Any:
     """The index of one of the names."""
     are_words = all(isinstance(name, str) and name == name.strip().lower() for name in names)
     require(
         names and are_words and len(set(names)) == len(names),
         f"a choice takes different names in lower case, not {quoted(names)}",
     )
-    return _field(Kind.CHOICE, per_seat, size, seen_by, high=len(names) - 1, names=names)
+    return _field(Kind.CHOICE, keywords, high=len(names) - 1, names=names)
 
 
 class Place(NamedTuple):
@@ -118,15 +151,17 @@ class Place(NamedTuple):
     owner: int | None
     entry: int | None
     cell: int
+    viewers: int  # a bit for each seat that sees it
+
+    def is_seen_by(self, seat: int) -> bool:
+        return bool(self.viewers >> seat & 1)
 
     @property
-    def viewer(self) -> int:
-        if self.field.seen_by == "owner":
-            return self.owner or 0
-        return EVERYBODY if self.field.seen_by == "all" else NOBODY
+    def index_in_field(self) -> tuple[int, ...]:
+        return tuple(index for index in (self.owner, self.entry) if index is not None)
 
     def __str__(self) -> str:
-        return self.name + "".join(f"[{n}]" for n in (self.owner, self.entry) if n is not None)
+        return self.name + "".join(f"[{index}]" for index in self.index_in_field)
 
 
 @dataclass(frozen=True)
@@ -134,24 +169,33 @@ class Schema:
     """A state's fields, for a game with this deck and at most this many seats."""
 
     fields: dict[str, StateField]
-    deck: int
+    deck: Deck
     seats: int
+    sides: Sides
 
     def width(self, field: StateField) -> int:
         """The cells of one value."""
-        return 1 + count(self.deck) if field.kind == Kind.PILE else 1
+        widths = {Kind.PILE: 1 + self.deck.size, Kind.CARD_COUNTS: self.deck.kinds[-1] + 1}
+        return widths.get(field.kind, 1)
 
     def seat_width(self, field: StateField) -> int:
         """The cells from one seat's value to the next seat's."""
         return self.width(field) * (field.size or 1) * field.per_seat
 
+    def team_of(self, seat: int) -> int:
+        """The seats of its side, a bit each."""
+        return as_set(next(side for side in self.sides if seat in side))
+
     def places(self) -> Iterator[Place]:
-        cell = 0
+        cell, everybody = 0, as_set(range(self.seats))
         for name, field in self.fields.items():
+            width = self.width(field)
             for owner in range(self.seats) if field.per_seat else [None]:
+                own, team = 1 << (owner or 0), self.team_of(owner or 0)
+                viewers = {"all": everybody, "owner": own, "team": team, "others": everybody - own}
                 for entry in range(field.size) if field.size else [None]:
-                    yield Place(name, field, owner, entry, cell)
-                    cell += self.width(field)
+                    yield Place(name, field, owner, entry, cell, viewers.get(field.seen_by, 0))
+                    cell += width
 
     def blank_cells(self) -> np.ndarray[Any, Any]:
         fields = [place.field for place in self.places()]
@@ -161,7 +205,7 @@ class Schema:
         """The cells come first. `mark` names a spare byte, which tells this game from any other."""
         columns: list[tuple[Any, ...]] = []
         for name, field in self.fields.items():
-            room = self.width(field) if field.kind == Kind.PILE else None
+            room = self.width(field) if field.kind in (Kind.PILE, Kind.CARD_COUNTS) else None
             shape = self.seats if field.per_seat else None, field.size, room
             columns.append((name, np.int64, tuple(filter(None, shape))))
         columns += [("stream", np.int64), ("legal", np.int64, (legal_words,))]
@@ -178,8 +222,8 @@ def declared_fields(state: type, options: Sequence[Option]) -> dict[str, StateFi
     for name, field in fields.items():
         require(
             isinstance(field, StateField),
-            f"{state.__name__}.{name} must be declared with card_set(), one_card(), pile(), "
-            f"number(), flag() or choice(), not as {quoted(field)}",
+            f"{state.__name__}.{name} must be declared with card_set(), card_counts(), one_card(), "
+            f"pile(), number(), flag() or choice(), not as {quoted(field)}",
         )
     names = [*fields, *(option.name for option in options if option.name != "players")]
     for name in names:

@@ -17,6 +17,8 @@ import sys
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from card_envs.registry import CLASSICS
+
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "card_envs"} - {"__main__"}
 _PLACE = "filename firstlineno linetable lines lnotab positions branches qualname"
 _CODE = [a for a in dir(CodeType) if a.startswith("co_") and a[3:] not in _PLACE.split()]
@@ -33,13 +35,21 @@ def source_fingerprint(value: object) -> str:
 
 
 def is_users(module: str | None) -> bool:
-    return (module or "").partition(".")[0] not in _LIBRARIES
+    """The classic games are written as a user would write them."""
+    return (module or "").partition(".")[0] not in _LIBRARIES or module in CLASSICS.values()
 
 
 def names_in(code: CodeType) -> tuple[str, ...]:
     """The globals and attributes that code may refer to."""
     inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
     return sum(map(names_in, inner), code.co_names)
+
+
+def globals_in(code: CodeType) -> list[str]:
+    """Without the attributes, so that `game.table` has nothing to do with a global `table`."""
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    steps = (s for s in dis.get_instructions(code) if s.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    return sum(map(globals_in, inner), [step.argval for step in steps])
 
 
 class _Hasher(pickle.Pickler):
@@ -87,7 +97,7 @@ class _Hasher(pickle.Pickler):
     def _function(self, function: FunctionType) -> Any:
         code, known = function.__code__, function.__globals__
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        used = {name: known[name] for name in sorted({*names_in(code)} & known.keys())}
+        used = {name: known[name] for name in sorted({*globals_in(code)} & known.keys())}
         return code, function.__defaults__, function.__kwdefaults__, cells, used
 
     def code(self, code: CodeType) -> Any:
@@ -104,11 +114,31 @@ class _SourceHasher(_Hasher):
     def code(self, code: CodeType) -> Any:
         linecache.checkcache(code.co_filename)
         source = "".join(linecache.getlines(code.co_filename))
-        return _functions_in(source).get((code.co_firstlineno, code.co_name)) or super().code(code)
+        # The file may have been edited since this code was read from it.
+        is_current = _body(code) in _bodies_in(source)
+        text = _functions_in(source).get((code.co_firstlineno, code.co_name))
+        return text if text and is_current else super().code(code)
 
     def name(self, value: FunctionType | type) -> str:
         """Libraries move their functions from module to module."""
         return f"{value.__module__.partition('.')[0]}.{value.__qualname__}"
+
+
+def _body(code: CodeType) -> tuple[int, str]:
+    """A snapshot may have changed how a function takes its arguments."""
+    plain = code.replace(co_argcount=0, co_posonlyargcount=0, co_kwonlyargcount=0)
+    return code.co_firstlineno, fingerprint(plain)
+
+
+@functools.lru_cache(maxsize=16)
+def _bodies_in(source: str) -> set[tuple[int, str]]:
+    try:
+        codes = [compile(source, "<source>", "exec", dont_inherit=True)]
+    except SyntaxError:
+        return set()
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return set(map(_body, codes[1:]))
 
 
 @functools.lru_cache(maxsize=16)

@@ -52,8 +52,8 @@ class _Neighbours:
     def __init__(self, folder: Path) -> None:
         self.files: list[str] = []
         self._folder = folder
-        sources = [*folder.glob("*.py"), *(path.parent for path in folder.glob("*/*.py"))]
-        self._names = {name for name in {path.stem for path in sources} if not is_library(name)}
+        names = {path.stem for path in (*folder.glob("*.py"), *folder.glob("*/"))}
+        self._names = {name for name in names if name.isidentifier() and not is_library(name)}
 
     @contextmanager
     def imported_afresh(self) -> Iterator[None]:

@@ -8,23 +8,24 @@ from typing import Any
 import numpy as np
 
 from card_envs.declaring import observations
-from card_envs.declaring.cells import cells_of, redeal_hidden
+from card_envs.declaring.cells import cells_of
 from card_envs.declaring.fields import Schema
 from card_envs.declaring.fingerprints import names_in
 from card_envs.declaring.guards import abandon, guarded
 from card_envs.declaring.moves import Moves
+from card_envs.declaring.piles import put_on_top, shuffle_deck, shuffle_pile, take_all
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import before, count, first, only, without_first
+from card_envs.engine.intrinsics import as_word
 from card_envs.engine.jit import implements, kernel
 from card_envs.engine.layout import Encoding, Layout
 from card_envs.engine.options import Option
-from card_envs.engine.reading import require
-from card_envs.engine.state import GAME_OVER, Floats, State
+from card_envs.engine.reading import as_set, require
+from card_envs.engine.state import GAME_OVER, Floats, Ints, State
 from card_envs.errors import CardEnvsError
 
 IDS_PER_WORD = 32
 MAX_OBSERVATION = 4_000_000
-RESULTS = {"legal": int, "returns": float, "lead": float}  # the other functions have none
 MOVING_ON = ("set_up", "play", "redeal")  # after which the legal moves are found again
 
 Calls = Mapping[str, Any]  # a kernel for each of the user's functions
@@ -43,8 +44,7 @@ class Declared:
     functions: Mapping[str, FunctionType]
     reached: Sequence[FunctionType]  # those, and all that they call
     recursive: Sequence[FunctionType]
-    observation: Layout | None
-    move_features: Layout | None
+    layouts: Mapping[str, Layout]  # by the function that writes each
 
     @property
     def legal_words(self) -> int:
@@ -74,7 +74,19 @@ def _ignored(result: Any) -> None:
     """What is done with the result of a function that should have none."""
 
 
-def call_of(declared: Declared, name: str, *, without_card: bool) -> Any:
+@kernel
+def _as_float(result: Any) -> float:
+    """numba's `float` takes no bool."""
+    return float(result * 1.0)
+
+
+RESULTS = {  # the other functions have none
+    **dict.fromkeys(("legal", "may_hold", "must_hold"), as_word),
+    **dict.fromkeys(("returns", "lead", "rate"), _as_float),
+}
+
+
+def call_of(declared: Declared, name: str, left_out: str | None) -> Any:
     hint = f"`card-envs check` or check_game({declared.name!r}) finds the line, and the moves."
     call = guarded(
         declared.functions[name],
@@ -86,11 +98,15 @@ def call_of(declared: Declared, name: str, *, without_card: bool) -> Any:
         may_reach_legal=declared.names("legal"),
         is_watched=bool(declared.watched),
     )
-    return kernel(lambda game, move, card, *rest: call(game, move, *rest)) if without_card else call
+    if left_out == "card":
+        return kernel(lambda game, move, card, *rest: call(game, move, *rest))
+    if left_out == "entry":
+        return kernel(lambda game, viewer, seat, entry: call(game, viewer, seat))
+    return call
 
 
 def implement_rules(declared: Declared, calls: Calls) -> None:
-    state, deck, most = declared.state, declared.schema.deck, declared.most_legal_moves
+    state, deck, most = declared.state, declared.schema.deck.cards, declared.most_legal_moves
     blank, takes_card = declared.schema.blank_cells(), declared.moves.takes_card
     first_ids, indices, cards = (
         declared.moves.first_ids,
@@ -153,45 +169,49 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
     def reward(game: State, seat: int) -> float:
         return returns(game, seat) if hooks.is_over(game) and not game.truncated else 0.0
 
+    whole_deck = np.array(list(declared.schema.deck.counted().elements()))
+
+    @implements(shuffle_deck, state)
+    def shuffle_whole_deck(game: State, pile: Ints) -> None:
+        take_all(pile)
+        for index in range(len(whole_deck)):
+            put_on_top(pile, whole_deck[index])
+        shuffle_pile(game, pile)
+
+    if len(declared.schema.sides) < declared.schema.seats:
+        teams = np.array([as_set(side) for side in declared.schema.sides])
+
+        @implements(hooks.sides_of, state)
+        def sides_of(game: State, seats: int) -> int:
+            sides = 0
+            for side in range(len(teams)):
+                sides |= only(side) if seats & teams[side] else 0
+            return sides
+
     if "lead" in calls:
         own_lead = calls["lead"]
         implements(hooks.lead, state)(lambda game, seat: own_lead(game, seat))
 
 
-def implement_redeal(declared: Declared, calls: Calls) -> None:
-    places, deck = list(declared.schema.places()), declared.schema.deck
-    holding = [(p.field.kind, p.cell, p.viewer) for p in places if p.field.holds_cards]
-    table = np.array(holding, np.int64).reshape(-1, 3)
-    secrets = {p.name: 0 for p in places if p.field.seen_by != "all" and not p.field.holds_cards}
-    lacking = (
-        f"this needs to deal again what a seat cannot see, and {declared.name} hides more than "
-        f"cards ({', '.join(secrets)}): give register_game a function redeal(game, seat)"
-    )
-    is_lacking = bool(secrets)
+def implement_rating(declared: Declared, calls: Calls, mark: np.dtype[Any]) -> None:
+    rate, indices, cards = calls["rate"], declared.moves.indices, declared.moves.cards
 
-    @kernel
-    def redeal_cards(game: State, seat: int) -> None:
-        if is_lacking:
-            raise CardEnvsError(lacking)
-        redeal_hidden(game, seat, table, deck)
-
-    redeal = calls.get("redeal", redeal_cards)
-
-    @implements(hooks.shuffle_unseen, declared.state)
-    def shuffle_unseen(game: State, seat: int) -> None:
-        redeal(game, seat)
-        hooks.find_legal_moves(game)
+    @implements(hooks.rating, mark)
+    def rating(mark: Any, game: State, action: int) -> float:
+        return float(rate(game, int(indices[action]), int(cards[action])))
 
 
 def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
     """Return "cards" and each version of "moves", for the most players."""
     head, block, write = observations.seen_fields(declared.schema)
-    if declared.observation is not None:
-        head, block, write = declared.observation, Layout(), calls["observe"]
+    if "observe" in calls:
+        head, block, write = declared.layouts["observe"], Layout(), calls["observe"]
     move, describe = observations.move_fields(declared.moves, declared.schema.deck)
-    if declared.move_features is not None:
-        move, describe = declared.move_features, calls["describe_move"]
-    summary = observations.flattened(head, block, declared.schema.seats)
+    if "describe_move" in calls:
+        move, describe = declared.layouts["describe_move"], calls["describe_move"]
+    summary, write_summary = observations.flattened(head, block, declared.schema.seats), write
+    if "summarise" in calls:
+        summary, write_summary = declared.layouts["summarise"], calls["summarise"]
     indices, cards = declared.moves.indices, declared.moves.cards
     summary_size, move_size, most = summary.size, move.size, declared.most_legal_moves
     if summary_size + most * move_size > MAX_OBSERVATION and summary_size > most * move_size:
@@ -213,7 +233,8 @@ def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
 
     @implements(features.summarise, declared.state)
     def summarise(game: State, seat: int, row: Floats) -> None:
-        observe(game, seat, row[:summary_size])
+        row[:summary_size] = 0
+        write_summary(game, seat, row[:summary_size])
 
     @implements(features.describe_move, declared.state)
     def describe_move(game: State, action: int, row: Floats) -> None:

@@ -1,27 +1,82 @@
-"""Any game in plain words, from its moves' names and the cards that they turn up."""
+"""A declared game for people: its story, what its picture shows, and what can be clicked."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from card_envs.declaring.fields import EVERYBODY
-from card_envs.declaring.positions import Positions
+from card_envs.declaring.fields import Kind, StateField
+from card_envs.declaring.moves import Moves
+from card_envs.declaring.positions import PositionFormat
+from card_envs.engine.cards import NO_CARD
+from card_envs.engine.mistakes import call_reporting
 from card_envs.engine.options import Options
-from card_envs.engine.reading import Position
-from card_envs.errors import printable
+from card_envs.engine.plain import PlainRecord
+from card_envs.engine.reading import Position, require
+from card_envs.errors import printable, quoted
+from card_envs.rendering.outline import CardRow
 from card_envs.rendering.phrases import capitalised, listed
 
+# The functions that run in plain Python, and their arguments.
+TELLING = {
+    "events": ("before", "move", "after", "names"),
+    "reason": ("game", "names"),
+    "shown_at_end": ("game", "seat"),
+}
 
-class PlainNarration:
-    def __init__(self, rules: str, positions: Positions, heard: Mapping[str, str]) -> None:
-        self._rules, self._positions, self._heard = rules, positions, heard
+
+class DeclaredLooks:
+    """A `Narration`, and the other parts of `Looks` that depend on the fields."""
+
+    def __init__(
+        self,
+        rules: str,
+        form: PositionFormat,
+        moves: Moves,
+        state_at: Callable[[Position], PlainRecord],
+        telling: Mapping[str, Callable[..., Any]],
+    ) -> None:
+        self._rules, self._form, self._state_at, self._telling = rules, form, state_at, telling
+        self._schema, cards = form.schema, zip(moves.names, moves.cards.tolist(), strict=True)
+        self._cards = {m: form.schema.deck.names[card] for m, card in cards if card != NO_CARD}
+
+    def view(self, position: Position, seat: int) -> Position:
+        shown: list[int] = []
+        if position["to_move"] is None and "shown_at_end" in self._telling:
+            game = self._state_at(position)
+            shown = [n for n in range(game.players) if self._ask("shown_at_end", game, n)]
+        return self._form.view(position, seat, shown)
+
+    def outline(self, view: Position) -> Position:
+        def items(holder: Position, per_seat: bool) -> Position:
+            found: Position = {}
+            for name, field in self._schema.fields.items():
+                if field.per_seat == per_seat and field.pictured:
+                    found |= self._items(name, field, holder[name])
+            return found
+
+        players = [items(player, True) for player in view["players"]]
+        if 1 < len(self._schema.sides) < self._schema.seats:
+            for number, team in enumerate(self._schema.sides, 1):
+                for seat in (seat for seat in team if seat < len(players)):
+                    players[seat].setdefault("team", number)
+        return {"to_move": view["to_move"], "players": players, **items(view, False)}
+
+    def clicks(self, rules: Options, move: str) -> tuple[str, ...]:
+        return (self._cards[move],) if move in self._cards else ()
 
     def rules_text(self, rules: Options) -> dict[str, str]:
         return {"Rules": printable(" ".join(self._rules.split())) or "The highest return wins."}
 
     def prompt(self, view: Position, moves: Sequence[str]) -> str:
+        verbs = list(dict.fromkeys(move.split()[0] for move in moves))
+        if len(verbs) == 1 and all(move == f"{verbs[0]} {self._cards.get(move)}" for move in moves):
+            return f"Choose a card to {verbs[0]}."
         return "Choose a move."
 
-    def ending(self, view: Position, names: Sequence[str]) -> str:
-        return ""
+    def ending(self, position: Position, names: Sequence[str]) -> str:
+        if "reason" not in self._telling or position["truncated"]:
+            return ""
+        return self._told("reason", self._state_at(position), list(names))
 
     def toll(self, before: Position, after: Position, seat: int) -> str:
         return ""
@@ -33,11 +88,45 @@ class PlainNarration:
         return capitalised(move)
 
     def narrate(self, before: Position, move: str, after: Position, names: Sequence[str]) -> str:
-        heard = self._heard.get(move, move)
-        known = [*self._public(before), *heard.split()]
-        turned_up = dict.fromkeys(card for card in self._public(after) if card not in known)
-        news = f" This turned up {listed(turned_up)}." if turned_up else ""
-        return f"{names[before['to_move']]}: {heard}.{news}"
+        """`move` is as it was heard."""
+        new = self._public(after) - self._public(before) - Counter(move.split())
+        if not self._schema.deck.has_copies:
+            new = Counter(
+                card for card in new if card not in {*self._public(before), *move.split()}
+            )
+        sentences = [f"{names[before['to_move']]}: {move}."]
+        sentences += [f"This turned up {listed(new.elements())}."] if new else []
+        if "events" in self._telling:
+            states = self._state_at(before), self._state_at(after)
+            sentences.append(self._told("events", states[0], move, states[1], list(names)))
+        return " ".join(filter(None, sentences))
 
-    def _public(self, position: Position) -> list[str]:
-        return [card for at, card in self._positions.cards(position) if at.viewer == EVERYBODY]
+    def _public(self, position: Position) -> Counter[str]:
+        return Counter(
+            card
+            for place, card in self._form.cards(position)
+            if place.field.is_public and (place.field.holds_cards or place.field.pictured)
+        )
+
+    def _items(self, name: str, field: StateField, value: Any) -> Position:
+        entries = value if field.size else [value]
+        if field.memory and all(entry is None for entry in entries):
+            return {}
+        if not field.names_cards:
+            return {name: ["?" if entry is None else entry for entry in entries]}
+        if field.kind == Kind.CARD:
+            return {name: CardRow(entry for entry in entries if entry != "")}
+        rows = [self._row(field, cards) for cards in entries]
+        return {f"{name} {n}" if field.size else name: row for n, row in enumerate(rows, 1)}
+
+    def _row(self, field: StateField, cards: list[Any]) -> CardRow:
+        is_sorted = field.kind != Kind.PILE and all(cards)
+        return CardRow(self._schema.deck.in_shown_order(cards) if is_sorted else cards)
+
+    def _ask(self, name: str, *arguments: Any) -> Any:
+        return call_reporting(name, self._telling[name], *arguments)
+
+    def _told(self, name: str, *arguments: Any) -> str:
+        text = self._ask(name, *arguments) or ""
+        require(isinstance(text, str), f"{name} must return text or None, not {quoted(text)}")
+        return printable(" ".join(text.split()))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.cells import CARD, cards_at, cells_of, size_at
+from card_envs.declaring.cells import CARD, cards_at, cells_of, copies_at, size_at
 from card_envs.declaring.fields import Kind, Place, Schema
 from card_envs.declaring.moves import Moves
 from card_envs.declaring.piles import top_card
@@ -17,22 +17,25 @@ from card_envs.engine.cards import (
     before,
     count,
     first,
+    has,
     only,
     rank_of,
     suit_of,
     without_first,
 )
-from card_envs.engine.intrinsics import unrolled
+from card_envs.engine.deck import Deck
+from card_envs.engine.intrinsics import as_word, unrolled
 from card_envs.engine.jit import kernel
 from card_envs.engine.layout import Layout, Slot, put
-from card_envs.engine.notation import card_names
 from card_envs.engine.options import Option
 from card_envs.engine.state import Array, Floats, State
 
-CARDS, TOP_CARD, CARD_COUNT, NUMBER, ONE_HOT = range(5)  # what is shown of a value
+CARDS, TOP_CARD, COPIES, CARD_COUNT, NUMBER, ONE_HOT = range(6)  # what is shown of a value
+_SHOWN_TO = {"others": 1, "team": 2}  # bits for how the observer stands to a value's owner
 MOST_UNROLLED = 48  # values; more would take long to compile
 
-Target = tuple[Array, int, Floats, int]  # a game's cells; a seat; a row of zeros; an offset in it
+# A game's cells; a seat; how the observer stands to it; a row of zeros; an offset in the row.
+Target = tuple[Array, int, int, Floats, int]
 
 
 class Showing:
@@ -56,11 +59,18 @@ class Showing:
         return show_each
 
     def add_value(self, place: Place, name: str) -> None:
-        field, deck = place.field, tuple(card_names(self._schema.deck))
-        if field.holds_cards:
-            self._add(CARDS, place, self.layout.cards(name, "", len(deck), deck))
+        field, deck = place.field, self._schema.deck
+        names = tuple(deck.named(deck.kinds))
+        if field.names_cards:
+            may_repeat = field.kind == Kind.PILE and (deck.has_copies or field.memory)
+            if may_repeat or field.kind == Kind.CARD_COUNTS:
+                unit = max(deck.copies)
+                high = deck.size if field.memory else unit
+                self._add(COPIES, place, self.layout.counts(name, "", names, unit, high))
+            else:
+                self._add(CARDS, place, self.layout.cards(name, "", len(names), names))
             if field.kind == Kind.PILE:
-                self._add(TOP_CARD, place, self.layout.cards(f"{name}_top", "", len(deck), deck))
+                self._add(TOP_CARD, place, self.layout.cards(f"{name}_top", "", len(names), names))
         elif field.kind == Kind.CHOICE:
             self._add(ONE_HOT, place, self.layout.choice(name, "", len(field.names)))
         else:
@@ -69,38 +79,50 @@ class Showing:
             self._add(NUMBER, place, slot)
 
     def add_count(self, place: Place, name: str) -> None:
-        most = 1 if place.field.kind == Kind.CARD else count(self._schema.deck)
+        most = 1 if place.field.kind == Kind.CARD else self._schema.deck.size
         self._add(CARD_COUNT, place, self.layout.number(f"{name}_size", "", most))
 
     def _add(self, shown: int, place: Place, slot: Slot) -> None:
         where = int(place.field.kind), place.cell, self._schema.seat_width(place.field)
         scale = self.layout.fields[-1].unit, slot.low, slot.high
-        self._entries.append((shown, *where, slot.start, *scale, self._schema.deck))
+        needs = 0 if shown == CARD_COUNT else _SHOWN_TO.get(place.field.seen_by, 0)
+        rest = self._schema.deck.cards, self._schema.width(place.field), needs
+        self._entries.append((shown, *where, slot.start, *scale, *rest))
 
 
 @kernel
 def show(entry: Any, target: Target) -> None:
     """Write one value. If it is kept by seat, it is that of the target's seat."""
-    cells, seat, row, offset = target
-    shown, kind, deck = entry[0], entry[1], entry[8]
+    cells, seat, standing, row, offset = target
+    shown, kind, deck, width = entry[0], entry[1], entry[8], entry[9]
     cell, start = entry[2] + seat * entry[3], offset + entry[4]
+    if entry[10] & ~standing:
+        return
     if shown == ONE_HOT:
         if not 0 <= cells[cell] < len(row) - start:
             raise IndexError("a choice is outside its range")
         row[start + cells[cell]] = 1
     elif shown >= CARD_COUNT:
-        value = cells[cell] if shown == NUMBER else size_at(cells, kind, cell)
+        value = cells[cell] if shown == NUMBER else size_at(cells, kind, cell, width)
         put(row, Slot(start, 1 / entry[5], entry[6], entry[7]), value)
     elif kind == CARD or shown == TOP_CARD:
         card = cells[cell] if kind == CARD else top_card(cells[cell:])
         # Without a card it writes a zero over a zero, which is quicker than a branch.
         found = (card != NO_CARD) * only(card & 63) & deck
-        row[start + (found != 0) * count(deck & found - 1)] = found != 0
+        row[start + (found != 0) * count(deck & as_word(found - 1))] = found != 0
     else:
-        cards = cards_at(cells, kind, cell) & deck
+        cards, slot = (
+            cards_at(cells, kind, cell, width) & deck,
+            Slot(start, 1 / entry[5], 0, entry[7]),
+        )
         while cards:
-            row[start + count(deck & before(first(cards)))] = 1
-            cards = without_first(cards)
+            card, cards = first(cards), without_first(cards)
+            if shown == COPIES:
+                put(
+                    row, slot, copies_at(cells, kind, cell, width, card), count(deck & before(card))
+                )
+            else:
+                row[start + count(deck & before(card))] = 1
 
 
 def seen_fields(schema: Schema) -> tuple[Layout, Layout, Callable[..., None]]:
@@ -112,22 +134,25 @@ def seen_fields(schema: Schema) -> tuple[Layout, Layout, Callable[..., None]]:
         field, name = place.field, place.name + ("" if place.entry is None else f"_{place.entry}")
         public = block if field.per_seat else head
         if field.seen_by != "nobody":
-            (public if field.seen_by == "all" else head).add_value(place, name)
-        if field.seen_by != "all" and field.holds_cards:
+            (head if field.seen_by == "owner" else public).add_value(place, name)
+        if not field.is_public and field.holds_cards:
             public.add_count(place, name)
     own_seat = head.layout.choice("seat", "The observer's seat.", schema.seats).start
     moving = block.layout.number("to_move", "1 if the player is to move.").start
     show_head, head_size = head.writer(), head.layout.size
     show_block, block_size = block.writer(), block.layout.size
+    teams = np.array([schema.team_of(seat) for seat in range(schema.seats)])
+    to_others, to_team = _SHOWN_TO.values()
 
     @kernel
     def observe(game: State, seat: int, row: Floats) -> None:
         cells = cells_of(game)
-        show_head((cells, seat, row, 0))
+        show_head((cells, seat, 0, row, 0))
         row[own_seat + seat] = 1
         for step in range(game.players):
             player = seat + step - (game.players if seat + step >= game.players else 0)
-            show_block((cells, player, row, head_size + step * block_size))
+            standing = to_others * (step > 0) | to_team * has(teams[seat], player)
+            show_block((cells, player, standing, row, head_size + step * block_size))
             row[head_size + step * block_size + moving] = player == game.to_move
 
     return head.layout, block.layout, observe
@@ -165,13 +190,14 @@ def option_fields(
     return layout, show_options
 
 
-def move_fields(moves: Moves, deck: int) -> tuple[Layout, Callable[..., None]]:
+def move_fields(moves: Moves, deck: Deck) -> tuple[Layout, Callable[..., None]]:
     """A move's row: which of the declared moves it is, and its card."""
-    layout = Layout()
+    layout, cards, has_suits = Layout(), deck.cards, deck.is_standard
     layout.choice("move", ", ".join(moves.declared), len(moves.declared))
     card_at, rank, suit_at = 0, Slot(0, 1.0, 0, 0), 0
     if moves.takes_card.any():
-        card_at = layout.cards("card", "Its card.", count(deck), tuple(card_names(deck))).start
+        card_at = layout.cards("card", "Its card.", count(cards), (*deck.named(deck.kinds),)).start
+    if moves.takes_card.any() and has_suits:
         rank = layout.number("number", "Ace 1 to King 13.", RANKS)
         suit_at = layout.choice("suit", "Spades, hearts, diamonds, clubs, none.", SUITS + 1).start
 
@@ -179,7 +205,8 @@ def move_fields(moves: Moves, deck: int) -> tuple[Layout, Callable[..., None]]:
     def describe(game: Any, move: int, card: int, row: Floats) -> None:
         row[move] = 1
         if card != NO_CARD:
-            row[card_at + count(deck & before(card))] = 1
+            row[card_at + count(cards & before(card))] = 1
+        if card != NO_CARD and has_suits:
             put(row, rank, rank_of(card) + 1)
             row[suit_at + suit_of(card)] = 1
 

@@ -1,7 +1,10 @@
-"""Piles and chance, for a user's functions. A pile is its size, then its cards from the bottom."""
+"""Piles, counts and chance, for a user's functions.
+
+A pile is its size, then its cards from the bottom up. Counts say how many there are of each card.
+"""
 
 from card_envs.engine.cards import NO_CARD, count, first, only, only_nth
-from card_envs.engine.jit import checked_kernel
+from card_envs.engine.jit import checked_kernel, hook
 from card_envs.engine.state import Ints, State
 from card_envs.engine.streams import advanced, number_below
 
@@ -29,6 +32,20 @@ def shuffle(game: State, pile: Ints, cards: int) -> None:
         cards &= ~only(card)
 
 
+@hook
+def shuffle_deck(game: State, pile: Ints) -> None:
+    """Make the pile hold the game's whole deck, with every copy, in random order."""
+    raise NotImplementedError
+
+
+@checked_kernel
+def shuffle_pile(game: State, pile: Ints) -> None:
+    """Put the cards that a pile has in random order."""
+    for size in range(pile[0], 1, -1):
+        other = 1 + random_below(game, size)
+        pile[size], pile[other] = pile[other], pile[size]
+
+
 @checked_kernel
 def put_on_top(pile: Ints, card: int) -> None:
     if pile[0] + 1 >= len(pile):
@@ -40,6 +57,12 @@ def put_on_top(pile: Ints, card: int) -> None:
 @checked_kernel
 def top_card(pile: Ints) -> int:
     return pile[pile[0]] if pile[0] else NO_CARD
+
+
+@checked_kernel
+def card_at(pile: Ints, depth: int) -> int:
+    """The card that lies under `depth` others, or NO_CARD."""
+    return pile[pile[0] - depth] if 0 <= depth < pile[0] else NO_CARD
 
 
 @checked_kernel
@@ -77,3 +100,20 @@ def cards_in(pile: Ints) -> int:
     for place in range(pile[0]):
         cards |= only(pile[place + 1])
     return cards
+
+
+@checked_kernel
+def kinds_in(counts: Ints) -> int:
+    """The set of the cards of which there is at least one."""
+    cards = 0
+    for card in range(len(counts)):
+        cards |= only(card) if counts[card] else 0
+    return cards
+
+
+@checked_kernel
+def total_of(counts: Ints) -> int:
+    total = 0
+    for card in range(len(counts)):
+        total += counts[card]
+    return total

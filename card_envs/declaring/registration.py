@@ -1,10 +1,12 @@
 """The one call by which a game joins the suite."""
 
 import functools
+import importlib
 import inspect
 import pickle
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,17 @@ from card_envs.declaring.fields import MAX_NUMBER, Schema, State, declared_field
 from card_envs.declaring.fingerprints import fingerprint, source_fingerprint
 from card_envs.declaring.kernels import Declared
 from card_envs.declaring.moves import Moves
+from card_envs.declaring.narration import TELLING
 from card_envs.declaring.snapshots import Snapshot
-from card_envs.engine.cards import DECK_WITH_JOKERS, FULL_DECK
+from card_envs.engine.cards import FULL_DECK
+from card_envs.engine.deck import Deck
 from card_envs.engine.layout import Layout
+from card_envs.engine.mistakes import call_reporting, start_of
 from card_envs.engine.options import Option, Options
-from card_envs.engine.reading import require
+from card_envs.engine.outcome import PAYOFFS, Outcome, Sides
+from card_envs.engine.reading import read_list, require
 from card_envs.errors import number, one_of, printable, quoted, unknown, whole_number
-from card_envs.registry import GAMES, NAME, Game, register
+from card_envs.registry import CLASSICS, GAMES, NAME, Game, register
 
 MAX_PLAYERS = 16
 
@@ -39,18 +45,28 @@ def register_game(
     play: Function = None,
     returns: Function = None,
     players: int = 2,
-    deck: int = FULL_DECK,
+    payoff: str | None = None,
+    teams: Sequence[Sequence[int]] | None = None,
     largest_return: float = 1,
+    deck: int | Mapping[str, int] = FULL_DECK,
+    decks: int = 1,
+    rank_order: str | None = None,
     title: str | None = None,
     rules: str | None = None,
     options: Sequence[Option] = (),
     presets: Mapping[str, Options] | None = None,
     secret_moves: Sequence[str] = (),
     most_legal_moves: int | None = None,
+    may_hold: Function = None,
+    must_hold: Function = None,
     redeal: Function = None,
     lead: Function = None,
     observation: tuple[Layout, Function] | None = None,
+    summary: tuple[Layout, Function] | None = None,
     move_features: tuple[Layout, Function] | None = None,
+    events: Function = None,
+    reason: Function = None,
+    shown_at_end: Function = None,
     **parts: Any,
 ) -> None:
     """Make a game known by its name to every part of the suite: see docs/own-game.md.
@@ -68,17 +84,19 @@ def register_game(
     for part in parts:
         if part not in _PARTS:
             raise unknown("argument of register_game", part, _ARGUMENTS)
-    seats = _most_players(options, players)
+    fewest, seats = _players(options, players)
+    outcome = _outcome(payoff, largest_return, teams, fewest, seats)
     parts = {
         "name": name,
         "title": printable(str(title or name.replace("_", " ").capitalize())),
         "options": tuple(options),
         "presets": _checked_presets(presets or {}, options),
         "most_players": seats,
-        "largest_return": number("largest_return", largest_return, 1e-6, MAX_NUMBER),
+        "outcome": outcome,
         **parts,
     }
     if isinstance(state, np.dtype):
+        parts["outcome"] = replace(outcome, is_paid_by_winners=not outcome.counts_points)
         register(Game(state=state, move_names=tuple(moves), **parts))
         return
 
@@ -86,48 +104,65 @@ def register_game(
         isinstance(state, type) and issubclass(state, State),
         f"state must be a subclass of card_envs.toolkit.State, not {quoted(state)}",
     )
-    deck = whole_number("deck, a set of cards,", deck, 1, 2**DECK_WITH_JOKERS - 1)
-    schema, listed = Schema(declared_fields(state, options), deck, seats), Moves(moves, deck)
+    cards = Deck.declared(deck, decks, rank_order)
+    schema = Schema(declared_fields(state, options), cards, seats, outcome.sides)
+    listed = Moves(moves, cards)
     ids = len(listed.names)
     most = whole_number("most_legal_moves", most_legal_moves or ids, 1, ids)
     functions = {"set_up": set_up, "legal": legal, "play": play, "returns": returns}
-    functions |= {key: f for key, f in {"redeal": redeal, "lead": lead}.items() if f is not None}
+    functions |= _given(redeal=redeal, lead=lead, may_hold=may_hold, must_hold=must_hold)
     layouts = {}
-    for key, given in {"observe": observation, "describe_move": move_features}.items():
-        if given is not None:
-            is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], Layout)
-            require(is_pair and given[0].size, f"give (a Layout, {key}), not {quoted(given)}")
-            layouts[key], functions[key] = given[0].copy(), given[1]
+    pairs = _given(observe=observation, describe_move=move_features, summarise=summary)
+    for key, pair in pairs.items():
+        is_pair = isinstance(pair, tuple) and len(pair) == 2 and isinstance(pair[0], Layout)
+        require(is_pair and pair[0].size, f"give (a Layout, {key}), not {quoted(pair)}")
+        layouts[key], functions[key] = pair[0].copy(), pair[1]
 
     snapshot = Snapshot()
-    copies = {key: snapshot.of(function) for key, function in functions.items()}
-    for key, copy in copies.items():
-        require(copy in snapshot.functions, f"{key} must be a function, not {quoted(copy)}")
+    copies = snapshot.of_each(functions)
     ranges = [(option.name, option.low, option.high, option.is_switch) for option in options]
     compiled_from = name, schema, listed, ranges, most, layouts, copies
     declared = Declared(
-        name=name,
-        fingerprint=fingerprint(compiled_from),
-        schema=schema,
-        moves=listed,
-        options=tuple(options),
-        most_legal_moves=most,
-        functions=copies,
-        reached=snapshot.functions,
-        recursive=snapshot.recursive,
-        observation=layouts.get("observe"),
-        move_features=layouts.get("describe_move"),
+        name, fingerprint(compiled_from), schema, listed, tuple(options), most, copies,
+        snapshot.functions, snapshot.recursive, layouts,
+    )  # fmt: skip
+    # What was always so stays out, or files from before it could be declared would seem changed.
+    kind = [(outcome.payoff, outcome.sides)] * (
+        outcome != _outcome(None, largest_return, None, 2, max(seats, 2))
     )
-    code = source_fingerprint((copies, parts["largest_return"], sorted(listed.heard(secret_moves))))
-    parts = {key: Snapshot().of(part) for key, part in parts.items()}
-    parts["definition"] = define(declared, code)
-    game = _built(workers.new_stamp(), declared, rules or "", secret_moves, parts)
-    register(game)
-    workers.bequeath(game)
+    code = copies, outcome.largest_return, sorted(listed.heard(secret_moves)), *kind
+    telling = _checked_telling(_given(events=events, reason=reason, shown_at_end=shown_at_end))
+    parts = {key: _reporting(key, Snapshot().of(part)) for key, part in parts.items()}
+    parts["definition"] = define(declared, source_fingerprint(code))
+    parts["is_classic"] = state.__module__ == CLASSICS.get(name)
+    stamp = workers.classic_stamp(name) if parts["is_classic"] else workers.new_stamp()
+    game = _built(stamp, declared, rules or "", secret_moves, telling, parts)
+    if game.is_classic:
+        workers.welcome(game)
+    else:
+        register(game)
+        workers.bequeath(game)
 
 
-_PARTS = [part.name for part in fields(Game)]
+_OWN_PARTS = "files", "definition", "carried", "declared", "is_classic", "agents", "outcome"
+_PARTS = [part.name for part in fields(Game) if part.name not in _OWN_PARTS]
 _ARGUMENTS = [*[*inspect.signature(register_game).parameters][1:-1], "check_options"]
+
+
+def register_classic(name: str) -> None:
+    """Load a classic game, unless another has its name."""
+    if name in CLASSICS and name not in GAMES:
+        importlib.import_module(CLASSICS[name])
+        register(workers.stamped(workers.classic_stamp(name))[0])
+
+
+def _reporting(name: str, part: Any) -> Any:
+    """A user's plain function, made to tell its mistakes in one line."""
+    return functools.partial(call_reporting, name, part) if inspect.isfunction(part) else part
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def _built(
@@ -135,37 +170,81 @@ def _built(
     declared: Declared,
     rules: str,
     secret_moves: Sequence[str],
+    telling: Mapping[str, FunctionType],
     parts: dict[str, Any],
 ) -> Game:
     @functools.cache
     def carried() -> tuple[Any, ...]:
-        packed = workers.pack((declared, rules, secret_moves, parts), declared.files)
+        packed = workers.pack((declared, rules, secret_moves, telling, parts), declared.files)
         return _unpacked, (stamp, packed)
 
-    game = Game(**default_parts(declared, rules, secret_moves) | parts, carried=carried)
+    defaults = default_parts(declared, rules, secret_moves, telling, lambda: game)
+    game: Game = Game(**defaults | parts, carried=carried)
     workers.STAMPS[game] = stamp
     return game
 
 
 def _unpacked(stamp: workers.Stamp, packed: bytes) -> Game:
     """The game that a pickle carries."""
-    known = (game for game, other in list(workers.STAMPS.items()) if other == stamp)
-    game = next(known, None) or _built(stamp, *pickle.loads(packed))
+    [game, *_] = workers.stamped(stamp) or [_built(stamp, *pickle.loads(packed))]
     workers.welcome(game)
     return game
 
 
-def _most_players(options: Sequence[Option], players: int) -> int:
-    """An option called "players" decides their number, if there is one."""
+def _players(options: Sequence[Option], players: int) -> tuple[int, int]:
+    """The fewest and the most. An option called "players" decides them, if there is one."""
+    fewest = players
     for option in options:
         require(isinstance(option, Option), f"an option must be an Option, not {quoted(option)}")
         whole_number(f"the low of {option.name}", option.low, -MAX_NUMBER, MAX_NUMBER)
         whole_number(f"the high of {option.name}", option.high, option.low, MAX_NUMBER)
         option.read(option.default, "the default of the")
         if option.name == "players":
-            whole_number("the fewest players", option.low, 2, MAX_PLAYERS)
-            players = option.high
-    return whole_number("players", players, 2, MAX_PLAYERS)
+            fewest, players = option.low, option.high
+    most = whole_number("players", players, 1, MAX_PLAYERS)
+    return whole_number("the fewest players", fewest, 1, most), most
+
+
+def _outcome(payoff: object, largest: object, teams: object, fewest: int, seats: int) -> Outcome:
+    largest = number("largest_return", largest, 1e-6, MAX_NUMBER)
+    usual = "points" if largest > 1 else "win"
+    payoff = usual if payoff is None else one_of("payoff", payoff, PAYOFFS)
+    if payoff == "shared":
+        require(teams is None, 'with payoff="shared" all seats are one team: leave out teams')
+        return Outcome.declared(payoff, largest, (), seats)
+    require(fewest > 1, 'a game for one player needs payoff="shared"')
+    outcome = Outcome.declared(
+        payoff, largest, () if teams is None else _teams(teams, seats), seats
+    )
+    require(
+        len(outcome.among(fewest).sides) > 1,
+        f'with {fewest} players there is only one team: give two or more, or payoff="shared"',
+    )
+    return outcome
+
+
+def _teams(given: object, seats: int) -> Sides:
+    teams = [
+        tuple(
+            sorted(whole_number("a team's seat", s, 0, seats - 1) for s in read_list("a team", t))
+        )
+        for t in read_list("teams", given)
+    ]
+    require(
+        all(teams) and sorted(sum(teams, ())) == [*range(seats)],
+        f"teams must name each of the seats 0 to {seats - 1} once, not {quoted(given)}",
+    )
+    return tuple(sorted(teams))
+
+
+def _checked_telling(functions: Mapping[str, Any]) -> dict[str, FunctionType]:
+    copies = Snapshot().of_each(functions)
+    for name, function in copies.items():
+        require(
+            len(inspect.signature(function).parameters) == len(TELLING[name]),
+            f"{start_of(function)}: {name} must take ({', '.join(TELLING[name])})",
+        )
+    return copies
 
 
 def _checked_presets(presets: Mapping[str, Options], options: Sequence[Option]) -> dict[str, Any]:

@@ -5,12 +5,15 @@ A copy cannot be imported, so it travels to workers by value.
 
 import builtins
 import inspect
+from collections.abc import Mapping
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.fingerprints import is_users, names_in
+from card_envs.declaring.fingerprints import globals_in, is_users, names_in
+from card_envs.engine.reading import require
+from card_envs.errors import quoted
 
 
 class Snapshot:
@@ -46,6 +49,13 @@ class Snapshot:
             return tuple.__new__(type(value), [self.of(item, names) for item in value])
         return value.copy() if isinstance(value, np.ndarray) else value
 
+    def of_each(self, functions: Mapping[str, Any]) -> dict[str, FunctionType]:
+        copies = {name: self.of(function) for name, function in functions.items()}
+        for name, copy in copies.items():
+            is_function = isinstance(copy, FunctionType) and copy in self._callees
+            require(is_function, f"{name} must be a function, not {quoted(copy)}")
+        return copies
+
     def _function(self, original: FunctionType) -> FunctionType:
         code, names = original.__code__, names_in(original.__code__)
         known = {"__name__": "<snapshot>", "__builtins__": builtins}
@@ -56,7 +66,7 @@ class Snapshot:
         copy.__defaults__ = self.of(original.__defaults__, names)
         keywords = (original.__kwdefaults__ or {}).items()
         copy.__kwdefaults__ = {name: self.of(value, names) for name, value in keywords} or None
-        for name in filter(original.__globals__.__contains__, names):
+        for name in filter(original.__globals__.__contains__, globals_in(code)):
             known[name] = self.of(original.__globals__[name], names)
         for cell, source in zip(cells, original.__closure__ or (), strict=True):
             cell.cell_contents = self.of(source.cell_contents, names)

@@ -20,12 +20,13 @@ from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from card_envs.declaring.fingerprints import is_users
 from card_envs.engine.cache import cache_root
+from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError
 from card_envs.registry import GAMES, Game, register, register_environments
 from card_envs.storage.files import write_file
@@ -49,6 +50,15 @@ _inherited: dict[tuple[Path, int, int], Game] = {}
 def new_stamp() -> Stamp:
     latest = max((stamp.time for stamp in STAMPS.values()), default=0)
     return Stamp(max(time.time_ns(), latest + 1), _own_folder().name)
+
+
+def classic_stamp(name: str) -> Stamp:
+    """The same in every process, and older than that of any game which replaces it."""
+    return Stamp(0, name)
+
+
+def stamped(stamp: Stamp) -> list[Game]:
+    return [game for game, other in list(STAMPS.items()) if other == stamp]
 
 
 def is_registered_here(name: str) -> bool:
@@ -84,7 +94,28 @@ def pack(value: object, files: Iterable[str]) -> bytes:
         try:
             return bytes(cloudpickle.dumps(value))
         except Exception as error:
-            raise CardEnvsError(f"the game cannot be sent to another process: {error}") from error
+            raise CardEnvsError(f"this cannot be sent to another process: {error}") from error
+
+
+class Parcel:
+    """A value that travels with a game. Only a process that asks for it unpacks it."""
+
+    def __init__(self, value: object, files: Iterable[str]) -> None:
+        self.time, self._files = time.time_ns(), tuple(files)
+        self._value, self._packed = [value], b""
+
+    def opened(self) -> Any:
+        self._value = self._value or [pickle.loads(self._packed)]
+        if isinstance(self._value[0], CardEnvsError):
+            raise self._value[0]
+        return self._value[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        try:
+            self._packed = self._packed or pack(self._value[0], self._files)
+        except CardEnvsError as error:  # the game must still travel
+            self._packed = pickle.dumps(error)
+        return {**vars(self), "_value": []}
 
 
 def is_library(name: str) -> bool:
@@ -96,24 +127,41 @@ def is_library(name: str) -> bool:
 def bequeath(game: Game) -> None:
     """Leave a game for the processes that this one starts, or has started."""
     folder = _own_folder()
-    # A game that cannot be left still plays here, and a worker says that it does not know it.
-    with contextlib.suppress(OSError, CardEnvsError):
+    file = folder / f"{game.name}.pickle"
+    try:
         if not folder.exists():
             _clear_after_ended_processes(folder.parent)
             folder.mkdir(mode=0o700, parents=True)
-        write_file(folder / f"{game.name}.pickle", pickle.dumps(game))
+        write_file(file, pickle.dumps(game))
+    except (OSError, CardEnvsError):
+        # The game still plays here. An empty file keeps workers from playing its older rules.
+        with contextlib.suppress(OSError):
+            file.write_bytes(b"")
 
 
 def inherit(name: str) -> None:
     """Register the latest game of this name that an ancestor of this process has left."""
-    if name in GAMES and is_registered_here(name):
-        return
-    for file in (folder / f"{name}.pickle" for folder in _ancestors()):
+    if name not in GAMES or not is_registered_here(name):
+        for game in left_by_ancestors(name):
+            welcome(game)
+
+
+def left_by_ancestors(name: str) -> list[Game]:
+    """Opening each also tells a game that is known here of the agents registered there."""
+    games = []
+    for folder in _ancestors():
+        file = folder / f"{name}.pickle"
         with contextlib.suppress(OSError):
             status = file.stat()
+            require(
+                status.st_size,
+                f"the game {name!r} could not be left for this process: it holds something that "
+                f"cannot be pickled, or {folder.parent} cannot be written",
+            )
             if (key := (file, status.st_ino, status.st_mtime_ns)) not in _inherited:
                 _inherited[key] = pickle.loads(file.read_bytes())
-            welcome(_inherited[key])
+            games.append(_inherited[key])
+    return games
 
 
 def register_inherited_environments() -> None:

@@ -5,7 +5,7 @@ A card is `13 * suit + rank`, with ranks from 0 (Ace) to 12 (King); 52 and 53 ar
 
 import numpy as np
 
-from card_envs.engine.intrinsics import bit_length, count_ones, nth_one, trailing_zeros
+from card_envs.engine.intrinsics import as_word, bit_length, count_ones, nth_one, trailing_zeros
 from card_envs.engine.jit import kernel
 
 RANKS, SUITS, DECK, DECK_WITH_JOKERS = 13, 4, 52, 54
@@ -42,7 +42,7 @@ def rank_of(card: int) -> int:
 @kernel
 def only(card: int) -> int:
     """The set that holds one card."""
-    return 1 << card
+    return as_word(1 << card)
 
 
 @kernel
@@ -69,7 +69,7 @@ def last(cards: int) -> int:
 
 @kernel
 def without_first(cards: int) -> int:
-    return cards & (cards - 1)
+    return as_word(cards & (cards - 1))
 
 
 @kernel
@@ -81,7 +81,7 @@ def only_nth(cards: int, index: int) -> int:
 @kernel
 def before(card: int) -> int:
     """Every card that comes before this one in the deck's order."""
-    return only(card) - 1
+    return as_word(only(card) - 1)
 
 
 @kernel

@@ -3,37 +3,45 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from card_envs.engine.deck import STANDARD_DECK, Deck
 from card_envs.engine.notation import CARD_NAMES, card_names
 from card_envs.engine.reading import CardCensus, require
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import CardEnvsError, quoted, typed_whole_number
 
 Cards = list[str | None]  # None is a hidden card
-_LONGEST_TEXT = 1000
+_LETTERS_A_CARD = 22
 
 
-def typed_cards(what: str, typed: object) -> list[object]:
+def typed_cards(what: str, typed: object, deck: Deck = STANDARD_DECK) -> list[object]:
     """The words of "7h 10s", or the items of a list, with None for each hidden card.
 
-    A number stands for that many hidden cards, and "?" for one.
+    A number stands for that many hidden cards, unless it is a card's name, and "?" for one.
     """
     items = typed if isinstance(typed, list | tuple) else [] if typed is None else [typed]
-    require(len(items) <= len(CARD_NAMES), f"{what} has more cards than a deck")
+    most = max(deck.size, STANDARD_DECK.size)
+    require(len(items) <= most, f"{what} has more cards than a deck")
     cards: list[object] = []
     for item in items:
-        is_long = isinstance(item, str) and len(item) > _LONGEST_TEXT
+        is_long = isinstance(item, str) and len(item) > _LETTERS_A_CARD * most
         require(not is_long, f"{what} has more cards than a deck")
         for word in re.findall(r"[^\s,;]+", item) if isinstance(item, str) else [item]:
+            is_digits = isinstance(word, str) and word.isdecimal() and word not in deck.names
             if word is None or word == "?":
                 cards.append(None)
-            elif isinstance(word, int | float) or (isinstance(word, str) and word.isdecimal()):
-                size = f"the number of cards in {what}"
-                cards += [None] * typed_whole_number(size, word, 0, len(CARD_NAMES))
+            elif isinstance(word, int | float) or is_digits:
+                cards += [None] * typed_whole_number(
+                    f"the number of cards in {what}", word, 0, most
+                )
             elif isinstance(word, str):
                 cards.append(word)
             else:
                 raise CardEnvsError(f'{what} must be like "7h 10s" or 2, not {quoted(typed)}')
     return cards
+
+
+def shuffled(cards: Iterable[str], seed: int, purpose: str = "") -> list[str]:
+    return sorted(cards, key=lambda card: derived_seed(seed, "view", purpose, card))
 
 
 class Dealer:
@@ -54,7 +62,7 @@ class Dealer:
         return taken
 
     def shuffled(self, cards: Iterable[str], purpose: str = "") -> list[str]:
-        return sorted(cards, key=lambda card: derived_seed(self._seed, "view", purpose, card))
+        return shuffled(cards, self._seed, purpose)
 
     def deal(self, places: Mapping[str, Cards], rest: Cards | None) -> None:
         """Fill every hidden card of the places. What is left goes to `rest`, if there is one."""
@@ -72,7 +80,7 @@ def fill(places: Mapping[str, Cards], cards: list[str], rest: Cards | None, sour
     room = sum(gaps.values())
     if room > len(cards) or (room < len(cards) and rest is None):
         where = ", ".join(f"{size} in {what}" for what, size in gaps.items())
-        names = f" ({' '.join(sorted(cards, key=CARD_NAMES.index))})" * (0 < len(cards) <= 16)
+        names = f" ({' '.join(sorted(cards, key=_place_in_deck))})" * (0 < len(cards) <= 16)
         raise CardEnvsError(
             f"the counts do not add up: {len(cards)} cards {source}{names}, and the view hides "
             f"{room}" + f" ({where})" * bool(where)
@@ -82,3 +90,7 @@ def fill(places: Mapping[str, Cards], cards: list[str], rest: Cards | None, sour
         place[:] = [card or next(dealt) for card in place]
     if rest is not None:
         rest += dealt
+
+
+def _place_in_deck(card: str) -> tuple[int, str]:
+    return CARD_NAMES.index(card) if card in CARD_NAMES else 0, card

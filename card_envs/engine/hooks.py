@@ -4,7 +4,9 @@ An action id is `verb * ids_per_verb + card`, so `game.legal`, a set of cards fo
 game's verbs, is the set of legal actions.
 """
 
-from card_envs.engine.cards import count, first, has, only_nth
+from typing import Any
+
+from card_envs.engine.cards import before, count, first, has, only, only_nth
 from card_envs.engine.jit import hook, kernel
 from card_envs.engine.state import GAME_OVER, Floats, State
 from card_envs.engine.streams import number_below, scrambled
@@ -52,6 +54,18 @@ def lead(game: State, seat: int) -> float:
 def shuffle_unseen(game: State, seat: int) -> None:
     """Rearrange what a seat cannot see, in a way that depends only on its view and the stream."""
     raise NotImplementedError
+
+
+@hook
+def as_seen(game: State, spare: State) -> State:
+    """The game for a bot to rate. That of a user's bot is `spare`: a copy without hidden values."""
+    return game
+
+
+@hook
+def rating(mark: Any, game: State, action: int) -> float:
+    """How much a user's bot likes a move. Here the type of `mark` picks the implementation."""
+    return 0.0
 
 
 @hook
@@ -106,13 +120,22 @@ def reward(game: State, seat: int) -> float:
     return reward_of_winners(game, seat, winners(game))
 
 
+@hook
+def sides_of(game: State, seats: int) -> int:
+    """The sides that these seats belong to, one bit each."""
+    return seats
+
+
 @kernel
 def reward_of_winners(game: State, seat: int, won: int) -> float:
-    """From -1 to 1, where `won` has a bit for each seat that shares the win."""
+    """From -1 to 1, where `won` has a bit for each seat whose side shares the win."""
     if not won:
         return 0.0
-    share = game.players / count(won) if has(won, seat) else 0.0
-    return (share - 1) / (game.players - 1)
+    sides, winning = count(sides_of(game, before(game.players))), sides_of(game, won)
+    if sides == 1:
+        return 1.0
+    share = sides / count(winning) if winning & sides_of(game, only(seat)) else 0.0
+    return (share - 1) / (sides - 1)
 
 
 @kernel

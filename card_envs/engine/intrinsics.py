@@ -7,10 +7,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 from card_envs.engine.jit import INLINED
-from card_envs.engine.state import Floats
+from card_envs.engine.plain import PlainArray, PlainRecord, record_of
+from card_envs.engine.state import Array, Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,9 +38,15 @@ def _on_word(emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     return lowering
 
 
+@lowered_by(_on_word(lambda builder, word: word))
+def as_word(number: int) -> int:
+    """Wrapped round to 64 bits with a sign, as compiled code does by itself."""
+    return (int(number) + 2**63) % 2**64 - 2**63
+
+
 @lowered_by(_on_word(lambda builder, word: builder.ctpop(word)))
 def count_ones(word: int) -> int:
-    return int(word).bit_count()
+    return (int(word) % 2**64).bit_count()
 
 
 @lowered_by(_on_word(lambda builder, word: builder.cttz(word, _FLAG(0))))
@@ -49,7 +56,7 @@ def trailing_zeros(word: int) -> int:
 
 @lowered_by(_on_word(lambda builder, word: builder.sub(_WORD(64), builder.ctlz(word, _FLAG(0)))))
 def bit_length(word: int) -> int:
-    return int(word).bit_length()
+    return (int(word) % 2**64).bit_length()
 
 
 def _processor_has(context: Any, feature: str) -> bool:
@@ -122,6 +129,52 @@ def unrolled(
             function(entry, arguments)
 
     return call_each
+
+
+def word_array(context: Any, builder: Any, pointer: Any, length: int) -> Any:
+    """An int64 array over memory that it does not own."""
+    array = context.make_array(types.int64[::1])(context, builder)
+    size, step = (context.get_constant(types.intp, n) for n in (length, 8))
+    data = builder.bitcast(pointer, array.data.type)
+    context.populate_array(
+        array, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
+    )
+    return array._getvalue()
+
+
+def _stack_words(builder: Any, length: int) -> Any:
+    return cgutils.alloca_once(builder, ir.ArrayType(_WORD, length))
+
+
+def _in_callers_frame(function: F, typer: Callable[..., Any], emit: Callable[..., Any]) -> F:
+    """As `lowered_by`, but with no function between, whose stack would end when it returns."""
+    type_callable(function)(lambda context: typer)
+    lower_builtin(function, types.VarArg(types.Any))(emit)
+    return function
+
+
+def scratch_words(length: int) -> Callable[[], Array]:
+    """A kernel that gives an int64 array on its caller's stack, with any contents."""
+
+    def new_words() -> Array:
+        return np.zeros(length, np.int64).view(PlainArray)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return word_array(context, builder, _stack_words(builder, length), length)
+
+    return _in_callers_frame(new_words, lambda: types.int64[::1], emit)
+
+
+def spare_record(game: Any) -> Any:
+    """Room for another game of the same type, on the caller's stack."""
+    return PlainRecord(record_of(game).copy())
+
+
+def _emit_spare_record(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.bitcast(_stack_words(builder, -(-signature.args[0].size // 8)), values[0].type)
+
+
+_in_callers_frame(spare_record, lambda game: game, _emit_spare_record)
 
 
 def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:

@@ -29,7 +29,9 @@ class Slot(NamedTuple):
 class Field:
     name: str
     meaning: str
-    kind: str  # "cards": 1 for each card of a set; "choice": 1 at one index, or none; "number"
+    # "cards": 1 for each card of a set; "counts": a number for each card; "choice": 1 at one
+    # index, or none; or "number".
+    kind: str
     start: int
     size: int
     unit: int = 1  # a number is stored divided by this, after clipping to `low` and `high`
@@ -45,6 +47,8 @@ class Field:
             return int(values.argmax()) if values.any() else None
         unit = 1 if row.dtype == np.uint8 else self.unit
         numbers = [round(float(value) * unit) for value in values]
+        if self.kind == "counts":
+            return [card for card, n in zip(self.cards, numbers, strict=True) for _ in range(n)]
         return numbers[0] if self.size == 1 else numbers
 
 
@@ -69,6 +73,10 @@ class Layout:
         self, name: str, meaning: str, size: int = DECK, cards: tuple[str, ...] = CARD_NAMES
     ) -> Slot:
         return self.append(Field(name, meaning, "cards", self.size, size, cards=cards))
+
+    def counts(self, name: str, meaning: str, cards: tuple[str, ...], unit: int, high: int) -> Slot:
+        size = len(cards)
+        return self.append(Field(name, meaning, "counts", self.size, size, unit, 0, high, cards))
 
     def choice(self, name: str, meaning: str, size: int) -> Slot:
         return self.append(Field(name, meaning, "choice", self.size, size))

@@ -3,8 +3,9 @@
 import dis
 import re
 import traceback
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from types import FunctionType
+from typing import Any
 
 from card_envs.errors import CardEnvsError
 
@@ -31,6 +32,17 @@ def failure(error: BaseException, files: Collection[str]) -> str:
     problem = str(error) if isinstance(error, CardEnvsError) else f"{type(error).__name__}: {error}"
     own = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
     return f"{own[-1].filename}, line {own[-1].lineno}: {problem}" if own else problem
+
+
+def call_reporting(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's function in plain Python. It may refuse its input with a CardEnvsError."""
+    try:
+        return function(*arguments)
+    except CardEnvsError:
+        raise
+    except (Exception, SystemExit) as error:
+        problem = failure(error, [function.__code__.co_filename])
+        raise CardEnvsError(f"{name} failed: {problem}") from error
 
 
 def refusal(error: Exception, function: FunctionType, reached: Sequence[FunctionType]) -> str:

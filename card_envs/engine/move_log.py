@@ -1,6 +1,6 @@
 """The moves that games have seen: as action ids for many games, and by name for one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,18 +36,26 @@ NO_LOG = MoveLog(0)
 
 
 class History:
-    """A game's moves, each as (seat, name). It never changes, so copies of a game share it."""
+    """A game's moves, each as (seat, name). It never changes, so copies of a game share it.
 
-    __slots__ = ("_earlier", "_last", "length")
+    Secret moves are kept whole, unless it is a `hearer`'s: that has only its own.
+    """
 
-    def __init__(self, earlier: "History | None" = None, last: tuple[int, str] = (0, "")) -> None:
-        self._earlier, self._last = earlier, last
+    __slots__ = ("_earlier", "_last", "hearer", "length")
+
+    def __init__(
+        self,
+        earlier: "History | None" = None,
+        last: tuple[int, str] = (0, ""),
+        hearer: int | None = None,
+    ) -> None:
+        self._earlier, self._last, self.hearer = earlier, last, hearer
         self.length: int = 0 if earlier is None else earlier.length + 1
 
     def then(self, moves: Iterable[tuple[int, str]]) -> "History":
         history = self
         for move in moves:
-            history = History(history, move)
+            history = History(history, move, self.hearer)
         return history
 
     def moves(self, last: int | None = None) -> list[tuple[int, str]]:
@@ -59,6 +67,13 @@ class History:
             history = history._earlier
         return moves[::-1]
 
+    def heard_by(self, seat: int | None, secret_moves: Mapping[str, str]) -> "History":
+        """With all that the seat did not hear left out for good. None stands for an onlooker."""
+        if not secret_moves:
+            return self
+        heard = ((n, m if n == seat else secret_moves.get(m, m)) for n, m in self.moves())
+        return History(hearer=seat).then(heard)
+
     def continues(self, other: "History") -> bool:
         """Whether this is the very same game as the other, now or later."""
         history = self
@@ -68,4 +83,5 @@ class History:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Flat, since pickle would recurse once for each move."""
-        return (History.then, (History(), self.moves())) if self.length else (History, ())
+        start = None, (0, ""), self.hearer
+        return (History.then, (History(*start), self.moves())) if self.length else (History, start)

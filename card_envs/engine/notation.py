@@ -2,7 +2,7 @@
 
 import re
 
-from card_envs.errors import CardEnvsError, quoted
+from card_envs.errors import CardEnvsError, quoted, whole_number
 
 RANK_NAMES = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 SUIT_NAMES = "SHDC"
@@ -36,6 +36,11 @@ def clean_move(text: str) -> str:
         word.lower() if card is None else CARD_NAMES[card]
         for word, card in zip(words, cards, strict=True)
     )
+
+
+def card_name(card: int) -> str:
+    """That of a standard card."""
+    return CARD_NAMES[whole_number("a card", card, 0, len(CARD_NAMES) - 1)]
 
 
 def card_names(cards: int) -> list[str]:

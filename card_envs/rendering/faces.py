@@ -2,12 +2,16 @@
 
 import functools
 
-from card_envs.rendering.colours import BLACK, BLUE, CARD_EDGE, GOLD, PAPER, RED, SKIN
+from card_envs.engine.cards import DECK
+from card_envs.engine.notation import CARD_NAMES
+from card_envs.rendering.colours import BLACK, BLUE, CARD_EDGE, GOLD, PAPER, RED, SKIN, ink_of
+from card_envs.rendering.phrases import name_in_words
 from card_envs.rendering.scene import Area, Box, Figure, Mark, Placed, Polygon, Text, centred, disc
 from card_envs.rendering.symbols import pip, suit_colour
 
 WIDTH, HEIGHT, CORNER = 72, 100, 6
 _WHOLE = Area(0, 0, WIDTH, HEIGHT)
+_SUITED = CARD_NAMES[:DECK]
 _BLANK = Box(_WHOLE, PAPER, CORNER, CARD_EDGE)
 
 # For each number, the heights of the pips in the two side columns, and in the middle one.
@@ -26,8 +30,8 @@ _PIP_HEIGHTS: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
 
 @functools.cache
 def face(card: str) -> Figure:
-    if card.startswith("joker"):
-        return _JOKER
+    if card not in _SUITED:
+        return _JOKER if card in CARD_NAMES else _named_face(card)
     rank, suit = card[:-1], card[-1]
     size = 14 if rank == "10" else 17
     number = Text(10.5, 12, rank, size, suit_colour(suit), "middle", bold=True)
@@ -38,8 +42,8 @@ def face(card: str) -> Figure:
 @functools.cache
 def plain_face(card: str) -> Figure:
     """A face that stays legible when small: a large index and nothing fine."""
-    if card.startswith("joker"):
-        return _JOKER
+    if card not in _SUITED:
+        return _JOKER if card in CARD_NAMES else _named_face(card)
     rank, suit = card[:-1], card[-1]
     marks = (
         _BLANK,
@@ -48,6 +52,26 @@ def plain_face(card: str) -> Figure:
         centred(pip(suit), 51, 78, 30),
     )
     return Figure(f"plain-{card}", WIDTH, HEIGHT, marks)
+
+
+def _named_face(card: str) -> Figure:
+    """The name in words, of which a first colour tints the card. Its start is also an index."""
+    words, ink = name_in_words(card), ink_of(card)
+    index = words[-1] if words[-1].isdecimal() else "".join(word[0] for word in words)
+    lines = words if len(words) <= 3 else [words[0], words[1], "".join(words[2:])]
+    size = min(20, 108 / max(map(len, lines)))
+    marks: tuple[Mark, ...] = (
+        _BLANK,
+        Box(_WHOLE.inset(3), ink, 4),
+        Text(7, 19, index[:3], 26 if len(index) < 3 else 18, PAPER, bold=True),
+        *(
+            Text(
+                36, 65 + (size + 1) * (n - (len(lines) - 1) / 2), line, size, PAPER, "middle", True
+            )
+            for n, line in enumerate(lines)
+        ),
+    )
+    return Figure(f"named-{card.encode().hex()}", WIDTH, HEIGHT, marks)
 
 
 def _twice(figure: Figure, x: float = 0, y: float = 0) -> tuple[Placed, Placed]:

@@ -11,6 +11,10 @@ from card_envs.rendering.phrases import capitalised
 _UNSHOWN = ("game", "rules", "to_move", "players", "truncated", "chance")
 
 
+class CardRow(list[str | None]):
+    """Cards, whatever they are called. In a plain list, only standard names are taken for cards."""
+
+
 class Item(NamedTuple):
     label: str
     cards: Sequence[str | None] | None = None  # None lies face down
@@ -30,7 +34,9 @@ def _items(fields: Position) -> list[Item]:
     for key, value in fields.items():
         label = capitalised(key.replace("_", " "))
         entries = value if isinstance(value, list) else [value]
-        if entries and all(isinstance(entry, list) for entry in entries):
+        if isinstance(value, CardRow):
+            items.append(Item(label, value))
+        elif entries and all(isinstance(entry, list) for entry in entries):
             items += [Item(f"{label} {number}", cards) for number, cards in enumerate(entries, 1)]
         elif all(entry is None or entry == "" or entry in CARD_NAMES for entry in entries):
             items.append(Item(label, [entry for entry in entries if entry != ""]))

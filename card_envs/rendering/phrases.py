@@ -21,6 +21,11 @@ def spoken(text: str) -> str:
     )
 
 
+def name_in_words(card: str) -> list[str]:
+    """'DrawTwo', 'draw_two' and 'Red5' are two words each."""
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z\d])", " ", card).split()
+
+
 def capitalised(text: str) -> str:
     """Unlike `str.capitalize`, it leaves the cards in the text alone."""
     return text[:1].upper() + text[1:]

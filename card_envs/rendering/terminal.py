@@ -6,6 +6,8 @@ from rich.color import ColorSystem
 from rich.console import Console
 from rich.text import Text
 
+from card_envs.engine.notation import CARD_NAMES
+from card_envs.rendering.colours import ink_of
 from card_envs.rendering.outline import Item, seat_items, table_items
 from card_envs.rendering.phrases import with_symbols
 from card_envs.rendering.viewpoint import Card, Viewpoint
@@ -16,6 +18,8 @@ _LABEL_WIDTH = 12
 def chip(card: Card) -> Text:
     if card is None:
         return Text("░░░", "bright_white on blue")
+    if card not in CARD_NAMES:
+        return Text(f" {card} ", f"bold grey100 on {ink_of(card)}")
     ink = "red3" if card[-1] in "HD" else "grey0"
     return Text(f" {with_symbols(card)} ", f"bold {ink} on grey100")
 

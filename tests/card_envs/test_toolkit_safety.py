@@ -6,7 +6,8 @@ import random
 import numpy as np
 import pytest
 
-from card_envs import Batch, CardEnvsError, Table, check_game, checking, load_game
+from card_envs import Batch, CardEnvsError, Table, check_game, load_game
+from card_envs.declaring import check
 from card_envs.registry import find_game
 from card_envs.toolkit import cards_named
 from card_experiments.analysis import record
@@ -78,7 +79,7 @@ def test_no_position_that_is_accepted_leads_past_the_bounds(game):
     accepted = 0
     for seed in range(20):
         rng = random.Random(seed)
-        rules = checking._random_rules(find_game(game), rng)
+        rules = check._random_rules(find_game(game), rng)
         table = Table(game, seed=seed, **rules)
         for _ in range(30):
             position = table.position()
@@ -205,7 +206,7 @@ def test_check_shows_its_progress_and_by_default_stops_in_time(cli, monkeypatch)
     check_game(name, 1)  # which compiles it
     ticks = iter(range(10**6))
     clock = type("Clock", (), {"monotonic": lambda: 4 * next(ticks)})
-    monkeypatch.setattr(checking, "time", clock, raising=False)
+    monkeypatch.setattr(check, "time", clock, raising=False)
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
     finished = cli("check", name, "--json")
     assert finished.json()["games"] == 5

@@ -43,7 +43,7 @@ class Checkpoint:
     @classmethod
     def of_model(cls, model: Any) -> "Checkpoint | None":
         """A live view of a model that `train` returned, or of its policy. None for any other."""
-        network = getattr(getattr(model, "policy", model), "network", None)
+        network: Any = getattr(getattr(model, "policy", model), "network", None)
         if not isinstance(reader := getattr(network, "reader", None), Reader):
             return None
         drawn = read_ranges(reader.drawn, reader.rules)

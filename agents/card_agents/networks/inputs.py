@@ -76,7 +76,7 @@ class Reader:
     def move_names(self) -> dict[str, int]:
         """The number that stands for each move in a history."""
         game = self.rules.game
-        heard = dict.fromkeys([NO_MOVE, *map(game.heard, game.move_names)])
+        heard = dict.fromkeys([NO_MOVE, *map(game.heard, game.move_names), *game.secret_moves])
         return {name: number for number, name in enumerate(heard)}
 
     def read(self, games: GameArray, rows: Array) -> Inputs:
@@ -106,6 +106,7 @@ class Reader:
         if not self.history:
             return np.empty((len(rows), 0, 2), np.int64)
         numbers: list[int] = []
+        hear = self.rules.game.heard
         seating = games.to_move(rows).tolist(), games.states["players"][rows].tolist()
         for row, mover, players in zip(rows.tolist(), *seating, strict=True):
             if (past := games.history(row)) is None:
@@ -115,7 +116,10 @@ class Reader:
                 )
             numbers += [0, 0] * (self.history - past.length)
             for seat, name in past.moves(self.history):
-                numbers += (seat - mover) % players + 1, self.move_names[name]
+                numbers += (
+                    (seat - mover) % players + 1,
+                    self.move_names[name if seat == mover else hear(name)],
+                )
         return np.array(numbers, np.int64).reshape(len(rows), self.history, 2)
 
 

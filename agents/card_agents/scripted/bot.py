@@ -1,9 +1,10 @@
 """A scripted bot rates each legal move by its style, and makes the best.
 
 A style is a named tuple of weights, so a new or retuned bot compiles nothing. A bot has one for
-each stage of the game.
+each stage of the game. A user's rating of moves takes the place of a style.
 """
 
+import inspect
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +13,14 @@ from typing import Any
 import numpy as np
 
 from card_agents.agent import Agent
+from card_envs.declaring.ratings import Rating
 from card_envs.engine import hooks
+from card_envs.engine.intrinsics import spare_record
 from card_envs.engine.jit import entry_point, hook, kernel
+from card_envs.engine.reading import require
 from card_envs.engine.state import Array, State, States
 from card_envs.engine.streams import advanced, number_below
+from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 
 
@@ -31,12 +36,20 @@ def stage(game: State) -> int:
 @hook
 def appeal(game: State, action: int, style: Any) -> float:
     """How much a style likes a legal move, judged from the mover's view."""
-    return 0.0
+    return hooks.rating(style, game, action)
 
 
 def read_styles(path: Path, style: type) -> list[Any]:
     """A tuned bot's style for each stage, in order."""
     return [style(**weights) for weights in json.loads(path.read_bytes()).values()]
+
+
+def is_rating(function: object) -> bool:
+    """Like a game's own functions, a rating of moves takes `game` first."""
+    function = getattr(function, "py_func", function)
+    return inspect.isfunction(function) and [*inspect.signature(function).parameters][:1] == [
+        "game"
+    ]
 
 
 def style_table(styles: Sequence[Any]) -> Array:
@@ -56,11 +69,12 @@ def best_move(game: State, styles: Array, stream: int) -> int:
     if hooks.count_legal(game) == 1:
         return action
     style, most, equals = style_now(game, styles), -np.inf, 0
+    seen = hooks.as_seen(game, spare_record(game))
     while action != hooks.NO_ACTION:
-        rating = appeal(game, action, style)
-        if rating > most:
-            best, most, equals = action, rating, 1
-        elif rating == most:
+        liking = appeal(seen, action, style)
+        if liking > most:
+            best, most, equals = action, liking, 1
+        elif liking == most:
             equals, stream = equals + 1, advanced(stream)
             best = action if number_below(stream, equals) == 0 else best
         action = hooks.next_legal(game, action)
@@ -76,16 +90,28 @@ def _best_moves(states: States, rows: Array, seeds: Array, styles: Array, action
 @entry_point
 def _rate_moves(states: States, styles: Array, ratings: Array) -> int:
     game = states[0]
+    seen = hooks.as_seen(game, spare_record(game))
     for move in range(hooks.count_legal(game)):
-        ratings[move] = appeal(game, hooks.nth_legal(game, move), style_now(game, styles))
+        ratings[move] = appeal(seen, hooks.nth_legal(game, move), style_now(game, styles))
     return hooks.count_legal(game)
 
 
 class Bot(Agent):
-    def __init__(self, name: str, game: str, styles: Sequence[Any]) -> None:
+    def __init__(self, name: str, game: str, styles: Sequence[Any] | Rating) -> None:
         """`styles` holds one style for the whole game, or one for each stage."""
         super().__init__(name, game)
-        self.styles = style_table(styles)
+        self._rating = styles if isinstance(styles, Rating) else None
+        self.styles = styles.mark if isinstance(styles, Rating) else style_table(styles)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | ({"code": self._rating.code} if self._rating else {})
+
+    def check(self, rules: Ruleset) -> None:
+        super().check(rules)
+        require(
+            not self._rating or self._rating.state == rules.game.state,
+            f"agent {self.name!r} was compiled for other rules of {rules}: load it again",
+        )
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)

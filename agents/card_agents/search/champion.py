@@ -30,7 +30,6 @@ from card_envs.engine.state import GAME_OVER, Array, States
 from card_envs.engine.streams import derived_seed, row_seeds
 from card_envs.seam import ONLY_ROW, GameArray
 
-FOR_ANY_GAME = Effort(120, turns=3)
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
 LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
@@ -142,7 +141,8 @@ class Champion(NetworkAgent):
             for count, survivors in zip(samples, sizes[1:], strict=True):
                 trials = worlds.take(np.arange(seen, seen + count).repeat(len(moves)), logged=logs)
                 if logs and (past := games.history(row)) is not None:
-                    trials.pasts = dict.fromkeys(range(len(trials)), past)
+                    seat, secret = int(games.states["to_move"][row]), games.rules.game.secret_moves
+                    trials.pasts = dict.fromkeys(range(len(trials)), past.heard_by(seat, secret))
                 returns = self._look_ahead(trials, np.tile(legal[moves], count), seed + seen)
                 totals[moves] = np.vstack([totals[moves], returns.reshape(count, -1)]).sum(axis=0)
                 seen += count

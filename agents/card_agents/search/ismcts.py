@@ -5,25 +5,25 @@ that deal, adds a node, and plays on to the end. The k-th simulation of every ro
 same redeal, so that moves are compared on equal luck.
 """
 
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.games import knowledge_of
-from card_agents.scripted.bot import appeal, best_move, style_now, style_table
+from card_agents.scripted.bot import Bot, appeal, best_move, style_now
 from card_envs.engine import hooks
+from card_envs.engine.intrinsics import spare_record
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.state import Array, Int8, Int16, State, States, state_dtype
 from card_envs.engine.streams import advanced, scrambled
-from card_envs.errors import one_of
+from card_envs.ruleset import Ruleset
 from card_envs.seam import ONLY_ROW, GameArray
 
 DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 50, 10_000_000
 EXPLORATION = 1.5  # for returns from -1 to 1, to which a game's points are scaled
 ROOT, NO_NODE = 0, -1
 SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 2e-4, 5e-5
-UNGUIDED = np.empty(0), np.empty(0)
+UNGUIDED: "Guides" = np.empty(0), np.empty(0)
 
 Int32 = Annotated[int, np.int32]
 
@@ -62,11 +62,12 @@ def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> 
     """
     tree, _, children, ratings = room
     moves, action = hooks.count_legal(game), hooks.NO_ACTION
+    seen = hooks.as_seen(game, spare_record(game)) if len(styles) else game
     for move in range(moves):
         action = hooks.next_legal(game, action)
         children[move] = NO_NODE
         if len(styles):
-            ratings[move] = appeal(game, action, style_now(game, styles))
+            ratings[move] = appeal(seen, action, style_now(game, styles))
     child, visits, total = tree[parent].first_child, 0, 0.0
     while child != NO_NODE:
         node: Node = tree[child]
@@ -174,9 +175,9 @@ def search_moves(
 
 
 class SearchAgent(Agent):
-    """The first `expert` ranks the moves, and the bot `rollouts` plays the games out.
+    """The bot `ranker` ranks the moves, and `finisher` plays the games out.
 
-    With `rollouts="random"` it knows nothing of the game but its rules.
+    Without them it knows nothing of the game but its rules.
     """
 
     def __init__(
@@ -184,24 +185,26 @@ class SearchAgent(Agent):
         name: str,
         game: str,
         simulations: int = DEFAULT_SIMULATIONS,
-        rollouts: str | None = None,
+        ranker: Bot | None = None,
+        finisher: Bot | None = None,
     ) -> None:
         super().__init__(name, game)
-        knowledge = knowledge_of(self.game)
-        bots = {name: [style] for name, style in knowledge.styles.items()}
-        if knowledge.experts:
-            bots["expert"] = list(
-                knowledge.experts[0]
-            )  # a later one would change this version's play
-        rollouts = one_of("rollout bot", rollouts or knowledge.rollout_bot, [*bots, "random"])
-        self._guides: Guides = UNGUIDED
-        if bots:
-            ranking = style_table(bots["expert"])
-            # Empty tables of the same type, so that nothing more is compiled.
-            unguided = ranking[:0], ranking[:0]
-            self._guides = (ranking, style_table(bots[rollouts])) if rollouts in bots else unguided
+        self._bots, self._guides = (ranker, finisher), UNGUIDED
+        if ranker and finisher:
+            self._guides = ranker.styles, finisher.styles
+        elif ranker:  # empty tables of the same type, so that nothing more is compiled
+            self._guides = ranker.styles[:0], ranker.styles[:0]
         self._simulations = simulations
         self.seconds_per_move = SECONDS_A_SEARCH + simulations * SECONDS_A_SIMULATION
+
+    def identity(self) -> dict[str, Any]:
+        codes = [bot.identity().get("code") for bot in self._bots if bot]
+        return super().identity() | ({"code": codes} if any(codes) else {})
+
+    def check(self, rules: Ruleset) -> None:
+        super().check(rules)
+        for bot in filter(None, self._bots):
+            bot.check(rules)
 
     def search(
         self, games: GameArray, rows: Array, seeds: Array, *, hurry: bool

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from card_envs.adapters.arguments import read_dense_reward
-from card_envs.adapters.forfeits import Referee, forfeit_returns
+from card_envs.adapters.forfeits import Referee
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.reading import require
@@ -69,8 +69,12 @@ class LearnerGames:
         threads: int = 1,
         starts: States | None = None,
         rule_sets: Sequence[Ruleset] = (),
+        whole_team: bool = False,
     ) -> None:
-        """With `rule_sets`, each game draws its rules from them."""
+        """With `rule_sets`, each game draws its rules from them.
+
+        With `whole_team` the learner holds its partners' seats too, and `observe` does not serve.
+        """
         self.rules, self.encoding = rules, rules.encoding(encoding)
         self.rows = np.arange(whole_number("the number of games", size, 1, MAX_ENVS))
         self._fixed_seat = (
@@ -95,7 +99,8 @@ class LearnerGames:
         )
         self._seating, self._streams = np.zeros((2, size, fullest.players), np.int64)
         self._seating[:] = NOBODY
-        self._choosers: list[Chooser] = []
+        self.outcome, self._choosers = fullest.outcome, list[Chooser]()
+        self._holds_team = whole_team and self.outcome.has_teams
         self.set_opponents(opponents)
         self.forfeited = np.zeros(size, np.bool_)
         self._paid = np.zeros(self._seating.shape)
@@ -173,6 +178,10 @@ class LearnerGames:
         self.opponent_of[rows] = self._draw_opponents(seeds)
         self._seating[rows] = self.opponent_of[rows, None]
         self._seating[rows, self.seats[rows]] = NOBODY
+        if self._holds_team:
+            side_of = self.outcome.side_of
+            games, partners = np.nonzero(side_of == side_of[self.seats[rows], None])
+            self._seating[rows[games], partners] = NOBODY
         self._streams[rows] = seat_streams(self._every_seat.rules, seeds)
         self.forfeited[rows], self._paid[rows] = False, 0.0
         self._play_opponents(rows)
@@ -228,7 +237,7 @@ class LearnerGames:
         """The return of the learner's seat in each game, or of `seats`: 0 until it is over."""
         seats = self.seats[rows] if seats is None else seats
         own: Array = self.returns_by_seat(rows)[np.arange(len(rows)), seats]
-        own[self.forfeited[rows]] = forfeit_returns(self.rules, [0])[0]
+        own[self.forfeited[rows]] = self.rules.outcome.forfeit_returns([0])[0]
         return own
 
     def collect_rewards(self, rows: Array, is_over: Array, seats: Array | None = None) -> Array:

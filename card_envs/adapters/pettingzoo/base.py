@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
 from card_envs.adapters.arguments import read_dense_reward, read_limit, read_start
-from card_envs.adapters.forfeits import Referee, forfeit_returns
+from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.pettingzoo.direct_calls import DirectCalls
 from card_envs.adapters.render_modes import RENDER_METADATA, Frame, Renderer
 from card_envs.engine import batch_loop, loops
@@ -159,7 +159,7 @@ class PettingZooBase:
     def _earnings(self) -> list[float]:
         players = self._rules.players
         if self._offenders:
-            return forfeit_returns(self._rules, self._offenders)
+            return self._rules.outcome.forfeit_returns(self._offenders)
         if self._to_move == GAME_OVER:
             return list(self._games.returns(ONLY_ROW)[0].tolist())
         if not self._dense_reward:

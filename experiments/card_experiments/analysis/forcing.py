@@ -79,13 +79,15 @@ def compare_moves(
     games, playouts, seed = _checked_effort(games, playouts, seed)
     entries = Entry.of_agent(agent, rules), Entry.of_agent(other, rules)
     [rival] = entries[1].members
-    cuts = np.linspace(0, games, rules.players + 1).astype(int).tolist()
+    cuts = np.linspace(0, games, len(rules.outcome.sides) + 1).astype(int).tolist()
     trials = []
-    for seat, lineup in enumerate(lineups(rules, *entries)):
+    for side, lineup in enumerate(lineups(rules, *entries)):
         job = Logging(rules, seed, games, tuple(lineup))
-        for transcript in job.transcripts(_HERE, range(cuts[seat], cuts[seat + 1])):
+        for transcript in job.transcripts(_HERE, range(cuts[side], cuts[side + 1])):
             has_choice = sizes(transcript.field("legal")).sum(axis=1) > 1
-            rows = np.flatnonzero(has_choice & (transcript.field("to_move") == seat))
+            rows = np.flatnonzero(
+                has_choice & (rules.outcome.side_of[transcript.field("to_move")] == side)
+            )
             if rival.remembers:
                 transcript.note_histories()
             advice = rival.decide(transcript.before, rows, _luck(transcript, rows, "advice"))

@@ -9,7 +9,6 @@ from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds
 from card_envs.seam import GameArray, play_out
-from card_experiments.arena.outcomes import win_shares
 
 MAX_PLAYOUTS = 20_000_000
 AT_ONCE = 4096
@@ -51,7 +50,7 @@ def shares_after(
         if end_turn:
             _end_turn(games, np.flatnonzero(games.to_move(rows) == seats[sources]))
         returns = play_out(games, [agent] * games.rules.players, luck[part])
-        shares[part] = win_shares(returns)[rows, seats[sources]]
+        shares[part] = games.rules.outcome.shares(returns)[rows, seats[sources]]
     return shares.reshape(len(positions), playouts)
 
 

@@ -1,39 +1,46 @@
 """Whole games between agents, on numbered deals and from every seat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from card_envs.engine.outcome import WIN, Outcome, Sides
 from card_envs.engine.state import Array, States
 from card_envs.engine.streams import branch_seeds, derived_seed, row_seeds
 from card_envs.ruleset import Ruleset
 from card_envs.seam import Chooser, GameArray, play_out
-from card_experiments.arena.outcomes import WIN, half_points
 
 T = TypeVar("T")
 
 
-def lineups(rules: Ruleset, agent: T, opponent: T) -> list[list[T]]:
-    """The agent in each seat in turn, with the opponent in all the others."""
-    seats = range(rules.players)
-    return [[agent if other == seat else opponent for other in seats] for seat in seats]
+def seatings(rules: Ruleset, has_partner: bool = False) -> Sides:
+    """The seats that an agent holds in each game of a deal: every side, or every seat alone."""
+    return tuple((seat,) for seat in range(rules.players)) if has_partner else rules.outcome.sides
+
+
+def lineups(rules: Ruleset, agent: T, opponent: T, partner: T | None = None) -> list[list[T]]:
+    """The agent in each seating, with any partner in the rest of its side."""
+    side_of, found = rules.outcome.side_of, []
+    for held in seatings(rules, partner is not None):
+        ally = agent if partner is None else partner
+        lineup = [ally if side == side_of[held[0]] else opponent for side in side_of]
+        found.append([agent if seat in held else one for seat, one in enumerate(lineup)])
+    return found
 
 
 class Rotation(NamedTuple):
-    """An agent's games from every seat."""
+    """An agent's games from every seating, each array in shape (seating, deal).
 
-    returns: Array  # (its seat, deal, seat)
-    truncated: Array  # (its seat, deal)
+    With a shared payoff, a game is won by doing better than the opponent does on the same deal.
+    """
 
-    def own(self, measure: Callable[[Array], Array] = np.asarray) -> Array:
-        """The agent's part of the returns, or of a measure of them, in shape (its seat, deal)."""
-        return np.diagonal(measure(self.returns), axis1=0, axis2=2).T
-
-    @property
-    def half_points(self) -> Array:
-        return self.own(half_points)
+    returns: Array
+    shares: Array  # of the win
+    half_points: Array
+    truncated: Array
+    par_returns: Array  # 0, or with a shared payoff the opponent's own
 
     @property
     def score(self) -> float:
@@ -68,7 +75,20 @@ class Deals:
         play_out(games, lineup, self.seeds)
         return games
 
-    def from_every_seat(self, agent: Chooser, opponent: Chooser) -> Rotation:
-        played = [self.play(lineup) for lineup in lineups(self.rules, agent, opponent)]
+    def from_every_seat(
+        self, agent: Chooser, opponent: Chooser, partner: Chooser | None = None
+    ) -> Rotation:
+        rules, outcome = self.rules, self.rules.outcome
+        played = [self.play(lineup) for lineup in lineups(rules, agent, opponent, partner)]
         returns = np.array([games.returns(games.rows) for games in played])
-        return Rotation(returns, np.array([games.states["truncated"] for games in played]))
+        seats = [held[0] for held in seatings(rules, partner is not None)]
+        par = np.zeros(returns.shape[:2])
+        if outcome.is_shared:
+            alike = self.play([opponent] * rules.players)
+            par += alike.returns(alike.rows)[:, 0]
+            returns, seats = np.stack([returns[..., 0], par], axis=-1), [0] * len(seats)
+            outcome = Outcome.declared("points", rules.largest_return, (), 2)
+        figures = returns, outcome.shares(returns), outcome.half_points(returns)
+        own, shares, half_points = (by_seat[range(len(seats)), :, seats] for by_seat in figures)
+        truncated = np.array([games.states["truncated"] for games in played])
+        return Rotation(own, shares, half_points, truncated, par)

@@ -1,5 +1,6 @@
 """A job is a series of deals, who plays them, and what to keep of the games."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -58,6 +59,21 @@ class Job(ABC, Generic[Result]):
 def count_outcomes(half_points: Array) -> Array:
     """How many of these games were lost, drawn and won."""
     return np.bincount(half_points.ravel(), minlength=3)
+
+
+def in_units(returns: Array, rules: Ruleset) -> list[int]:
+    """For each deal, the sum over its seatings. Python's ints hold their squares too."""
+    return [*map(int, np.rint(returns * return_unit(rules)).sum(axis=0).tolist())]
+
+
+def return_unit(rules: Ruleset) -> int:
+    """Returns are counted in parts of this size: wins exactly, and points to four decimals."""
+    return share_unit(rules) * (rules.outcome.contenders - 1) * 10_000
+
+
+def share_unit(rules: Ruleset) -> int:
+    """Any share of the win is a whole number of parts of this size."""
+    return math.lcm(*range(1, rules.outcome.contenders + 1))
 
 
 def sum_by_block(values: Array, deals: range) -> Array:

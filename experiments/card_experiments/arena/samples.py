@@ -13,7 +13,6 @@ from card_envs.storage.files import PathLike, write_file
 from card_envs.storage.outputs import claim_folder
 from card_experiments.arena.entries import Member
 from card_experiments.arena.jobs import Job
-from card_experiments.arena.outcomes import half_points
 from card_experiments.arena.transcripts import Played, transcripts
 from card_experiments.common.saved_game import SavedGame
 
@@ -52,14 +51,15 @@ def _files(job: Job[Any], numbers: range, lineup: Sequence[Member]) -> Iterator[
         names = game.before.name_indices(game.before.rows, game.actions)
         moves = [job.rules.game.move_names[name] for name in names]
         text = SavedGame(table_at(game.before, 0), moves, agents).to_json()
+        results = job.rules.outcome.half_points(game.returns[0])
         digest = hashlib.sha256(text.encode()).hexdigest()[:8]
-        yield f"deal{game.numbers[0]}-{_seats(agents, game.returns[0])}-{digest}.json", text
+        yield f"deal{game.numbers[0]}-{_seats(agents, results)}-{digest}.json", text
 
 
-def _seats(agents: Sequence[str], returns: Array) -> str:
+def _seats(agents: Sequence[str], half_points: Array) -> str:
     """Such as greedy_won-expert_lost."""
     room = min(24, 120 // len(agents))
     return "-".join(
         f"{re.sub(r'[^A-Za-z0-9]+', '_', agent)[-room:]}_{_RESULTS[result]}"
-        for agent, result in zip(agents, half_points(returns), strict=True)
+        for agent, result in zip(agents, half_points, strict=True)
     )

@@ -72,8 +72,7 @@ class Transcript:
 
     def note_histories(self) -> None:
         """Give each game of `before` its history, for an agent that remembers."""
-        game = self.rules.game
-        rows, names = self.before.rows, [*map(game.heard, game.move_names)]
+        rows, names = self.before.rows, self.rules.game.move_names
         named = self.before.name_indices(rows, self.actions).tolist()
         firsts, past = set(self.firsts.tolist()), History()
         for row, seat in enumerate(self.before.to_move(rows).tolist()):

@@ -11,13 +11,13 @@ from rich.console import Console
 from card_envs import CardEnvsError
 from card_envs.declaring.game_files import game_named
 from card_envs.errors import quoted
-from card_envs.registry import GAMES
+from card_envs.registry import game_names
 from card_envs.ruleset import Ruleset
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import user_path
 from card_experiments.common.printing import say
 
-GAME_HELP = f"{', '.join(GAMES)}, or the Python file of a game of your own."
+GAME_HELP = f"{', '.join(game_names())}, or the Python file of a game of your own."
 GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP, callback=game_named)]
 RuleOption = Annotated[
     list[str] | None,

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from card_envs import CardEnvsError
+from card_envs.registry import find_game
 from card_experiments.cli import common
 from card_experiments.cli.entries import expand
 from card_experiments.cli.scale import RayOption, WorkersOption
@@ -46,6 +47,9 @@ def command(
     other: Annotated[
         str | None, typer.Option("--compare", metavar="OTHER", help=_COMPARE_HELP)
     ] = None,
+    partner: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Who holds the rest of the agent's team.")
+    ] = None,
     replays: common.ReplaysOption = None,
     positions: common.PositionsOption = None,
     rule: common.RuleOption = None,
@@ -65,8 +69,12 @@ def command(
         **{"games": games, "seed": seed, "replays": replays},
         **{"workers": workers, "ray": ray, "progress": True},
     }
+    asks_more = partner is not None or positions is not None
+    is_match = opponent is not None or (asks_more and find_game(game).outcome.is_shared)
+    if partner is not None and (other is not None or not is_match):
+        raise CardEnvsError("--partner is for one match: give an opponent, and no --compare")
     if positions is not None:
-        if opponent is None and other is None:
+        if not is_match and other is None:
             raise CardEnvsError("--positions needs an opponent, or --compare: a report card deals")
         settings["positions"] = positions
     result: Comparison | Evaluation | ReportCard
@@ -75,8 +83,8 @@ def command(
             result = compare(
                 game, expand(agent), expand(other), against=opponent, suite=suite, **settings
             )
-        elif opponent is not None:
-            result = evaluate(game, agent, opponent, **settings)
+        elif is_match:
+            result = evaluate(game, agent, opponent, partner=partner, **settings)
         else:
             result = report_card(game, agent, full=full, suite=suite, **settings)
     if json:

@@ -9,7 +9,7 @@ import typer
 from card_agents.loading import files_of
 from card_envs.declaring.game_files import game_named
 from card_envs.engine.reading import require
-from card_envs.registry import GAMES
+from card_envs.registry import game_names
 from card_envs.storage.files import real_file, writing
 from card_experiments.cli.coaching import GameFileOption
 from card_experiments.cli.common import (
@@ -33,7 +33,8 @@ def command(
     game: Annotated[
         str | None,
         typer.Argument(
-            metavar="GAME", help=f"{', '.join(GAMES)} or your game's file; --resume needs none"
+            metavar="GAME",
+            help=f"{', '.join(game_names())} or your game's file; --resume needs none",
         ),
     ] = None,
     opponent: Annotated[
@@ -71,7 +72,7 @@ def command(
         files_of(opponent, hints, game, game_file, resume),
     )
     if resume is None:
-        require(name, f"name a game ({' or '.join(GAMES)}), or a saved one with --resume FILE")
+        require(name, f"name a game ({', '.join(game_names())}), or a saved one with --resume FILE")
         require(at is None, "--at needs --resume FILE")
         host = Host(read_rules(str(name), rule, preset), seat or 0, opponent, hints, seed)
     else:

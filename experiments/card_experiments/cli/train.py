@@ -90,7 +90,7 @@ def command(
             runs = claim_variants(
                 request, varied, folder.path, claims, resume=resume, overwrite=overwrite
             )
-            deals_for(games, runs[0][0].rules.players, DEFAULT_GAMES)
+            deals_for(games, runs[0][0].games_a_deal, DEFAULT_GAMES)
             say(common.err, f"Training {len(runs)} runs into {folder.path}")
             finished = train_variants(
                 runs, resume=resume, device=device, games=games, workers=workers, ray=ray
@@ -99,7 +99,7 @@ def command(
             result: dict[str, Any] = {"runs": [score.to_json() for score in scores]}
         else:
             checked = recipe_for(request, folder, resume=resume)
-            deals_for(games, checked.rules.players, DEFAULT_GAMES)  # fails now, not after training
+            deals_for(games, checked.games_a_deal, DEFAULT_GAMES)  # fails now, not after training
             result = _train_here(checked, folder, device, resume=resume)
             scores = [final_score(checked, folder, games, device)]
             result |= scores[0].to_json()
@@ -135,7 +135,7 @@ def _read_varied(
 
 
 def _train_here(recipe: Recipe, folder: RunFolder, device: str, *, resume: bool) -> dict[str, Any]:
-    say(common.err, f"Training {recipe.rules} against {recipe.opponent_name}, into {folder.path}")
+    say(common.err, f"Training {recipe.rules} {recipe.company}, into {folder.path}")
     try:
         logbook = start(recipe, folder, resume, device, progress=True).logbook
     except KeyboardInterrupt:

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from card_envs import Table
 from card_envs.declaring.definitions import has_other_code, other_code
-from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, printable, quoted, whole_number
 from card_envs.ruleset import Ruleset
@@ -129,7 +128,7 @@ def _play(table: Table, number: int, move: str | SavedMove) -> SavedMove:
     try:
         require(isinstance(name, str), f"expected a move's name, not {quoted(name)}")
         table.play(name, shuffle=shuffle)
-        played = SavedMove(clean_move(name), table.last_shuffle())
+        played = SavedMove(Ruleset.of(table.rules).game.spelling(name), table.last_shuffle())
         if isinstance(move, SavedMove) and shuffle is None:
             require(played.shuffle is None, f"{played.move!r} reshuffles, but has no 'shuffle'")
     except CardEnvsError as error:

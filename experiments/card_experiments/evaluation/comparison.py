@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from card_envs import CardEnvsError
+from card_envs.engine.outcome import WIN
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
 from card_envs.ruleset import Rules, check_keywords
@@ -16,7 +17,7 @@ from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import Deals, lineups
 from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member
-from card_experiments.arena.jobs import Counts, Job, deals_for
+from card_experiments.arena.jobs import Counts, Job, deals_for, in_units, return_unit
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import Z, seed_margin
@@ -24,11 +25,10 @@ from card_experiments.evaluation.match import DEFAULT_GAMES, play_matches
 from card_experiments.evaluation.suite import suite_for
 
 POWER = 0.8
-_DIFFERENCES = (-1, 1)
 
 
 @dataclass(frozen=True)
-class Trial(Job[Counts]):
+class Contest(Job[Counts]):
     """The first two entries each play all the others."""
 
     def lineups(self) -> list[list[Member]]:
@@ -41,29 +41,31 @@ class Trial(Job[Counts]):
         ]
 
     def play(self, numbers: range) -> Counts:
-        deals = self.numbered(numbers)
-        first, second = (
-            np.array([self._half_points(member, deals) for member in entry.members])
-            for entry in self.entries[:2]
-        )
-        # The difference of the means, times both sizes so that it stays a whole number.
-        difference = len(second) * first.sum(axis=0) - len(first) * second.sum(axis=0)
-        return {
-            "first": first.sum(axis=1),
-            "second": second.sum(axis=1),
-            "difference": difference.sum(),
-            "squares": np.square(difference).sum(),
-        }
+        """By figure: each member's total, and the moments of the difference between the means."""
+        deals, counts = self.numbered(numbers), {}
+        sides = [np.array([self._sums(m, deals) for m in e.members]) for e in self.entries[:2]]
+        for index, figure in enumerate(("score", "return")):
+            first, second = (side[:, index] for side in sides)
+            # Times both sizes, so that it stays a whole number.
+            difference = len(second) * first.sum(axis=0) - len(first) * second.sum(axis=0)
+            counts[f"first {figure}"], counts[f"second {figure}"] = first.sum(1), second.sum(1)
+            counts[figure] = np.array([difference.sum(), np.square(difference).sum()], object)
+        return counts
 
-    def _half_points(self, agent: Member, deals: Deals) -> Array:
-        opponents = (entry.members[0] for entry in self.entries[2:])
-        games = [deals.from_every_seat(agent, other).half_points for other in opponents]
-        return np.asarray(np.sum(games, axis=(0, 1)))
+    def _sums(self, agent: Member, deals: Deals) -> Array:
+        """Its half points and its returns, for each deal."""
+        games = [deals.from_every_seat(agent, entry.members[0]) for entry in self.entries[2:]]
+        half_points = np.concatenate([one.half_points for one in games]).sum(axis=0).tolist()
+        returns = in_units(np.concatenate([one.returns for one in games]), self.rules)
+        return np.array([half_points, returns], object)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`difference` is the first's score less the second's, with a 95% interval."""
+    """`difference` is the first's score less the second's, with a 95% interval.
+
+    In a game for points, or with a shared payoff, the verdict goes by `return_difference`.
+    """
 
     rules: Rules
     seed: int
@@ -78,6 +80,11 @@ class Comparison:
     high: float
     verdict: Literal["better", "worse", "inconclusive"]
     games_to_settle: int | None  # None if it is settled, or if no number of games would do
+    first_mean_return: float
+    second_mean_return: float
+    return_difference: float
+    return_low: float
+    return_high: float
 
     def to_json(self) -> dict[str, Any]:
         """An object that `json` can write."""
@@ -107,7 +114,7 @@ def compare(
     """
     check_keywords(compare, game, options)
     rules, starts = read_starts(game, options, positions)
-    deals = deals_for(games, rules.players, DEFAULT_GAMES, starts)
+    deals = deals_for(games, len(rules.outcome.sides), DEFAULT_GAMES, starts)
     if against is None:
         against = [rung.load(rules) for rung in suite_for(rules, suite).quick_rungs]
     opponents = against if isinstance(against, list | tuple) else [against]
@@ -117,37 +124,52 @@ def compare(
         *(Entry.of_seeds(agents, rules) for agents in (first, second)),
         *(Entry.of_agent(opponent, rules) for opponent in opponents),
     )
-    trial = Trial(rules, checked_seed(seed), deals, entries, starts)
-    [counts] = play_matches([trial], Venue(workers, ray, progress), replays)
-    return _judge(trial, counts)
+    contest = Contest(rules, checked_seed(seed), deals, entries, starts)
+    [counts] = play_matches([contest], Venue(workers, ray, progress), replays)
+    return _judge(contest, counts)
 
 
-def _judge(trial: Trial, counts: Counts) -> Comparison:
-    first, second, *opponents = trial.entries
-    players = trial.rules.players
-    full_marks = 2 * players * len(opponents)
-    scores = [counts[side] / (full_marks * trial.deals) for side in ("first", "second")]
-    differences = Moments(trial.deals, int(counts["difference"]), int(counts["squares"]))
-    unit = full_marks * len(first.members) * len(second.members)
-    over_deals = mean_interval(differences / unit, _DIFFERENCES)
-    between_seeds = math.hypot(*map(seed_margin, scores))
-    difference, low, high = over_deals.widened([between_seeds], _DIFFERENCES)
-    is_settled = low > 0 or high < 0
-    needed = None if is_settled else _deals_to_settle(trial.deals, over_deals, between_seeds)
+class _Gap(NamedTuple):
+    first: float
+    second: float
+    difference: Interval
+    deals_to_settle: int | None
+
+
+def _gap(contest: Contest, counts: Counts, figure: str, unit: int, widest: float) -> _Gap:
+    """`unit` is what a game's figure is counted in, and `widest` the most that two can differ."""
+    unit *= len(contest.rules.outcome.sides) * len(contest.entries[2:])
+    totals = (counts[f"{side} {figure}"] for side in ("first", "second"))
+    means = [(total / (unit * contest.deals)).astype(float) for total in totals]
+    differences = Moments(contest.deals, *counts[figure]) / (unit * means[0].size * means[1].size)
+    over_deals = mean_interval(differences, (-widest, widest))
+    between_seeds = math.hypot(*map(seed_margin, means))
+    gap = over_deals.widened([between_seeds], (-widest, widest))
+    is_settled = gap.low > 0 or gap.high < 0
+    needed = None if is_settled else _deals_to_settle(contest.deals, over_deals, between_seeds)
+    return _Gap(float(means[0].mean()), float(means[1].mean()), gap, needed)
+
+
+def _judge(contest: Contest, counts: Counts) -> Comparison:
+    (first, second, *opponents), rules = contest.entries, contest.rules
+    scores = _gap(contest, counts, "score", WIN, 1)
+    returns = _gap(contest, counts, "return", return_unit(rules), 2 * rules.largest_return)
+    _, _, (_, low, high), needed = returns if rules.outcome.counts_points else scores
     return Comparison(
-        trial.rules.public,
-        trial.seed,
-        first=first.identities(),
-        second=second.identities(),
-        against=[opponent.identities()[0] for opponent in opponents],
-        games=trial.deals * players,
-        first_score=float(scores[0].mean()),
-        second_score=float(scores[1].mean()),
-        difference=difference,
-        low=low,
-        high=high,
-        verdict="better" if low > 0 else "worse" if high < 0 else "inconclusive",
-        games_to_settle=needed and needed * players,
+        rules.public,
+        contest.seed,
+        first.identities(),
+        second.identities(),
+        [opponent.identities()[0] for opponent in opponents],
+        contest.deals * len(rules.outcome.sides),
+        scores.first,
+        scores.second,
+        *scores.difference,
+        "better" if low > 0 else "worse" if high < 0 else "inconclusive",
+        needed and needed * len(rules.outcome.sides),
+        returns.first,
+        returns.second,
+        *returns.difference,
     )
 
 

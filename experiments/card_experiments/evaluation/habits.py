@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from card_agents.endgames import Solver
-from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
+from card_envs.engine.deck import Deck
+from card_envs.engine.notation import RANK_NAMES
 from card_envs.engine.state import Array
 from card_envs.rendering.phrases import SUIT_WORDS
 from card_envs.ruleset import Ruleset
@@ -27,8 +28,9 @@ class Habits:
     def __init__(self, agent: Chooser, rules: Ruleset) -> None:
         self._agent, self.remembers = agent, agent.remembers
         self._seconds, self._decisions = 0.0, 0
-        by_move = [_kinds_of(move) for move in rules.game.move_names]
-        self._kinds = sorted(set().union(*by_move), key=lambda k: (k[0], _TRAITS.index(k[1])))
+        by_move = [_kinds_of(move, rules.game.deck) for move in rules.game.move_names]
+        traits = (*_TRAITS, *rules.game.deck.names)
+        self._kinds = sorted(set().union(*by_move), key=lambda k: (k[0], traits.index(k[1])))
         places = {kind: place for place, kind in enumerate(self._kinds)}
         self._places = np.array([[places[kind] for kind in kinds] for kinds in by_move])
         self._chances, self._used = np.zeros(len(places), int), np.zeros(len(places), bool)
@@ -65,13 +67,15 @@ class Habits:
         }
 
 
-def _kinds_of(move: str) -> list[Kind]:
+def _kinds_of(move: str, deck: Deck) -> list[Kind]:
     """Always three, with repeats where a move has fewer."""
     words = move.split()
-    verb = " ".join(word for word in words if word not in CARD_NAMES)
-    card = next((word for word in words if word in CARD_NAMES), None)
+    verb = " ".join(word for word in words if word not in deck.names)
+    card = next((word for word in words if word in deck.names), None)
     if card is None:
         return [(verb, "")] * 3
+    if not deck.is_standard:
+        return [(verb, trait) for trait in ("", card, card)]
     traits = (card[:-1], SUIT_WORDS[card[-1]]) if card[-1] in SUIT_WORDS else ("joker", "joker")
     return [(verb, trait) for trait in ("", *traits)]
 

@@ -1,12 +1,14 @@
 """Evaluations as terminal tables."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rich.console import Console
 from rich.text import Text
 
 from card_envs.rendering.phrases import counted
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.deals import seatings
 from card_experiments.common.printing import plain_table, say, span
 from card_experiments.common.statistics import Moments, mean_interval
 from card_experiments.evaluation.comparison import Comparison
@@ -16,44 +18,62 @@ from card_experiments.evaluation.report_cards import WATCHED_DEALS, ReportCard
 COUNTS = ("wins", "draws", "losses", "truncated")
 
 
-def counts_of(games: Evaluation | SeatCounts) -> list[str]:
-    return [f"{getattr(games, name):,}" for name in COUNTS]
+def counts_of(games: Evaluation | SeatCounts, names: Iterable[str] = COUNTS) -> list[str]:
+    return [f"{getattr(games, name):,}" for name in names]
 
 
 def print_evaluation(result: Evaluation, console: Console) -> None:
-    names = f"{result.agent['name']} against {result.opponent['name']}"
-    say(console, f"{result.rules}: {names}")
+    rules, agent, opponent = Ruleset.of(result.rules), result.agent["name"], result.opponent["name"]
+    partner = f" with {result.partner['name']}" if result.partner else ""
+    say(
+        console, f"{rules}: {agent}{partner}" + f" against {opponent}" * (result.payoff != "shared")
+    )
     starts = (
         counted(result.positions, "position") if result.positions else f"{result.deals:,} deals"
     )
     say(console, f"{result.games:,} games on {starts}, seed {result.seed}")
-    seats: list[tuple[str, Evaluation | SeatCounts]] = [
-        *((str(number), seat) for number, seat in enumerate(result.seats)),
-        ("all", result),
-    ]
+    limits = span(result.mean_return_low, result.mean_return_high, "+z.3f")
+    mean_return = f"Mean return {result.mean_return:+z.3f} (95% interval {limits})"
+    score = f"{result.score:.3f} (95% interval {span(result.low, result.high)})"
+    if rules.outcome.is_shared:
+        say(console, mean_return, "bold")
+        say(console, f"On the same deals, {opponent} averages {result.par_return:+z.3f}.")
+        say(console, f"Score against that, deal by deal: {score}")
+        return
+    held = ("+".join(map(str, seats)) for seats in seatings(rules, result.partner is not None))
+    seats: list[tuple[str, Evaluation | SeatCounts]] = [*zip(held, result.seats, strict=True)]
+    seats.append(("all", result))
     rows = [[label, f"{games.score:.3f}", *counts_of(games)] for label, games in seats]
     console.print(plain_table(["seat", "score", *COUNTS], rows))
-    interval = f"95% interval {span(result.low, result.high)}"
-    say(console, f"Score {result.score:.3f} ({interval})", "bold")
-    if len(result.seats) > 2:
+    say(console, f"Score {score}", "" if rules.outcome.counts_points else "bold")
+    if len(rules.outcome.sides) > 2:
         say(console, f"Par is {result.par:.3f}: what the opponent scores against its own copies.")
-        say(console, f"Mean return {result.mean_return:+.3f} (par is 0).")
+    if rules.outcome.counts_points or len(rules.outcome.sides) > 2:
+        say(console, f"{mean_return}; par is 0.", "bold" if rules.outcome.counts_points else "")
 
 
 def print_report_card(card: ReportCard, console: Console) -> None:
     say(console, f"{card.rules}: report card of {card.agent['name']}")
     departure = "" if card.standard else ", but not the standard card: do not compare it with one"
     say(console, f"Suite {card.suite}, seed {card.seed}{departure}")
-    has_par = len(card.rungs[0].seats) > 2
-    rows = [
-        [rung.opponent["name"], f"{rung.score:.3f}", span(rung.low, rung.high)]
-        + [f"{rung.par:.3f}"] * has_par
-        + counts_of(rung)
-        for rung in card.rungs
-    ]
-    console.print(
-        plain_table(["opponent", "score", "95% interval", *["par"] * has_par, *COUNTS], rows)
-    )
+    outcome, first = Ruleset.of(card.rules).outcome, card.rungs[0]
+    columns: dict[str, Callable[[Evaluation], str]] = {
+        "opponent": lambda rung: str(rung.opponent["name"]),
+        "score": lambda rung: f"{rung.score:.3f}",
+        "95% interval": lambda rung: span(rung.low, rung.high),
+    }
+    if len(outcome.sides) > 2:
+        columns["par"] = lambda rung: f"{rung.par:.3f}"
+    if outcome.is_shared:
+        limits = span(first.mean_return_low, first.mean_return_high, "+z.3f")
+        say(console, f"Mean return {first.mean_return:+z.3f} (95% interval {limits})", "bold")
+        columns["its mean return"] = lambda rung: f"{rung.par_return:+z.2f}"
+    elif outcome.counts_points:
+        columns["mean return"] = lambda rung: f"{rung.mean_return:+z.2f}"
+        columns["its interval"] = lambda r: span(r.mean_return_low, r.mean_return_high, "+z.2f")
+    counts = () if outcome.counts_points else COUNTS
+    rows = [[*(cell(r) for cell in columns.values()), *counts_of(r, counts)] for r in card.rungs]
+    console.print(plain_table([*columns, *counts], rows))
     if card.rating is None or card.low is None or card.high is None:
         say(console, "No rating: the ladder is anchored under the default rules only.")
     else:
@@ -97,15 +117,23 @@ def print_comparison(result: Comparison, console: Console) -> None:
     opponents = ", ".join(opponent["name"] for opponent in result.against)
     say(console, f"{result.rules}: the same {result.games:,} games against {opponents}")
     rows = [[first, f"{result.first_score:.4f}"], [second, f"{result.second_score:.4f}"]]
-    console.print(plain_table(["agent", "score"], rows))
-    interval = f"95% interval {span(result.low, result.high, '+.4f')}, seed {result.seed}"
-    say(console, f"Difference {result.difference:+.4f} ({interval})")
+    headings, gap = ["agent", "score"], (result.difference, result.low, result.high)
+    label = "Difference"
+    if Ruleset.of(result.rules).outcome.counts_points:
+        headings.append("mean return")
+        rows[0].append(f"{result.first_mean_return:+z.4f}")
+        rows[1].append(f"{result.second_mean_return:+z.4f}")
+        gap = result.return_difference, result.return_low, result.return_high
+        label += " in mean return"
+    console.print(plain_table(headings, rows))
+    interval = f"95% interval {span(gap[1], gap[2], '+.4f')}, seed {result.seed}"
+    say(console, f"{label} {gap[0]:+.4f} ({interval})")
     if result.verdict != "inconclusive":
         say(console, f"{first} is {result.verdict} than {second}.", "bold")
         return
     if result.games_to_settle:
         advice = f"A gap of this size needs about --games {result.games_to_settle}, on a new seed."
-    elif result.difference:
+    elif gap[0]:
         advice = "The training seeds differ more than the methods do: train more seeds."
     else:
         advice = "They scored exactly the same."

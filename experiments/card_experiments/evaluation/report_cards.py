@@ -7,24 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from card_agents import names
+from card_agents.ladder import beginner
 from card_agents.loading import load_for
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Venue
 from card_experiments.arena.entries import Entry
-from card_experiments.arena.jobs import Counts, block_sizes, deals_for
+from card_experiments.arena.jobs import Counts, block_sizes, deals_for, share_unit
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, ratings
 from card_experiments.evaluation.habits import Habits, count_blunders, watch
 from card_experiments.evaluation.match import Evaluation, Match, play_matches
-from card_experiments.evaluation.suite import Rung, suite_for
+from card_experiments.evaluation.suite import suite_for
 
 # The deals that are played again, in this process, for a closer look.
 WATCHED_DEALS = 50  # against each rung; fewer say nothing of what is never used
 ENDGAME_SHARE, MOST_ENDGAME_DEALS = 1 / 50, 100
-ENDGAME_OPPONENT = "greedy"
 # For one question. The few endgames that need more would take nearly all of a report's time.
 ENDGAME_POSITIONS = 50_000
 
@@ -85,7 +84,7 @@ def report_card(
     fixed = suite_for(rules, suite)
     entry = Entry.of_agent(agent, rules)
     rungs = fixed.rungs if full else fixed.quick_rungs
-    deals = [deals_for(games, rules.players, rung.games) for rung in rungs]
+    deals = [deals_for(games, len(rules.outcome.sides), rung.games) for rung in rungs]
     matches = [
         Match(rules, seed, count, (entry, Entry.of_agent(rung.load(rules), rules)))
         for rung, count in zip(rungs, deals, strict=True)
@@ -96,7 +95,10 @@ def report_card(
     quick = matches[: len(fixed.quick_rungs)]
     rating: Sequence[float | None] = (None, None, None)
     if rules == Ruleset(game, fixed.rules):
-        rating = _anchored_rating(fixed.quick_rungs, quick[0], counts[: len(quick)])
+        pairs = zip(rungs, counts, strict=True)
+        rating = _anchored_rating(
+            quick[0], [(r.rating, c) for r, c in pairs if r.rating is not None]
+        )
     can_tell = quick[0].deals >= WATCHED_DEALS
     habits = _habits(quick, WATCHED_DEALS if can_tell else 1)
     decisions, blunders = _endgame_record(quick[0]) or (None, None)
@@ -120,11 +122,15 @@ def report_card(
     )
 
 
-def _anchored_rating(rungs: Sequence[Rung], match: Match, counts: Sequence[Counts]) -> Interval:
-    """The rating that best explains the results, with each rung held at its own."""
-    anchors = np.array([rung.rating for rung in rungs])
-    won = np.array([rung_counts["blocks"] for rung_counts in counts]) / 2
-    by_block = np.array([won, block_sizes(match.deals) * match.rules.players - won])
+def _anchored_rating(match: Match, rungs: Sequence[tuple[float, Counts]]) -> Interval:
+    """The rating that best explains the shares of the win, with each rung held at its own.
+
+    A loss to several rivals is split among them, so that a fair share rates as they do.
+    """
+    anchors, outcome = np.array([rating for rating, _ in rungs]), match.rules.outcome
+    won = np.array([counts["shares"] for _, counts in rungs]) / share_unit(match.rules)
+    lost = (block_sizes(match.deals) * len(outcome.sides) - won) / (outcome.contenders - 1)
+    by_block = np.array([won, lost])
     resampled = ratings.resampled_totals(by_block, derived_seed(match.seed, "bootstrap"))
     return ratings.percentile_interval(
         float(ratings.rating_against(anchors, *ratings.totals(by_block))),
@@ -139,8 +145,6 @@ def _habits(matches: Sequence[Match], deals: int) -> Habits:
 
 
 def _endgame_record(match: Match) -> tuple[int, int] | None:
-    if ENDGAME_OPPONENT not in names(match.rules.game.name):
-        return None
-    agent, opponent = match.entries[0].members[0], load_for(ENDGAME_OPPONENT, match.rules)
+    agent, opponent = match.agents[0], load_for(beginner(match.rules.game.name), match.rules)
     deals = match.numbered(range(min(math.ceil(ENDGAME_SHARE * match.deals), MOST_ENDGAME_DEALS)))
     return count_blunders(deals, agent, opponent, ENDGAME_POSITIONS)

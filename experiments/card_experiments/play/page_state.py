@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from card_envs import Table
 from card_envs.rendering.phrases import with_symbols
 from card_envs.rendering.scene import Scene
 from card_envs.rendering.svg import to_svg
@@ -14,14 +15,9 @@ _LOG_LINES = 300
 
 def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
     table, viewpoint = sitting.table, sitting.viewpoint()
-    moves = [
-        {
-            "name": move,
-            "label": label(table, move),
-            "clicks": looks_of(table).clicks(table.rules, move),
-        }
-        for move in (table.legal_moves() if sitting.is_my_turn else [])
-    ]
+    legal = table.legal_moves() if sitting.is_my_turn else []
+    clicks = _clicks(table, legal, viewpoint.scene())
+    moves = [{"name": move, "label": label(table, move), "clicks": clicks[move]} for move in legal]
     log = zip(sitting.log[-_LOG_LINES:], sitting.movers()[-_LOG_LINES:], strict=True)
     return {
         "id": game_id,
@@ -33,7 +29,7 @@ def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
         "moves": moves,
         "can_undo": sitting.can_undo(),
         "moves_made": len(sitting.moves),
-        "last_move": table.history()[-1][1] if sitting.moves else "",  # as everyone heard it
+        "last_move": table.history(sitting.seat)[-1][1] if sitting.moves else "",
         "news": sitting.news()[-_LOG_LINES:],
         "toll": sitting.toll(),
         "ending": sitting.ending(),
@@ -44,6 +40,14 @@ def page_state(game_id: str, sitting: Sitting) -> dict[str, Any]:
         "wide": _picture(viewpoint.scene()),
         "narrow": _picture(viewpoint.scene(narrow=True)),
     }
+
+
+def _clicks(table: Table, legal: list[str], scene: Scene) -> dict[str, tuple[str, ...]]:
+    """A kind of move that may name a card which is not on the table gets buttons."""
+    clicks = {move: looks_of(table).clicks(table.rules, move) for move in legal}
+    shown = {target.key for target in scene.targets}
+    unseen = {move.split()[0] for move, keys in clicks.items() if keys and keys[0] not in shown}
+    return {move: () if move.split()[0] in unseen else keys for move, keys in clicks.items()}
 
 
 def _picture(scene: Scene) -> dict[str, Any]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from card_agents import Agent
 from card_envs import Table
-from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError
 from card_envs.rendering.phrases import with_symbols
 from card_envs.rendering.viewpoint import Viewpoint
+from card_envs.ruleset import Ruleset
 from card_envs.seam import looks_of, viewpoint_of
 from card_experiments.common.replay_format import SavedMove
 from card_experiments.common.saved_game import seat_names
@@ -39,7 +39,7 @@ class Sitting:
         self.names = seat_names(["You" if n == seat else opponent_name for n in seats])
         self.revision = 0  # rises with every change, so that a stale request can be told
         self.log = [
-            sentence(before, move, after, self.names)
+            sentence(before, move, after, self.names, seat)
             for before, move, after in zip(tables, moves, tables[1:], strict=False)
         ]
         self.moves = list(moves)
@@ -142,8 +142,8 @@ class Sitting:
             recorded = self._recorded.get((len(_shuffles(self._tables)), frozenset(deck)))
             table = self.table.copy()
             table.play(move, shuffle=recorded)
-        move = clean_move(move)
-        self.log.append(sentence(self.table, move, table, self.names))
+        move = Ruleset.of(table.rules).game.spelling(move)
+        self.log.append(sentence(self.table, move, table, self.names, self.seat))
         # In this order, a game that is interrupted between the two lines can still be saved.
         self._tables.append(table)
         self.moves.append(move)

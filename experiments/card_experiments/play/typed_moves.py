@@ -10,9 +10,10 @@ from card_envs.rendering.phrases import listed
 def find_move(typed: str, legal: Sequence[str]) -> str:
     """The legal move meant by its number in the list, its name, or enough of its name."""
     text = clean_move(typed.strip().rstrip("."))
-    by_number = {str(number): move for number, move in enumerate(legal, 1)}
-    if text in by_number or text in legal:
-        return by_number.get(text, text)
+    exact = {clean_move(move): move for move in legal}
+    exact |= {str(number): move for number, move in enumerate(legal, 1)}
+    if text in exact:
+        return exact[text]
     if text.isdecimal():
         raise IllegalMoveError(f"The moves are numbered from 1 to {len(legal)}.")
     fitting = [move for move in legal if text and _abbreviates(text, move)]
@@ -28,7 +29,7 @@ def find_move(typed: str, legal: Sequence[str]) -> str:
 
 def _abbreviates(text: str, move: str) -> bool:
     """Words may be left out or cut short; cards must be whole, and the order kept."""
-    remaining = iter(move.split())
+    remaining = iter(clean_move(move).split())
     return all(
         any(word == part if word in CARD_NAMES else word.startswith(part) for word in remaining)
         for part in text.split()

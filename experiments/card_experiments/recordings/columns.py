@@ -9,17 +9,16 @@ import pandas as pd
 
 from card_envs.engine.cards import DECK, RANKS
 from card_envs.engine.columns import STAGES, Columns, of_seats, sizes
-from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
+from card_envs.engine.deck import Deck
+from card_envs.engine.notation import RANK_NAMES
 from card_envs.engine.state import Array, States
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
-from card_experiments.arena.outcomes import win_shares, winners
 from card_experiments.arena.transcripts import Transcript
 
 SUIT_NAMES = ("spades", "hearts", "diamonds", "clubs")
 
 _ROWS_IN_CACHE = 4096  # records are read many times, a field at a time
-_NUMBERS = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
 def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
@@ -29,11 +28,11 @@ def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
         "seed": transcript.seeds,
         "moves": transcript.lengths.astype(np.int32),
         "turns": transcript.turns_taken.astype(np.int16),
-        "winner": winners(transcript.returns),
+        "winner": rules.outcome.winners(transcript.returns),
         "truncated": endings["truncated"],
     }
     columns |= source.table_counters(rules, endings)
-    shares = win_shares(transcript.returns)
+    shares = rules.outcome.shares(transcript.returns)
     for seat, agent in enumerate(agents):
         own = {
             "agent": pd.Categorical.from_codes(np.zeros(len(endings), np.int8), pd.Index([agent])),
@@ -57,7 +56,7 @@ def move_rows(transcript: Transcript) -> pd.DataFrame:
             "choices": sizes(legal).sum(axis=0, dtype=np.min_scalar_type(-most_moves - 1)),
             **counters,
             "reward": transcript.returns[games, place["seat"]],
-            "share": win_shares(transcript.returns)[games, place["seat"]],
+            "share": rules.outcome.shares(transcript.returns)[games, place["seat"]],
             **dict(zip(offer_columns(rules), legal, strict=True)),
         },
         copy=False,
@@ -84,7 +83,8 @@ def positions(transcript: Transcript, rows: Array) -> tuple[dict[str, Any], Colu
 def move_names(games: GameArray, actions: Array) -> dict[str, Any]:
     """The name of an action in each game, and its parts."""
     names = games.name_indices(games.rows, np.array(actions, np.int64))
-    return {key: part.take(names) for key, part in _parts_of(games.rules.game.move_names).items()}
+    parts = _parts_of(games.rules.game.move_names, games.rules.game.deck)
+    return {key: part.take(names) for key, part in parts.items()}
 
 
 def games_as_recorded(rules: Ruleset, moves: pd.DataFrame) -> GameArray:
@@ -112,10 +112,14 @@ def legal_actions(rules: Ruleset, legal: Array) -> tuple[Array, Array]:
 def _read(rules: Ruleset, states: States) -> Columns:
     """The public numbers of the table, of the mover, and of the mover's best-placed rival."""
     source, seats = rules.game.columns, states["to_move"].astype(np.int64)
-    others = (seats[:, None] + np.arange(1, rules.players)) % rules.players
-    rivals = others[:, 0]
+    others, side_of = (
+        (seats[:, None] + np.arange(1, rules.players)) % rules.players,
+        rules.outcome.side_of,
+    )
+    rivals = (seats + 1) % rules.players
     if rules.players > 2:
         standings = np.take_along_axis(source.standings(states), others, axis=1)
+        standings = np.where(side_of[others] == side_of[seats, None], -np.inf, standings)
         rivals = of_seats(others, standings.argmax(axis=1))
     columns = {
         "seat": states["to_move"],
@@ -129,22 +133,23 @@ def _read(rules: Ruleset, states: States) -> Columns:
 
 
 @functools.cache
-def _parts_of(moves: tuple[str, ...]) -> dict[str, Any]:
+def _parts_of(moves: tuple[str, ...], deck: Deck) -> dict[str, Any]:
     """For each of a game's moves: "common 9H over 4S" is the verb common, with two cards."""
-    words = [move.split() for move in moves]
-    named = [[_NUMBERS[word] for word in move if word in _NUMBERS] for move in words]
+    words, numbers = [move.split() for move in moves], {n: c for c, n in enumerate(deck.names)}
+    named = [[numbers[word] for word in move if word in numbers] for move in words]
     verbs = [move[0] if cards else " ".join(move) for move, cards in zip(words, named, strict=True)]
     card, covered = np.array([[*cards, -1, -1][:2] for cards in named]).T
-    is_joker = card >= DECK
-    ranks = np.select([card < 0, is_joker], [-1, RANKS], card % RANKS)
+    standard = card if deck.is_standard else np.full_like(card, -1)
+    is_joker = standard >= DECK
+    ranks = np.select([standard < 0, is_joker], [-1, RANKS], card % RANKS)
     parts = {
         "move": pd.Categorical(moves, moves),
         "verb": pd.Categorical(verbs, list(dict.fromkeys(verbs))),
-        "card": _category(card, CARD_NAMES),
+        "card": _category(card, deck.names),
         "rank": _category(ranks, (*RANK_NAMES, "joker")),
-        "suit": _category(np.where(is_joker, -1, card // RANKS), SUIT_NAMES),
+        "suit": _category(np.where(is_joker, -1, standard // RANKS), SUIT_NAMES),
     }
-    return parts | ({"covered": _category(covered, CARD_NAMES)} if covered.max() >= 0 else {})
+    return parts | ({"covered": _category(covered, deck.names)} if covered.max() >= 0 else {})
 
 
 def _category(codes: Array, names: Sequence[str]) -> Any:

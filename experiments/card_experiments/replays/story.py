@@ -6,6 +6,7 @@ import card_agents
 from card_envs import Table
 from card_envs.registry import find_game
 from card_envs.rendering.phrases import with_symbols
+from card_envs.ruleset import Ruleset
 from card_envs.seam import looks_of, viewpoint_of
 from card_experiments.common.shell import command_line
 
@@ -22,9 +23,13 @@ def command_for(game: str, command: object, *words: object) -> str:
     return command_line("card-envs", command, *["--game", source] * (source != game), *words)
 
 
-def sentence(before: Table, move: str, after: Table, names: Sequence[str]) -> str:
+def sentence(
+    before: Table, move: str, after: Table, names: Sequence[str], hearer: int | None = None
+) -> str:
+    """A secret move is told whole only to its own seat."""
+    heard = move if hearer == before.to_move else Ruleset.of(before.rules).game.heard(move)
     return with_symbols(
-        looks_of(before).narration.narrate(before.position(), move, after.position(), names)
+        looks_of(before).narration.narrate(before.position(), heard, after.position(), names)
     )
 
 
@@ -36,8 +41,10 @@ def label(table: Table, move: str) -> str:
 def ending(table: Table, names: Sequence[str]) -> str:
     """Why a finished game ended, and the scores."""
     returns = (f"{name} {paid:+g}" for name, paid in zip(names, table.returns(), strict=True))
-    told = looks_of(table).narration.ending(table.view(0), names)
-    return with_symbols(told) or f"Returns: {', '.join(returns)}."
+    told = looks_of(table).narration.ending(table.position(), names)
+    paid = f"Returns: {', '.join(returns)}."
+    is_due = not told or Ruleset.of(table.rules).outcome.payoff == "points"
+    return " ".join(filter(None, [with_symbols(told), paid * is_due]))
 
 
 def status(table: Table, names: Sequence[str]) -> str:

@@ -76,12 +76,12 @@ def train(
         recipe = recipe_for(request, folder, resume=resume)
         run = start(recipe, folder, resume, device, progress=progress, callback=callback)
         if folder:
-            players = recipe.rules.players
-            deals = min(run.logbook.games // GAMES_PER_SCORED_GAME, DEFAULT_GAMES) // players
+            each = recipe.games_a_deal
+            deals = min(run.logbook.games // GAMES_PER_SCORED_GAME, DEFAULT_GAMES) // each
             deals = max(
                 deals, LEAST_SCORED_DEALS, 0 if recipe.starts is None else len(recipe.starts)
             )
-            final_score(recipe, folder, deals * players, check_device(device))
+            final_score(recipe, folder, deals * each, check_device(device))
         return run.model
 
 

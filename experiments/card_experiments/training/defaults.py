@@ -50,7 +50,8 @@ def settle(given: dict[str, Any], situation: Situation) -> tuple[Settings, Encod
     if situation.opponent_kind == "self":
         defaults = vars(FOR_SELF_PLAY) | ({"steps": MAX_STEPS} if given.get("minutes") else {})
         if not knowledge_of(rules.game.name).experts:
-            defaults |= FOR_UNKNOWN_GAMES | _rollout_shape(situation, (defaults | given)["steps"])
+            defaults |= _rollout_shape(situation, (defaults | given)["steps"])
+            defaults |= {} if rules.outcome.is_shared else FOR_UNKNOWN_GAMES
     if init or situation.is_imitated:
         defaults |= FOR_INIT
     encoding = _encoding(given.get("encoding_version"), situation)

@@ -17,11 +17,11 @@ from card_envs.adapters.arguments import read_opponents
 from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.adapters.render_modes import Renderer
+from card_envs.engine.outcome import WIN
 from card_envs.engine.state import Array
 from card_envs.engine.streams import MAX_SEED, derived_seed
 from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.errors import quoted
-from card_experiments.arena.outcomes import WIN, half_points
 from card_experiments.training.recipes import SELF, Recipe
 
 MAX_IDLE_DEALS = 1000  # in a row, in every one of which the learner has no choice to make
@@ -43,7 +43,7 @@ class Endings(NamedTuple):
     opponents: Array  # each one's index in the field, or NOBODY
     seats: Array
     rewards: Array  # the whole game's
-    scores: Array
+    scores: Array  # with a shared payoff, the returns
     lengths: Array
     is_sparring: Array
 
@@ -66,7 +66,7 @@ class Step(NamedTuple):
 
 
 class TrainingEnv(CardVecEnv):
-    """Every game waits for the learner, which holds one seat against an opponent, or all seats."""
+    """Every game waits for the learner, which holds one side against an opponent, or all seats."""
 
     def __init__(self, recipe: Recipe) -> None:
         settings = recipe.settings
@@ -81,6 +81,7 @@ class TrainingEnv(CardVecEnv):
             threads=settings.threads,
             starts=recipe.starts,
             rule_sets=recipe.rule_sets,
+            whole_team=True,
         )
         self._recipe, self.field, self.is_set_by_user = recipe, Field(), False
         self._wrap(games, True, Renderer(recipe.rules, "rgb_array", None), None)
@@ -129,7 +130,10 @@ class TrainingEnv(CardVecEnv):
 
         ended = np.flatnonzero(is_over)
         returns, own = games.returns_by_seat(ended), (np.arange(len(ended)), games.seats[ended])
-        scores = half_points(np.where(games.is_seated(ended), returns, -np.inf))[own] / WIN
+        scores = returns[own]
+        if not games.outcome.is_shared:
+            seated = np.where(games.is_seated(ended), returns, -np.inf)
+            scores = games.outcome.half_points(seated)[own] / WIN
         if self._recipe.reward is not None:
             paid = self._users_rewards(ended, is_learners[ended])
             rewards[ended] += paid - returns * is_learners[ended]

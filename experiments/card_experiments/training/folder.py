@@ -137,10 +137,10 @@ class RunFolder:
         figure = Plot(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
         axes.plot([p["steps"] / 1e6 for p in curve], [p["score"] for p in curve], marker=".")
-        axes.set(xlabel="Steps (millions)", xlim=(0, None), ylim=(0, 1))
-        axes.set_ylabel(f"Score against {recipe.yardstick().name}")
-        title = f"{recipe.rules}: training against {recipe.opponent_name}"
-        axes.set_title(title)
+        axes.set(xlabel="Steps (millions)", xlim=(0, None), ylabel="Mean return")
+        if not recipe.rules.outcome.is_shared:
+            axes.set(ylim=(0, 1), ylabel=f"Score against {recipe.yardstick().name}")
+        axes.set_title(f"{recipe.rules}: training {recipe.company}")
         axes.grid(alpha=0.3)
         figure.keep_text_as_text()
         with replacing(self.picture) as scratch:

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from card_agents import Agent
-from card_agents.games import knowledge_of
+from card_agents.ladder import best_bot, styles_of
 from card_agents.loading import load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
@@ -71,11 +71,11 @@ class League:
 
     def __init__(self, rules: Ruleset, most_snapshots: int, self_play: float = 0.0) -> None:
         self._rules, self._most_snapshots, self._self_play = rules, most_snapshots, self_play
-        knowledge = knowledge_of(rules.game.name)
-        names = [*knowledge.styles, "expert"] if knowledge.experts else ["random"]
-        self._bots = [load_for(name, rules) for name in names]
+        names = dict.fromkeys([*styles_of(rules.game.name), best_bot(rules.game.name)])
+        self._bots = [bot for name in names if not (bot := load_for(name, rules)).is_slow]
+        self._bots = self._bots or [load_for("random", rules)]
         self.snapshots: list[NetworkAgent] = []
-        self.scores: Array = np.full(len(self._bots), 1 / rules.players)
+        self.scores: Array = np.full(len(self._bots), 1 / rules.outcome.contenders)
 
     def field(self, learner: TorchNetwork) -> Field:
         weights = np.maximum((1 - self.scores) ** 2, LEAST_WEIGHT)
@@ -89,7 +89,7 @@ class League:
 
     def admit(self, network: Network) -> None:
         """Add a snapshot. In a full pool it replaces the one that has become easiest."""
-        par, agent = 1 / self._rules.players, snapshot(self._rules, network)
+        par, agent = 1 / self._rules.outcome.contenders, snapshot(self._rules, network)
         if len(self.snapshots) < self._most_snapshots:
             self.snapshots.append(agent)
             self.scores = np.append(self.scores, par)
@@ -106,7 +106,8 @@ def snapshot(rules: Ruleset, network: Network) -> NetworkAgent:
 def matchmaker_for(recipe: Recipe) -> OneOpponent | SelfPlay | League:
     rules, settings = recipe.rules, recipe.settings
     if recipe.opponent:
-        return OneOpponent(rules, recipe.opponent, settings.sparring)
+        sparring = 0 if rules.outcome.is_shared else settings.sparring
+        return OneOpponent(rules, recipe.opponent, sparring)
     if not recipe.is_self_play:
         return League(rules, settings.snapshots)
     return League(rules, settings.snapshots, 1 - settings.league) if settings.league else SelfPlay()

@@ -56,6 +56,7 @@ class Monitor:
         self._scores: deque[float] = deque(maxlen=RECENT_GAMES)  # against the yardstick
         self._rewards: set[tuple[int, float]] | None = set()  # by seat, until any seat's differ
         self._games, self._has_warned = 0, False
+        self._is_shared = recipe.rules.outcome.is_shared
 
     @property
     def progress(self) -> float:
@@ -63,7 +64,7 @@ class Monitor:
 
     def report(self, endings: Endings, meets_yardstick: bool) -> None:
         """Take in a rollout's games. If `meets_yardstick`, all but sparring is against that."""
-        if meets_yardstick:
+        if meets_yardstick or self._is_shared:
             self._scores.extend(endings.scores[~endings.is_sparring].tolist())
         else:
             self._scores.clear()
@@ -95,7 +96,8 @@ class Monitor:
                 f"paid {paid}. Try another --opponent, easier --positions, a recording to "
                 f"--imitate, or {shaping}"
             )
-        if is_late and len(self._scores) >= TELLING_GAMES and np.mean(self._scores) < NEVER_WINS:
+        is_due = is_late and len(self._scores) >= TELLING_GAMES and not self._is_shared
+        if is_due and np.mean(self._scores) < NEVER_WINS:
             return (
                 f"little learning signal: the learner still loses nearly every game against "
                 f"{self._yardstick.name}. Try more --steps, a recording to --imitate, --init from "
@@ -116,11 +118,13 @@ class Monitor:
             return None
         else:
             wanted = (logbook.steps - last["steps"]) // STEPS_PER_YARDSTICK_GAME
-            numbers = range(max(int(np.clip(wanted, *YARDSTICK_GAMES)) // recipe.rules.players, 1))
+            games = int(np.clip(wanted, *YARDSTICK_GAMES))
+            numbers = range(max(games // len(recipe.rules.outcome.sides), 1))
             seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
             deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
             played = deals.from_every_seat(learner(), self._yardstick)
-            score, games = played.score, played.truncated.size
+            score = float(played.returns.mean()) if self._is_shared else played.score
+            games = played.returns.size
         point = {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
         logbook.curve.append({**point, "score": score, "games": games})
         return score
@@ -130,7 +134,8 @@ class Monitor:
         speed = logbook.steps / logbook.seconds
         status = f"{self.progress:.0%}, {logbook.steps:,} steps, {speed:,.0f}/s"
         if logbook.curve:
-            status += f", {logbook.curve[-1]['score']:.3f} against {self._yardstick.name}"
+            figure = "a game" if self._is_shared else f"against {self._yardstick.name}"
+            status += f", {logbook.curve[-1]['score']:.3f} {figure}"
         return status
 
 

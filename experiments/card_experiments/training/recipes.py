@@ -15,7 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from card_agents import Agent, names
+from card_agents import Agent
+from card_agents.ladder import beginner, best_bot
 from card_agents.loading import load, load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, Ranges, read_ranges
@@ -33,6 +34,7 @@ from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at
 from card_envs.starts import read_starts
 from card_envs.storage.files import PathLike, read_bytes, read_json, user_path
+from card_experiments.arena.deals import seatings
 from card_experiments.arena.transcripts import Played
 from card_experiments.common.extras import require_extra
 from card_experiments.training.defaults import Situation, settle
@@ -83,8 +85,25 @@ class Recipe:
 
     def yardstick(self) -> Agent:
         """The agent against which the run's score is measured."""
-        best_bot = "expert" if "expert" in names(self.rules.game.name) else "random"
-        return self.opponent or load_for(best_bot, self.rules)
+        if self.opponent and not self.rules.outcome.is_shared:
+            return self.opponent
+        return load_for(best_bot(self.rules.game.name), self.rules)
+
+    @property
+    def partner(self) -> Agent | None:
+        """With a shared payoff, whoever holds the other seats plays with the learner."""
+        return self.opponent if self.rules.outcome.is_shared and self.rules.players > 1 else None
+
+    @property
+    def games_a_deal(self) -> int:
+        """In the run's final score."""
+        return len(seatings(self.rules, self.partner is not None))
+
+    @property
+    def company(self) -> str:
+        if not self.rules.outcome.is_shared:
+            return f"against {self.opponent_name}"
+        return f"with {self.opponent_name}" if self.partner else "by itself"
 
     def positions(self) -> list[dict[str, Any]] | None:
         if self.starts is None:
@@ -187,6 +206,11 @@ def check_request(request: Request, *, is_under_way: bool = False) -> Recipe:
         require(starts is None, "positions bring their own rules, so no options can be drawn")
         sizes = {sizes_of(other.encoding(encoding.key)) for other in {rules, *recipe.rule_sets}}
         require(len(sizes) == 1, "these options change the observation's size: draw others")
+    has_league = name == LEAGUE or (name == SELF and settings.league)
+    require(
+        not (has_league and rules.outcome.is_shared),
+        f"a league is of rivals, and {rules} has none: give {SELF}, or an agent as the partner",
+    )
     if opponent:
         recipe.check_opponent(opponent)
     return recipe
@@ -199,7 +223,8 @@ def _refuse_object(what: str, given: object) -> None:
 
 def _read_opponent(opponent: Any, rules: Ruleset) -> tuple[str, Agent | None]:
     if opponent is None:
-        opponent = "greedy" if "greedy" in names(rules.game.name) else SELF
+        bot = beginner(rules.game.name)
+        opponent = SELF if bot == "random" or rules.outcome.is_shared else bot
     if isinstance(opponent, str) and opponent.strip().lower() in (LEAGUE, SELF):
         return opponent.strip().lower(), None
     _refuse_object("opponent", opponent)

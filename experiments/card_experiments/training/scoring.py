@@ -60,8 +60,8 @@ def final_score(
     game, path = recipe.rules.game.name, str(shown_as or folder.agent)
     checkpoints = (read_checkpoint(folder.agent, recipe.network),)
     likeliest, mixed = (NetworkAgent(path, game, checkpoints, heat) for heat in (0, 1))
-    # Against a fixed opponent, and in the shipped games, the likeliest move is the strongest.
-    may_mix = recipe.opponent is None and not knowledge_of(game).experts
+    # Against a fixed opponent or none, and in Survive! and Supply, the likeliest move is best.
+    may_mix = not (recipe.opponent or knowledge_of(game).experts or recipe.rules.outcome.is_shared)
     gains = _gains(recipe, likeliest, mixed, device) if may_mix else None
     agent = mixed if gains and gains.low > 0 else likeliest
     settings = ["temperature=1"] * (agent is mixed)
@@ -69,8 +69,8 @@ def final_score(
         settings.append(f"network={recipe.network_name}")
     agent.name = ":".join(filter(None, [path, ",".join(settings)]))
     evaluation = evaluate(
-        game, agent, recipe.yardstick(), positions=recipe.positions(), games=games,
-        seed=recipe.seed, workers=1, **recipe.rules,
+        game, agent, recipe.yardstick(), partner=recipe.partner, positions=recipe.positions(),
+        games=games, seed=recipe.seed, workers=1, **recipe.rules,
     )  # fmt: skip
     score = FinalScore(evaluation, path, gains)
     write_file(folder.score, json.dumps(score.to_json(), indent=2) + "\n")
@@ -86,7 +86,7 @@ def _gains(recipe: Recipe, likeliest: NetworkAgent, mixed: NetworkAgent, device:
 
     def gains_by_deal(target: NetworkAgent) -> Array:
         reply = _trained_reply(recipe, target, steps, seed, device)
-        returns = [deals.from_every_seat(agent, target).own() for agent in (reply, target)]
+        returns = [deals.from_every_seat(agent, target).returns for agent in (reply, target)]
         return np.asarray((returns[0] - returns[1]).mean(axis=0))
 
     first, second = gains_by_deal(likeliest), gains_by_deal(mixed)

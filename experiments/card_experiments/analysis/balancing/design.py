@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from card_agents import Agent
+from card_agents.ladder import beginner
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis.balancing.measures import (
     GAMES_A_SKILL_DEAL,
     GAMES_A_STYLE_DEAL,
     PICKING,
-    yardstick,
 )
 from card_experiments.analysis.balancing.series import Samples, Series
 from card_experiments.arena.entries import Entry
@@ -56,9 +56,9 @@ class Design:
             games = self.games_of(agent)
             planned["self-play", name] = job(games, agent)
             if name != "random":
-                rival = "random" if name == "greedy" else yardstick(rules)
+                rival = "random" if name == "greedy" else beginner(rules.game.name)
                 planned["skill", name] = job(games // GAMES_A_SKILL_DEAL, agent, rival)
-        pairs = itertools.combinations if rules.players == 2 else itertools.permutations
+        pairs = itertools.combinations if rules.outcome.contenders == 2 else itertools.permutations
         for style, other in pairs(self.styles, 2):
             deals = self.games // GAMES_A_STYLE_DEAL
             planned[STYLES, style.name, other.name] = job(deals, style, other)
@@ -72,7 +72,7 @@ class Design:
                 found.edges.setdefault((rival[0], name), -samples["skill"])
             else:
                 found.measures |= {(name, m): samples[m] for m in samples if m in self.measures}
-        if found.edges:
+        if found.edges and "top_style" in self.measures:
             found.measures[STYLES, "top_style"] = self._top_style(found.edges)
         return found
 

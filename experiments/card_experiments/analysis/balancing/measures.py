@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from card_agents import names
+from card_agents.ladder import beginner
 from card_envs.engine.columns import of_seats
+from card_envs.engine.outcome import NO_WINNER
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis.estimates import SHARE, SIGNED
-from card_experiments.arena.outcomes import NO_WINNER, edges, winners
 from card_experiments.arena.transcripts import Transcript
 from card_experiments.common.statistics.intervals import Bounds
 
@@ -18,7 +18,11 @@ GAMES_A_SKILL_DEAL, GAMES_A_STYLE_DEAL = 2, 5  # how much of a study's `games` t
 USUAL_STAKE = 0.1  # of a game's largest return
 PICKING = 0.25  # the share of the styles' deals on which the top one is picked
 
-LOWER_IS_BETTER, HIGHER_IS_BETTER = -1, 1  # for a game, other things being equal
+LOWER_IS_BETTER, NEITHER_IS_BETTER, HIGHER_IS_BETTER = (
+    -1,
+    0,
+    1,
+)  # for a game, other things being equal
 
 
 @dataclass(frozen=True)
@@ -59,17 +63,12 @@ class Measure:
         return f"{100 * change:{sign}z.1f}"
 
 
-def yardstick(rules: Ruleset) -> str:
-    """The agent that skill is measured against."""
-    return "greedy" if "greedy" in names(rules.game.name) else "random"
-
-
 def measures_of(rules: Ruleset) -> dict[str, Measure]:
     def flaw(title: str, meaning: str) -> Measure:
         noun = title.lower()
         return Measure(title, meaning, SHARE, f"fewer {noun}", f"more {noun}")
 
-    over = yardstick(rules).replace("greedy", "greedy; for greedy itself, over random")
+    over = beginner(rules.game.name).replace("greedy", "greedy; for greedy itself, over random")
     # Where returns are points, winning often and winning much can part ways.
     stake = rules.largest_return * USUAL_STAKE
     in_points = {
@@ -78,19 +77,19 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
             seat="first", unit="points", size=stake,
         ),
         "skill_points": Measure(
-            "Skill in points", f"The agent's mean return against {over}.", None,
+            "Skill in points", f"The agent's mean return above par, against {over}.", None,
             "skill earns less", "skill earns more", HIGHER_IS_BETTER,
             games_a_deal=GAMES_A_SKILL_DEAL, unit="points", size=stake,
         ),
     }  # fmt: skip
-    return {
+    measures = {
         "first_seat": Measure(
             "First-seat edge", "The edge of the player who starts.", SIGNED, seat="first"
         ),
         "last_seat": Measure(
             "Last-seat edge", "The edge of the last player to start.", SIGNED, seat="last"
         ),
-        "draws": flaw("Draws", "Games that nobody won alone, for any reason."),
+        "draws": flaw("Draws", "Games that no player or team won alone, for any reason."),
         **{name: flaw(end.title, end.meaning) for name, end in rules.game.columns.ENDINGS.items()},
         "turns": Measure(
             "Turns", "The length of a game, counting every player's turns.", None,
@@ -110,19 +109,31 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
             "styles are more even", "one style stands out more",
             games_a_deal=GAMES_A_STYLE_DEAL / (1 - PICKING),
         ),
-        **(in_points if rules.largest_return > 1 else {}),
+        **(in_points if rules.outcome.counts_points else {}),
     }  # fmt: skip
+    if not rules.outcome.is_shared:
+        return measures
+    mean_return = Measure(
+        "Mean return", "What the players get.", None, "lower returns", "higher returns",
+        NEITHER_IS_BETTER, unit="points", size=stake,
+    )  # fmt: skip
+    return {"mean_return": mean_return} | {
+        n: measures[n] for n in ("turns", "skill", "skill_points")
+    }
 
 
 def self_play_measures(transcript: Transcript) -> dict[str, Array]:
-    source, winner = transcript.rules.game.columns, winners(transcript.returns)
+    source, outcome = transcript.rules.game.columns, transcript.rules.outcome
+    winner = outcome.winners(transcript.returns)
+    edges = outcome.edge_of(outcome.shares(transcript.returns))
     halfway = source.standings(
         transcript.before.take(transcript.firsts + transcript.lengths // 2).states
     )
     return {
-        "first_seat": edges(transcript.returns)[:, 0],
+        "first_seat": edges[:, 0],
         "first_seat_points": transcript.returns[:, 0],
-        "last_seat": edges(transcript.returns)[:, -1],
+        "mean_return": transcript.returns[:, 0],
+        "last_seat": edges[:, outcome.sides[-1][0]],
         "draws": winner == NO_WINNER,
         **{name: np.array(end.applies(transcript.endings)) for name, end in source.ENDINGS.items()},
         "turns": transcript.turns_taken,

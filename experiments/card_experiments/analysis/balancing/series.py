@@ -11,7 +11,6 @@ from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Member
 from card_experiments.arena.jobs import Job
-from card_experiments.arena.outcomes import edges
 from card_experiments.arena.transcripts import Played, transcripts
 
 Samples = dict[str, Array]  # for each measure, its value in each deal
@@ -29,7 +28,10 @@ class Series(Job[Samples]):
         deals, agents = self.numbered(numbers), [entry.members[0] for entry in self.entries]
         if len(agents) > 1:
             rotation = deals.from_every_seat(*agents)
-            return {"skill": rotation.own(edges).mean(0), "skill_points": rotation.own().mean(0)}
+            return {
+                "skill": self.rules.outcome.edge_of(rotation.shares).mean(0),
+                "skill_points": (rotation.returns - rotation.par_returns).mean(0),
+            }
         played = Played.of(deals, numbers, *self.lineups())
         return _joined([self_play_measures(transcript) for transcript in transcripts([played])])
 

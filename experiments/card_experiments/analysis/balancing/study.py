@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from card_agents import Agent, names
-from card_agents.games import knowledge_of
+from card_agents.ladder import styles_of, trained
 from card_agents.loading import load_for
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
@@ -98,6 +98,10 @@ def balance(
     search = None
     if find is not None:
         judge = [*levels.values()][-1]
+        if aim is None and base.outcome.is_shared:
+            raise CardEnvsError(
+                "this game has no first-seat edge: give an --aim, as mean_return=10"
+            )
         aims = read_aims(aim, {n: m for n, m in measures_of(base).items() if n != "top_style"})
         ranges, own_deals = rule_sets.read_ranges(base, find), derived_seed(seed, "search")
         search = Race(base, ranges, aims, judge, design.games_of(judge), own_deals, venue).run()
@@ -108,7 +112,7 @@ def balance(
     estimates = verdicts.estimates(evidence, measures)
     identities = [agent.identity() for agent in levels.values()]
     if train_steps is not None:
-        identities.append({"name": TRAINED, "steps": train_steps, "init": _first_network(base)})
+        identities.append({"name": TRAINED, "steps": train_steps, "init": trained(game)})
     return Balance(
         {label: rules.public for label, rules in sides.items()},
         identities,
@@ -130,13 +134,13 @@ def _play(
     seed: int,
     venue: Venue,
 ) -> dict[str, Evidence]:
-    planned, trained = {}, {}
+    planned, newly_trained = {}, {}
     for label, rules in sides.items():
         # On the same deals, the same rules could only differ by exactly nothing.
         own_seed = derived_seed(seed, label) if label == rule_sets.BASE_AGAIN else seed
         if train_steps is not None:
-            trained = {TRAINED: _train(rules, train_steps, own_seed, venue.progress)}
-        planned[label] = design.series(rules, own_seed, levels | trained)
+            newly_trained = {TRAINED: _train(rules, train_steps, own_seed, venue.progress)}
+        planned[label] = design.series(rules, own_seed, levels | newly_trained)
     played = iter(play_all([job for side in planned.values() for job in side.values()], venue))
     return {
         label: design.evidence({purpose: next(played) for purpose in side})
@@ -162,10 +166,11 @@ def _design(base: Ruleset, most: int, styles: bool, games: int, search_games: in
     games = whole_number("games", games, MIN_DEALS, most)
     if search_games is None:
         search_games = max(games // GAMES_PER_SEARCH_GAME, MIN_DEALS)
+    bots = styles_of(base.game.name) if styles else []
     return Design(
         games,
         whole_number("search games", search_games, MIN_DEALS, most),
-        [load_for(name, base) for name in knowledge_of(base.game.name).styles] if styles else [],
+        [load_for(name, base) for name in bots if len(bots) > 1],
         measures_of(base),
     )
 
@@ -176,7 +181,7 @@ def _drop_idle_measures(
     """Between two players the last seat mirrors the first; a user's game may not say who leads."""
     samples = [side.measures for side in evidence.values()]
     is_idle = {
-        "last_seat": all(rules.players == 2 for rules in sides.values()),
+        "last_seat": all(len(rules.outcome.sides) == 2 for rules in sides.values()),
         "comebacks": all(rules.game.carried for rules in sides.values())
         and not any(it[key].any() for it in samples for key in it if key[1] == "comebacks"),
     } | {aim.measure: False for aim in aims}
@@ -184,16 +189,12 @@ def _drop_idle_measures(
         side.measures = {key: it for key, it in side.measures.items() if not is_idle.get(key[1])}
 
 
-def _first_network(rules: Ruleset) -> str | None:
-    return "ppo" if "ppo" in names(rules.game.name) else None
-
-
 def _train(rules: Ruleset, steps: int, seed: int, progress: bool) -> Agent:
     from card_experiments.training.api import train
 
     with tempfile.TemporaryDirectory() as folder:
         train(
-            rules.game.name, opponent="self", init=_first_network(rules), steps=steps, out=folder,
-            seed=seed, progress=progress, **rules,
+            rules.game.name, opponent="self", init=trained(rules.game.name), steps=steps,
+            out=folder, seed=seed, progress=progress, **rules,
         )  # fmt: skip
         return load_for(folder, rules)

@@ -224,9 +224,9 @@ class _Words:
         return text
 
     def _chance(self, label: str, edge: float) -> str:
-        players = Ruleset.of(self.result.rule_sets[label]).players
-        chance = f"{(1 + edge * (players - 1)) / players:.0%}"
-        return chance if players == 2 else f"{chance} among {players}"
+        outcome = Ruleset.of(self.result.rule_sets[label]).outcome
+        chance = f"{float(outcome.share_of(edge)):.0%}"
+        return chance if outcome.contenders == 2 else f"{chance} among {outcome.contenders}"
 
     def _flag(self, agent: str) -> str:
         return "--search-games" if agent in self.result._slow_agents else "--games"

@@ -8,15 +8,9 @@ from card_agents.networks.network import Network
 from card_envs.engine.state import Array, put_states, take_states
 from card_envs.engine.turn_order import NOBODY
 from card_envs.seam import GameArray, play_on, seat_streams
-from card_experiments.arena.outcomes import win_shares
 
 HORIZON = 12  # the decisions, of all seats together, that a look-ahead plays
 _PLAYOUTS_AN_ENDGAME = 8
-
-
-def share_of(returns: Array | float, players: int) -> Array:
-    """The share of the win that a return stands for, in a game that is only won or lost."""
-    return np.asarray((np.asarray(returns) * (players - 1) + 1) / players)
 
 
 class Finish:
@@ -46,7 +40,7 @@ class Finish:
         games, rows = self._games, self._games.rows
         streams = seat_streams(games.rules, luck)
         play_on(games, rows, [self], self._seating, streams, skip_forced=True)
-        played = win_shares(games.returns(rows))[rows, self._seats]
+        played = games.rules.outcome.shares(games.returns(rows))[rows, self._seats]
         return np.where(np.isnan(self._valued), played, self._valued)
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
@@ -58,7 +52,7 @@ class Finish:
         if self._critic is not None:
             is_own = games.to_move(rows) == self._seats[rows]
             due = rows[is_own & (self.decisions[rows] > HORIZON)]
-            self._valued[due] = share_of(self._critic.assess(games, due)[1], games.rules.players)
+            self._valued[due] = games.rules.outcome.share_of(self._critic.assess(games, due)[1])
             self._seating[due] = NOBODY
         return self._agent.decide(games, rows, seeds)
 
@@ -82,5 +76,6 @@ class Finish:
         for (mover, _), same in alike.items():
             if (result := self._solver.result(endgames.states, same[0])) is None:
                 return False
-            shares[same] = share_of(np.where(self._seats[same] == mover, result, -result), 2)
+            results = np.where(self._seats[same] == mover, result, -result)
+            shares[same] = endgames.rules.outcome.share_of(results)
         return True

@@ -24,10 +24,9 @@ from card_envs.errors import number
 from card_envs.ruleset import Ruleset
 from card_envs.seam import ONLY_ROW, GameArray, games_of, table_at
 from card_experiments.analysis.estimates import SHARE, SIGNED, interval_of
-from card_experiments.analysis.judging.finishing import Finish, share_of
+from card_experiments.analysis.judging.finishing import Finish
 from card_experiments.analysis.judging.strongest import strongest_agent
 from card_experiments.analysis.playouts import AT_ONCE, MAX_PLAYOUTS, require_affordable
-from card_experiments.arena.outcomes import win_shares
 from card_experiments.common.saved_game import short_name
 from card_experiments.common.statistics import Interval
 
@@ -104,14 +103,15 @@ class Judge:
     ) -> None:
         self.rules, self._seed = rules, checked_seed(seed)
         self.budget = number("the budget, in seconds,", budget, 0.01, self.MAX_BUDGET)
-        self.agent = strongest_agent(rules, rules.game) if agent is None else load_for(agent, rules)
+        self.agent = strongest_agent(rules) if agent is None else load_for(agent, rules)
         self._network, self.has_values = None, False
         if isinstance(self.agent, NetworkAgent):
             checkpoint = self.agent.checkpoint_for(rules)
             if not checkpoint.weights.history:  # the deals that a network weighs have none
                 self._network = checkpoint.weights
                 # In a game for points, a network's value is no chance.
-                self.has_values = checkpoint.values_are_returns and rules.largest_return == 1
+                is_chance = not rules.outcome.counts_points and rules.largest_return == 1
+                self.has_values = checkpoint.values_are_returns and is_chance
         positions = int(max(self.budget, _LEAST_SOLVING_SECONDS) * _POSITIONS_A_SECOND)
         self._solver = Solver.for_rules(rules, positions) if solver else None
         self._has_run_out = False
@@ -130,14 +130,14 @@ class Judge:
         """The chance with best play, after the seat's `move` if given; None if out of reach."""
         games, [mover] = spot.games, spot.games.to_move(ONLY_ROW)
         if mover == GAME_OVER:
-            return float(win_shares(games.returns(ONLY_ROW))[0, spot.seat])
+            return float(self.rules.outcome.shares(games.returns(ONLY_ROW))[0, spot.seat])
         if self._solver is None or not self.is_endgame(spot):
             return None
         action = NO_ACTION if move is None else spot.moves[move]
         if (result := self._solver.result(games.states, 0, action)) is None:
             self._has_run_out = True
             return None
-        return float(share_of(result if mover == spot.seat else -result, 2))
+        return float(self.rules.outcome.share_of(result if mover == spot.seat else -result))
 
     def favourites(self, spot: Spot) -> list[str]:
         """The legal moves; a network's likeliest first."""

@@ -5,35 +5,37 @@ import warnings
 
 import numpy as np
 
-import card_agents
 from card_agents import Agent
+from card_agents.ladder import best_bot, trained
 from card_agents.loading import load_for
 from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.deals import Deals
 
-_TRAINED, _SCRIPTED = "ppo", "expert"
 _FOR_ANY_GAME = ("ismcts", "ismcts:simulations=16", "random")
 _MOST_SECONDS_A_GAME = 0.01
 _TRIAL_GAMES = 400
 
 
+def strongest_agent(rules: Ruleset) -> Agent:
+    return _strongest(rules, rules.game, *rules.game.agents.values())
+
+
 @functools.cache
-def strongest_agent(rules: Ruleset, game: Game) -> Agent:
-    """`game` keeps two games with the same options apart in the cache."""
+def _strongest(rules: Ruleset, game: Game, *registered: object) -> Agent:
+    """The other arguments keep games with the same options, or other agents, apart in the cache."""
     with warnings.catch_warnings():
         # Whether a network suits other rules than its own is measured here.
         warnings.simplefilter("ignore", UserWarning)
-        offered = [name for name in (_TRAINED, _SCRIPTED) if name in card_agents.names(game.name)]
-        agents = [load_for(name, rules) for name in offered]
+        offered = (name for name in (trained(game.name), best_bot(game.name)) if name)
+        agents = [load_for(name, rules) for name in offered if name != "random"]
     if not agents:
         return _strongest_search(rules)
-    if len(agents) == 1 or not rules.changed():
+    if len(agents) == 1 or not (rules.changed() or game.agents):
         return agents[0]
     deals = Deals.numbered(rules, 0, range(_TRIAL_GAMES // rules.players))
-    trained, scripted = agents
-    is_better = deals.from_every_seat(trained, scripted).own().mean() >= 0
-    return trained if is_better else scripted
+    games = deals.from_every_seat(*agents)
+    return agents[0] if (games.returns - games.par_returns).mean() >= 0 else agents[1]
 
 
 def _strongest_search(rules: Ruleset) -> Agent:

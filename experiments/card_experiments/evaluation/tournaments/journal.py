@@ -24,7 +24,7 @@ from card_experiments.arena.jobs import Counts, Job
 from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.evaluation.tournaments.outputs import FILES
-from card_experiments.evaluation.tournaments.pairing import seatings
+from card_experiments.evaluation.tournaments.pairing import games_a_deal
 
 _SETTINGS = "progress/settings.json"
 _OWN_FILES = *FILES, "progress/*.json"
@@ -46,7 +46,7 @@ def claim_journal(
 class Journal:
     def __init__(self, out: Path, any_job: Job[Counts], *, goes_on: bool) -> None:
         self._folder = (out / _SETTINGS).parent
-        games = any_job.deals * seatings(any_job.rules)
+        games = any_job.deals * games_a_deal(any_job.rules)
         self._settings = {**provenance(any_job.rules, any_job.seed), "games": games}
         if goes_on:
             self._check_same(read_json(out / _SETTINGS), any_job.rules.game)
@@ -88,7 +88,10 @@ class Journal:
             if saved["digest"] != _digest(saved["tally"]):
                 raise ValueError("its contents have changed")
             missing, counts = saved["tally"]
-            return Tally([range(*gap) for gap in missing], {k: np.array(counts[k]) for k in counts})
+            return Tally(
+                [range(*gap) for gap in missing],
+                {k: np.array(n, object if k == "returns" else None) for k, n in counts.items()},
+            )
         except (ValueError, KeyError, TypeError) as error:
             raise CardEnvsError(
                 f"{path} is damaged; delete it, and its games will be played again ({error})"

@@ -15,13 +15,20 @@ def print_tournament(result: Tournament, console: Console) -> None:
         f"{place} {name}" + (f" ({seeds} seeds)" if (seeds := len(result.agents[name])) > 1 else "")
         for place, name in enumerate(result.ratings.index, 1)
     ]
+    has_points = "mean_return" in result.ratings
     rows = [
-        [label, f"{rating:+z.0f}", span(low, high, "+z.0f"), f"{score:.3f}", f"{nash:.3f}"]
-        for label, (rating, low, high, score, nash) in zip(
-            labels, result.ratings.to_numpy(), strict=True
-        )
+        [label, f"{row['rating']:+z.0f}", span(row["low"], row["high"], "+z.0f")]
+        + [f"{row[column]:.3f}" for column in ("score", "nash")]
+        + ([f"{row['mean_return']:+z.3f}"] if has_points else [])
+        for label, row in zip(labels, result.ratings.to_dict("records"), strict=True)
     ]
-    console.print(plain_table(["agent", "rating", "95% interval", "score", "Nash"], rows))
+    headings = ["agent", "rating", "95% interval", "score", "Nash", *["mean return"] * has_points]
+    console.print(plain_table(headings, rows))
+    if has_points:
+        say(
+            console,
+            "Ratings and scores count who ends highest. The mean return counts by how much.",
+        )
     _print_cross_table(result, labels, console)
     for ring in result.cycles[:CYCLES_SHOWN]:
         say(console, f"Cycle: {' beats '.join([*ring, ring[0]])}")

@@ -8,7 +8,7 @@ from card_envs.ruleset import Rules
 from card_experiments.arena.entries import Entry
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import metagame
-from card_experiments.evaluation.tournaments.pairing import seatings
+from card_experiments.evaluation.tournaments.pairing import games_a_deal
 from card_experiments.evaluation.tournaments.standings import Played, rate
 
 if TYPE_CHECKING:
@@ -50,12 +50,14 @@ class Tournament:
             for column in ("score", "low")
         )
         ratings["score"] = scores.mean(axis="columns")
+        if rules.outcome.counts_points:
+            ratings["mean_return"] = pairs["mean_return"].groupby("agent").mean()
         ratings["nash"] = metagame.nash_mixture(scores.fillna(0.5).to_numpy())
         rings = metagame.cycles(lows.to_numpy() > 0.5)
         return cls(
             rules.public,
             seed,
-            games=any_pairing.deals * seatings(rules),
+            games=any_pairing.deals * games_a_deal(rules),
             agents={entry.name: entry.identities() for entry in entries},
             ratings=ratings,
             cross_table=scores.fillna(0.5),
@@ -70,9 +72,9 @@ class Tournament:
             **provenance(self.rules, self.seed),
             "games": self.games,
             "agents": self.agents,
-            "ratings": self.ratings.reset_index().to_dict("records"),
+            "ratings": _records(self.ratings),
             "cross_table": self.cross_table.to_dict("index"),
-            "pairs": self.pairs.reset_index().to_dict("records"),
+            "pairs": _records(self.pairs),
             "cycles": self.cycles,
             "failures": self.failures,
         }
@@ -91,6 +93,12 @@ class Tournament:
         )
 
 
+def _records(table: "DataFrame") -> list[Any]:
+    """JSON has no NaN."""
+    rows = table.reset_index().to_dict("records")
+    return [{key: None if value != value else value for key, value in row.items()} for row in rows]
+
+
 def _both_sides(played: Played) -> Iterator[dict[str, Any]]:
     columns = ("agent", "opponent", "score", "low", "high", "games", "wins", "draws", "losses")
     for pairing, counts in played:
@@ -98,9 +106,12 @@ def _both_sides(played: Played) -> Iterator[dict[str, Any]]:
         _, low, high = pairing.score(counts)
         losses, draws, wins = counts["outcomes"].tolist()
         games = wins + draws + losses
-        for agent, opponent, won, lost, bounds in (
-            (first, second, wins, losses, (low, high)),
-            (second, first, losses, wins, (1 - high, 1 - low)),
+        returns = pairing.mean_returns(counts)
+        for agent, opponent, won, lost, bounds, paid in (
+            (first, second, wins, losses, (low, high), returns[0]),
+            (second, first, losses, wins, (1 - high, 1 - low), returns[1]),
         ):
             row = agent, opponent, (won + draws / 2) / games, *bounds, games, won, draws, lost
-            yield {**dict(zip(columns, row, strict=True)), "truncated": int(counts["truncated"])}
+            rest: dict[str, float] = {"truncated": int(counts["truncated"])}
+            rest |= {"mean_return": paid} if pairing.rules.outcome.counts_points else {}
+            yield dict(zip(columns, row, strict=True)) | rest

@@ -16,7 +16,7 @@ from card_experiments.arena.tallies import add_up
 from card_experiments.evaluation.tournaments.field import Agents, read_field
 from card_experiments.evaluation.tournaments.journal import claim_journal
 from card_experiments.evaluation.tournaments.outputs import write_outputs
-from card_experiments.evaluation.tournaments.pairing import Pairing, seatings
+from card_experiments.evaluation.tournaments.pairing import Pairing, games_a_deal
 from card_experiments.evaluation.tournaments.result import Tournament
 
 DEFAULT_GAMES = 2_000
@@ -50,7 +50,7 @@ def tournament(
     """
     check_keywords(tournament, game, options)
     rules, seed = Ruleset(game, options), checked_seed(seed)
-    deals = deals_for(games, seatings(rules), DEFAULT_GAMES)
+    deals = deals_for(games, games_a_deal(rules), DEFAULT_GAMES)
     entries = read_field(agents, rules)
     venue = Venue(workers, ray, progress)
     if resume and out is None:

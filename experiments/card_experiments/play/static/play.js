@@ -164,7 +164,8 @@ function showChoices() {
       onClick(make("button", "Play again"), chooseGame),
     );
   }
-  const prompt = chosen ? "Now choose where it goes." : state.prompt;
+  const next = places.length ? "Now choose where it goes." : "Now choose a move for it.";
+  const prompt = chosen ? next : state.prompt;
   byId("prompt").textContent = hinted ? `Hint: ${hinted.label}` : prompt;
 
   // The buttons are new, so the keyboard needs a place among them.
@@ -187,6 +188,8 @@ function card(target) {
   const button = overlay(target);
   button.ariaPressed = String(target.key === chosen);
   button.classList.toggle("other", chosen !== null && target.key !== chosen);
+  const [move, ...others] = state.moves.filter(({ clicks }) => clicks[0] === target.key);
+  if (!others.length && move.clicks.length === 1) return playing(button, move);
   return onClick(button, () => choose(target.key === chosen ? null : target.key));
 }
 

@@ -1,0 +1,169 @@
+"""Evidence that a declared game's redeal forgets what a seat knows, or keeps what it does not."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from card_envs.declaring.fields import Kind, Place, Schema
+from card_envs.declaring.positions import PositionFormat, cells_at, store
+from card_envs.engine import loops
+from card_envs.engine.cards import NO_CARD
+from card_envs.engine.reading import require
+from card_envs.engine.state import Array, States, copy_states, record
+from card_envs.engine.streams import branch_seeds
+from card_envs.errors import CardEnvsError
+from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
+
+DEALS = 2000
+# What redeals do this often, as many fair deals would all miss less than once in a million times.
+TELLING_COUNT = 25
+MOVES_LOOKED_BACK, REDEALS, TELLING_POSITIONS = 60, 200, 4
+REMEDY = "Say what a seat knows with may_hold, or in your own redeal"
+
+Holdings = dict[Place, Counter[int]]
+
+
+def check_first_redeals(rules: Ruleset, seed: int) -> None:
+    """A redeal of a fresh deal must not put a card where no deal does."""
+    schema: Schema = rules.game.declared.schema
+    seeds = branch_seeds(np.array([seed]), "check", 2 * DEALS).reshape(2, -1)
+    dealt = GameArray.dealt(rules, seeds[0])
+    for seat in range(rules.players):
+        redealt = dealt.take(dealt.rows)
+        redealt.redeal(dealt.rows, np.full(DEALS, seat), seeds[1])
+        for place in _hidden_places(schema, rules.players, seat):
+            true, guessed = (_how_often(games.states, place) for games in (dealt, redealt))
+            for card in np.flatnonzero((true == 0) & (guessed >= TELLING_COUNT))[:1]:
+                raise CardEnvsError(
+                    f"a redeal for seat {seat} puts {schema.deck.names[card]} in {place}, where "
+                    f"set_up did not put it once in {DEALS:,} deals. {REMEDY}"
+                )
+
+
+def _hidden_places(schema: Schema, players: int, seat: int) -> list[Place]:
+    places = (p for p in schema.places() if p.field.holds_cards and (p.owner or 0) < players)
+    return [place for place in places if not place.is_seen_by(seat)]
+
+
+def _values(states: States, place: Place) -> Array:
+    field: Array = states[place.name]
+    return field[(slice(None), *place.index_in_field)]
+
+
+def _how_often(states: States, place: Place) -> Array:
+    """For each card, in how many of the games the place has it."""
+    values, cards = _values(states, place), np.arange(64)
+    if place.field.kind == Kind.CARD_SET:
+        return np.asarray((values[:, None] >> cards & 1).sum(axis=0))
+    if place.field.kind == Kind.CARD_COUNTS:
+        return np.pad((values > 0).sum(axis=0), (0, len(cards) - values.shape[1]))
+    if place.field.kind == Kind.PILE:
+        is_there = np.arange(1, values.shape[1]) <= values[:, :1]
+        values = np.where(is_there, values[:, 1:], NO_CARD)
+    return np.asarray((values.reshape(len(states), -1, 1) == cards).any(axis=1).sum(axis=0))
+
+
+class MoveEvidence:
+    """A seat that has only lost cards since a move must, after a redeal, still be able to make it.
+
+    Its cards of that time are then those that it has in the redeal, and those that it has shown.
+    """
+
+    def __init__(self, rules: Ruleset) -> None:
+        self._rules, self._schema = rules, rules.game.declared.schema
+        self._form = PositionFormat(self._schema, is_dealt_whole=False)
+        places = (p for p in self._schema.places() if (p.owner or 0) < rules.players)
+        self._places = [place for place in places if place.field.holds_cards]
+        self._past: list[tuple[States, Holdings, str]] = []
+
+    def note(self, before: States, move: str) -> None:
+        self._past = [
+            *self._past[-MOVES_LOOKED_BACK:],
+            (copy_states(before), self._held(before), move),
+        ]
+
+    def check(self, now: States, redealt: States, seat: int, call: str) -> None:
+        true, guessed = self._held(now), self._held(redealt)
+        seen = sum(
+            (true[place] for place in self._places if place.is_seen_by(seat)), Counter[int]()
+        )
+        later, has_gained = true, set[Place]()
+        for states, then, move in reversed(self._past):
+            has_gained |= self._gains(then, later)
+            later, mover = then, int(states["to_move"][0])
+            own = [p for p in self._places if p.is_seen_by(mover) and not p.is_seen_by(seat)]
+            if not own or move in self._rules.game.secret_moves or has_gained.intersection(own):
+                continue
+            shown = {place: then[place] - true[place] for place in own}
+            supposed = {place: guessed[place] + shown[place] for place in own}
+            if all(cards <= seen and _is_plain(p, supposed[p]) for p, cards in shown.items()):
+                require(
+                    move in self._legal_moves(states, supposed),
+                    f"{call} gives seat {mover} cards with which it could not have made its move "
+                    f"{move!r}: {self._listed(supposed)}. {REMEDY}",
+                )
+
+    def _held(self, states: States) -> Holdings:
+        game = record(states, 0)
+        return {p: Counter(self._form.cards_at(p, cells_at(game, p))) for p in self._places}
+
+    def _gains(self, before: Holdings, after: Holdings) -> set[Place]:
+        """With copies, a draw may replace a card by its like, so a draw counts for every place."""
+        drawn_from = (p for p in self._places if not p.viewers and before[p] != after[p])
+        if self._schema.deck.has_copies and any(True for _ in drawn_from):
+            return set(self._places)
+        return {place for place in self._places if not after[place] <= before[place]}
+
+    def _legal_moves(self, states: States, supposed: Holdings) -> Sequence[str]:
+        games = GameArray(self._rules, copy_states(states))
+        for place, cards in supposed.items():
+            store(record(games.states, 0), place, self._form.cells_for(place, [*cards.elements()]))
+        try:
+            loops.find_legal_moves(games.states)
+        except CardEnvsError:
+            return ()
+        return list(games.legal_moves(0))
+
+    def _listed(self, supposed: Holdings) -> str:
+        held = {
+            p: " ".join(self._schema.deck.named(sorted(c.elements()))) for p, c in supposed.items()
+        }
+        return ", ".join(
+            f"{place} would have been {cards}" for place, cards in held.items() if cards
+        )
+
+
+def _is_plain(place: Place, cards: Counter[int]) -> bool:
+    """Whether these cards can lie there in only one way."""
+    return place.field.kind in (Kind.CARD_SET, Kind.CARD_COUNTS) or cards.total() <= 1
+
+
+class KeptValues:
+    """The hidden fields without cards that no redeal has changed yet."""
+
+    def __init__(self, schema: Schema) -> None:
+        fields = {n: f for n, f in schema.fields.items() if not (f.names_cards or f.memory)}
+        self._places = [p for p in schema.places() if p.name in fields and not p.field.is_public]
+        self._kept: defaultdict[str, list[int]] = defaultdict(list)
+
+    def check(self, games: GameArray, seat: int, seed: int) -> None:
+        hidden = [p for p in self._places if not p.is_seen_by(seat)]
+        if not (hidden := [p for p in hidden if (p.owner or 0) < games.rules.players]):
+            return
+        redealt = games.take(np.zeros(REDEALS, np.int64))
+        seeds = branch_seeds(np.array([seed]), "check", REDEALS)[0]
+        redealt.redeal(redealt.rows, np.full(REDEALS, seat), seeds)
+        for place in hidden:
+            [value] = cells_at(record(games.states, 0), place).tolist()
+            if (_values(redealt.states, place) != value).any():
+                self._places = [other for other in self._places if other.name != place.name]
+            elif value != place.field.start:
+                self._kept[place.name].append(value)
+        for name in {place.name for place in self._places}:
+            require(
+                len(self._kept[name]) < TELLING_POSITIONS * games.rules.players,
+                f"no redeal ever changes {name}, which is hidden from seat {seat}: draw it afresh "
+                'in redeal, or declare it seen_by="all" if every seat can work it out',
+            )

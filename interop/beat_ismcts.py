@@ -1,0 +1,49 @@
+"""An agent at Hearts, alone among three of OpenSpiel's ISMCTS with 1,000 simulations.
+
+python interop/beat_ismcts.py [DEALS] [AGENT]
+
+Each deal is played once, with the agent in the next seat. Par is a return of 0.
+"""
+
+import sys
+
+import pyspiel
+from compare_classics import settle, twin_of
+
+import card_agents
+from card_envs import Table
+from card_experiments.common.statistics import Moments, mean_interval
+
+SIMULATIONS, FIRST_SEED, LARGEST_RETURN = 1000, 1_000_000, 19.5
+EXPLORATION = 20  # in points
+
+
+def their_search(seed):
+    rollouts, most_visited = pyspiel.RandomRolloutEvaluator(1, seed), 1
+    choice = pyspiel.ISMCTSFinalPolicyType(most_visited)
+    return pyspiel.ISMCTSBot(seed, rollouts, EXPLORATION, SIMULATIONS, -1, choice, False, False)
+
+
+def play(agent, seed):
+    table, seat, search = Table("hearts", seed=seed), seed % 4, their_search(seed)
+    state, chance, actions = twin_of(table)
+    settle(state, chance)
+    while table.to_move is not None:
+        legal = {actions[move]: move for move in table.legal_moves()}
+        is_ours = table.to_move == seat or len(legal) == 1
+        move = agent.choose(table) if is_ours else legal[search.step(state)]
+        table.play(move)
+        state.apply_action(actions[move])
+    return table.returns()[seat]
+
+
+def main(deals="400", name="ppo"):
+    agent = card_agents.load(name, "hearts")
+    returns = [play(agent, FIRST_SEED + number) for number in range(int(deals))]
+    mean, low, high = mean_interval(Moments.of(returns), (-LARGEST_RETURN, LARGEST_RETURN))
+    print(f"{name}: a mean return of {mean:+.2f} ({low:+.2f} to {high:+.2f}) in {deals} deals.")
+    assert low > 0, "it does not beat the search beyond doubt"
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
