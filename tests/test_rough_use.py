@@ -205,3 +205,13 @@ def test_the_command_and_every_result_give_the_version(cli):
     assert cli("--version").out == "card-envs 0.2.0\n"
     result = evaluate("supply", "first", "last", games=2, workers=1)
     assert result.to_json()["version"] == card_envs.__version__ == "0.2.0"
+
+
+def test_any_plain_function_of_a_game_may_fail_and_any_number_be_played(tmp_path):
+    name = load_game(
+        write_game(tmp_path, top="import sys", more="deal_view=lambda v, s: sys.exit()")
+    )
+    with pytest.raises(CardEnvsError, match=r"deal_view failed: .*small.py, line \d+: SystemExit"):
+        Table.from_view({"game": name})
+    with pytest.raises(CardEnvsError, match="too large to show"):
+        Table("survive").play(10**5000)

@@ -37,7 +37,7 @@ def goofspiel(**changes):
 
 # Three teams of two. The deck has the most kinds that there can be, and the last has copies.
 DECK = {f"C{number}": 1 for number in range(63)} | {"Wild": 3}
-WILD, MOVES = 63, ["rock", "paper", "show CARD"]
+DECK_ORDER, MOVES = list(DECK), ["rock", "paper", "show CARD"]
 
 
 class Signs(t.State):

@@ -25,12 +25,12 @@ from card_envs.toolkit import (
 FAULTS = (
     *("none", "endless game", "endless loop", "no move", "bad seat", "index", "zero division"),
     *("sum", "too large", "field", "bounds", "leak", "telling moves", "view", "kept secret"),
-    *("idle redeal", "dice", "too many moves"),
+    *("idle redeal", "dice", "too many moves", "kept number"),
 )
 (
     _, ENDLESS_GAME, ENDLESS_LOOP, NO_MOVE, BAD_SEAT, INDEX, ZERO_DIVISION,
     SUM, TOO_LARGE, FIELD, BOUNDS, LEAK, TELLING_MOVES, VIEW, KEPT_SECRET,
-    IDLE_REDEAL, DICE, TOO_MANY_MOVES,
+    IDLE_REDEAL, DICE, TOO_MANY_MOVES, KEPT_NUMBER,
 ) = range(len(FAULTS))  # fmt: skip
 
 SEEN = Layout()
@@ -90,10 +90,10 @@ def redeal(game, seat):
         return
     shuffle(game, game.stock, take_all(game.stock) | only(game.hand[1 - seat]))
     game.hand[1 - seat] = draw(game.stock)
-    if game.fault != KEPT_SECRET:
-        game.die = random_below(game, 10**9)
-    else:
+    if game.fault == KEPT_SECRET:
         game.die = (game.die + 1) % 10**9
+    elif game.fault != KEPT_NUMBER:
+        game.die = random_below(game, 10**9)
     game.turn += game.fault == VIEW
 
 

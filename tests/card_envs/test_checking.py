@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from card_envs import CardEnvsError, Table, check_game, checking, load_game
+from card_envs import CardEnvsError, Table, check_game
+from card_envs.declaring import check
 from card_envs.registry import find_game
 from tests.card_envs import planted
 
@@ -18,7 +19,7 @@ def line_with(words):
 def test_sound_games_pass(leduc):
     assert check_game(leduc, 20).moves > 40
     assert check_game(planted.register("none"), 5).moves == 15
-    assert check_game(load_game(Path(__file__).with_name("oh_hell.py")), 5).rule_sets > 2
+    assert check_game("hearts", 1).moves >= 52
 
 
 def test_the_shipped_games_pass(game):
@@ -48,8 +49,8 @@ def test_the_shipped_games_pass(game):
     ],
 )
 def test_a_planted_fault_is_named_with_its_seed_and_moves(fault, named, moves, monkeypatch):
-    monkeypatch.setattr(checking, "LONGEST_GAME", 50)
-    monkeypatch.setattr(checking, "LONGEST_CALL", 20_000)
+    monkeypatch.setattr(check, "LONGEST_GAME", 50)
+    monkeypatch.setattr(check, "LONGEST_CALL", 20_000)
     with pytest.raises(CardEnvsError, match=named) as raised:
         check_game(planted.register(fault))
     assert moves in (None, len(raised.value.moves))

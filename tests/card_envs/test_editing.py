@@ -97,6 +97,44 @@ def test_compiled_code_follows_an_edit_as_plain_python_does(tmp_path, place):
         assert total_of(Table(load_game(file))) == plain
 
 
+def test_the_stored_hash_is_of_the_code_that_runs_and_not_of_its_file(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    file = write_game(tmp_path / "game", top="from far_helper import one", set_up="one()")
+    codes = []
+    for number, is_imported_afresh in ((1, True), (22, False), (22, True)):
+        (tmp_path / "far_helper.py").write_text(f"def one():\n    return {number}\n")
+        if is_imported_afresh:
+            sys.modules.pop("far_helper", None)
+        codes.append(find_game(load_game(file)).definition["code"])
+    del sys.modules["far_helper"]
+    assert codes[2] not in codes[:2]
+
+
+def test_a_global_that_is_named_like_a_field_is_no_part_of_the_game(tmp_path):
+    files = (write_game(tmp_path, top=f"total = {n}", set_up="game.total = 1") for n in (1, 2))
+    one, other = (find_game(load_game(file)) for file in files)
+    assert (one.state, one.definition) == (other.state, other.definition)
+
+
+def test_a_package_beside_the_game_is_read_afresh_however_deep(tmp_path):
+    (deep := tmp_path / "parts" / "deep").mkdir(parents=True)
+    file = write_game(tmp_path, top="from parts.deep.consts import S", set_up="game.total = S")
+    states = set()
+    for start in (7, 88):
+        (deep / "consts.py").write_text(f"S = {start}")
+        states.add(find_game(load_game(file)).state)
+    assert len(states) == 2
+
+
+def test_a_worker_refuses_a_game_that_could_not_be_left_for_it(tmp_path):
+    load_game(write_game(tmp_path))
+    lock = "import threading; LOCK = threading.Lock()"
+    load_game(write_game(tmp_path, top=lock, more="check_options=lambda options: LOCK"))
+    with pytest.raises(AssertionError, match="could not be left for this process"):
+        run_python("import card_envs; card_envs.Table('small')")
+    load_game(write_game(tmp_path))
+
+
 def test_a_comment_or_a_move_compiles_nothing_and_errors_name_the_new_line(tmp_path):
     failing = {"set_up": "game.total = 1 // game.total"}
     compiled = []

@@ -240,12 +240,13 @@ def state_with(**fields):
             "a lower most_legal_moves",
         ),
         ({"play": None}, "play must be a function"),
-        ({"players": 1}, "players must be a whole number from 2 to 16"),
+        ({"players": 0}, "players must be a whole number from 1 to 16"),
         ({"deck": ["AS"]}, "deck, a set of cards"),
         ({"options": [Option("size", 9, "", 1, 5)]}, "'size' must be a whole number from 1 to 5"),
         ({"presets": {"big": {"size": 1}}}, "unknown option in the preset big"),
         ({"secret_moves": ["lift"]}, "'lift' is not among the moves"),
         ({"observation": planted.observe}, r"give \(a Layout, observe\)"),
+        ({"carried": 1}, "unknown argument of register_game"),
         ({"set_upp": print}, "did you mean 'set_up'"),
     ],
 )
@@ -276,13 +277,13 @@ def test_a_file_must_register_one_game(tmp_path):
         load_game(tmp_path / "missing.py")
 
 
-def test_a_stored_position_imports_nothing(leduc):
-    position = Table(leduc).position()
-    del GAMES[leduc]
-    for name in (leduc, str(LEDUC)):
+def test_a_stored_position_imports_nothing():
+    position = Table(planted.register("none")).position()
+    del GAMES["planted"]
+    for name in ("planted", planted.__file__):
         with pytest.raises(CardEnvsError, match="must be registered first"):
             Table.from_position(position | {"game": name})
-    assert leduc not in GAMES
+    assert "planted" not in GAMES
 
 
 def test_an_installed_package_registers_its_game(tmp_path, monkeypatch):

@@ -8,7 +8,10 @@ import pytest
 
 from card_envs import Batch, CardEnvsError, Table, check_game, load_game
 from card_envs.declaring import check
+from card_envs.engine import features
+from card_envs.engine.plain import in_python
 from card_envs.registry import find_game
+from card_envs.seam import ONLY_ROW, games_of
 from card_envs.toolkit import cards_named
 from card_experiments.analysis import record
 from card_experiments.common import progress
@@ -88,12 +91,24 @@ def test_no_position_that_is_accepted_leads_past_the_bounds(game):
                 target.append(source.pop())
             with contextlib.suppress(CardEnvsError):
                 table, accepted = Table.from_position(position), accepted + 1
-        for _ in range(20):
+        for step in range(20):
             if table.to_move is not None:
+                if step < 2:
+                    observe_in_python(table)
                 legal = table.action_mask(table.to_move).sum()
                 assert 0 < legal <= rules.encoding("moves").actions
                 table.play(rng.choice(table.legal_moves()))
     assert accepted > 100
+
+
+def observe_in_python(table):
+    """numpy checks every index, where compiled code checks none."""
+    games, seats = games_of(table), np.array([table.to_move])
+    encoding = games.rules.encoding("moves:version=2")
+    seen, masks = np.empty((1, encoding.size), np.float32), np.empty((1, encoding.actions), bool)
+    given = games.states, ONLY_ROW, seats, seen
+    in_python(features.observe_moves)(*given, masks, encoding.head.size)
+    in_python(features.extend_observations)(*given, encoding.head.size, encoding.block.size)
 
 
 def places_in(part):

@@ -55,7 +55,7 @@ OUTPUTS = [
     Output("replay", "--html", "game.json --agent AGENT --budget 0.01", ".html", is_report=True),
     Output("bench", "--chart", "--only batch --seconds 0.001", ".png", is_report=True),
 ]
-INPUTS = {"--positions", "--recipe", "--resume", "--peers", "--release", "--game"}
+INPUTS = {"--positions", "--recipe", "--resume", "--peers", "--release", "--game", "--imitate"}
 
 every_output = pytest.mark.parametrize("output", OUTPUTS, ids=str)
 

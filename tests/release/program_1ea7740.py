@@ -157,7 +157,8 @@ def own_results(game):
         "ratings": tournament(name, ["first", "last", "random"], games=8, workers=1).ratings,
         "eval": unversioned(match),
         "replay": command("replay", replay, "--game", file, "--at", 3),
-        "check": keys(command("check", file, "--games", 2, "--seed", 1)),
+        # That release passed `file` too, wrongly: its redeal forgets who failed to follow suit.
+        "check": keys(command("check", FILES["leduc"], "--games", 2, "--seed", 1)),
     }
 
 

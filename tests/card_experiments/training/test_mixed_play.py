@@ -77,7 +77,7 @@ def test_exploration_keeps_a_bad_move_alive_and_the_magnet_slows_its_fall():
         small = {"games": 128, "rollout": 4, "entropy": 0, "final_entropy": 0, **settings}
         model = train("nim", opponent="first", positions=table, steps=15_000, settings=small)
         observation = model.policy.obs_to_tensor(table.observe(table.to_move, "moves"))[0]
-        masks = table.action_mask("moves")
+        masks = table.action_mask(table.to_move, "moves")
         return model.policy.get_distribution(observation, masks).distribution.probs[0, 0].item()
 
     table = Table(nim.register())

@@ -48,6 +48,7 @@ class Journal:
         self._folder = (out / _SETTINGS).parent
         games = any_job.deals * games_a_deal(any_job.rules)
         self._settings = {**provenance(any_job.rules, any_job.seed), "games": games}
+        self._settings.pop("definition_sha256", None)  # the whole is kept, to name any change
         if goes_on:
             self._check_same(read_json(out / _SETTINGS), any_job.rules.game)
             return
