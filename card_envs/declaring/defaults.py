@@ -28,6 +28,7 @@ from card_envs.rendering import any_table
 from card_envs.rendering.viewpoint import Looks
 from card_envs.ruleset import Ruleset
 
+_HEADING = "game", "rules", "version"  # the keys that every position may start with
 ARGUMENTS = {
     "set_up": ("game",),
     "legal": ("game", "move"),
@@ -63,7 +64,7 @@ def default_parts(
     def state_at(position: Position) -> Any:
         """The game as a user's functions get it in plain Python."""
         states = Ruleset(game(), position.get("rules")).blank_states(1)
-        form.read(record(states, 0), {k: v for k, v in position.items() if k != "version"})
+        form.read(record(states, 0), {k: v for k, v in position.items() if k not in _HEADING})
         return PlainRecord(states)
 
     looks = DeclaredLooks(rules, form, declared.moves, state_at, telling)

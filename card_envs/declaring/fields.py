@@ -5,7 +5,7 @@ its size, and then its cards from the bottom up. Counts have a cell for each car
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
@@ -65,6 +65,9 @@ class StateField:
     low: int = 0
     high: int = 1
     names: tuple[str, ...] = ()
+    storage: type = np.int64
+    key: str | None = ""  # in a position: by default its name, and None if it is in none
+    sized_by: str = ""  # for a pile without a size of its own: the field that has it, or its set
 
     @property
     def names_cards(self) -> bool:
@@ -143,6 +146,11 @@ def choice(*names: str, **keywords: Unpack[Keywords]) -> Any:
     return _field(Kind.CHOICE, keywords, high=len(names) - 1, names=names)
 
 
+def stored(field: StateField, storage: type = np.int64, **form: Any) -> Any:
+    """A field of a game that implements the engine's hooks itself, and so may pack its record."""
+    return replace(field, storage=storage, **form)
+
+
 class Place(NamedTuple):
     """One value: a whole field, or one entry of it."""
 
@@ -152,6 +160,7 @@ class Place(NamedTuple):
     entry: int | None
     cell: int
     viewers: int  # a bit for each seat that sees it
+    key: str  # in a position, or "" if it is in none
 
     def is_seen_by(self, seat: int) -> bool:
         return bool(self.viewers >> seat & 1)
@@ -175,7 +184,10 @@ class Schema:
 
     def width(self, field: StateField) -> int:
         """The cells of one value."""
-        widths = {Kind.PILE: 1 + self.deck.size, Kind.CARD_COUNTS: self.deck.kinds[-1] + 1}
+        widths = {
+            Kind.PILE: self.deck.size + (not field.sized_by),
+            Kind.CARD_COUNTS: self.deck.kinds[-1] + 1,
+        }
         return widths.get(field.kind, 1)
 
     def seat_width(self, field: StateField) -> int:
@@ -189,12 +201,12 @@ class Schema:
     def places(self) -> Iterator[Place]:
         cell, everybody = 0, as_set(range(self.seats))
         for name, field in self.fields.items():
-            width = self.width(field)
+            width, key = self.width(field), name if field.key == "" else field.key or ""
             for owner in range(self.seats) if field.per_seat else [None]:
                 own, team = 1 << (owner or 0), self.team_of(owner or 0)
                 viewers = {"all": everybody, "owner": own, "team": team, "others": everybody - own}
                 for entry in range(field.size) if field.size else [None]:
-                    yield Place(name, field, owner, entry, cell, viewers.get(field.seen_by, 0))
+                    yield Place(name, field, owner, entry, cell, viewers.get(field.seen_by, 0), key)
                     cell += width
 
     def blank_cells(self) -> np.ndarray[Any, Any]:
@@ -203,15 +215,33 @@ class Schema:
 
     def dtype(self, options: Sequence[Option], legal_words: int, mark: str) -> np.dtype[np.void]:
         """The cells come first. `mark` names a spare byte, which tells this game from any other."""
+        rules = [(option.name, np.int64) for option in options if option.name != "players"]
+        return np.dtype([*self._columns(legal_words, rules), (f"_{mark}", np.int8)], align=True)
+
+    def packed_dtype(self, options: Sequence[Option], legal_words: int) -> np.dtype[np.void]:
+        """For `stored` fields. Options take the least room, and the widest columns come first."""
+        rules = [
+            (o.name, np.bool_ if o.is_switch else np.min_scalar_type(min(o.low, -o.high - 1)))
+            for o in options
+            if o.name != "players"
+        ]
+        columns = self._columns(legal_words, rules)
+        return np.dtype(sorted(columns, key=lambda c: -np.dtype(c[1]).itemsize), align=True)
+
+    def _columns(self, legal_words: int, rules: list[Any]) -> list[tuple[Any, ...]]:
         columns: list[tuple[Any, ...]] = []
         for name, field in self.fields.items():
             room = self.width(field) if field.kind in (Kind.PILE, Kind.CARD_COUNTS) else None
             shape = self.seats if field.per_seat else None, field.size, room
-            columns.append((name, np.int64, tuple(filter(None, shape))))
-        columns += [("stream", np.int64), ("legal", np.int64, (legal_words,))]
-        columns += [(option.name, np.int64) for option in options if option.name != "players"]
-        columns += [("players", np.int8), ("to_move", np.int8), ("truncated", np.bool_)]
-        return np.dtype([*columns, (f"_{mark}", np.int8)], align=True)
+            columns.append((name, field.storage, tuple(filter(None, shape))))
+        columns += [("stream", np.int64), ("legal", np.int64, (legal_words,)), *rules]
+        return [*columns, ("players", np.int8), ("to_move", np.int8), ("truncated", np.bool_)]
+
+
+def schema_of(state: type, options: Sequence[Option], deck: int, seats: int) -> Schema:
+    """For a game with standard cards and no teams."""
+    sides = tuple((seat,) for seat in range(seats))
+    return Schema(declared_fields(state, options), Deck.declared(deck), seats, sides)
 
 
 def declared_fields(state: type, options: Sequence[Option]) -> dict[str, StateField]:

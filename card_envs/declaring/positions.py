@@ -1,10 +1,5 @@
-"""Positions and views that follow from a state's fields.
+"""Positions and views that follow from a state's fields."""
 
-What is kept by seat stands under "players". "chance" is the game's stream, so that a replay meets
-the same shuffles.
-"""
-
-import copy
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -15,77 +10,89 @@ import numpy as np
 from card_envs.declaring.fields import Kind, Place, Schema, StateField
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.intrinsics import as_word
-from card_envs.engine.reading import (
-    Position,
-    as_set,
-    read_list,
-    read_object,
-    read_seat_to_move,
-    require,
-)
-from card_envs.engine.state import GAME_OVER, Array, Record
+from card_envs.engine.reading import Position, as_set, read_list, read_object, require
+from card_envs.engine.state import GAME_OVER, Record
 from card_envs.errors import CardEnvsError, one_of, quoted, whole_number
 from card_envs.rendering.viewpoint import face_down
 
 
 class PositionFormat:
-    """With `is_dealt_whole`, every card of the deck is in a field, and a hidden one in only one."""
+    """With `is_dealt_whole`, every card of the deck is in a field, and a hidden one in only one.
+
+    Survive! and Supply extend it with their own checks, and keep the forms of their stored files.
+    """
+
+    GROUPS_BY_SEAT = True  # under "players". Otherwise each field has a list, an entry for a seat
+    ENGINE_KEYS: tuple[str, ...] = ("truncated", "chance")  # the stream, so that shuffles repeat
+    NO_CARD: str | None = ""
+    MAY_REPEAT_PUBLIC_CARDS = True  # without copies, that cannot mislead a redeal
 
     def __init__(self, schema: Schema, is_dealt_whole: bool) -> None:
-        self.schema, self.is_dealt_whole = schema, is_dealt_whole
-        self._places, self._deck = list(schema.places()), schema.deck
+        self.schema, self.is_dealt_whole, self._deck = schema, is_dealt_whole, schema.deck
+        self._places = [place for place in schema.places() if place.key]
         self._widths = {name: schema.width(field) for name, field in schema.fields.items()}
-        self._kinds = schema.deck.kinds
+        self._kinds, self._every_card = frozenset(schema.deck.kinds), schema.deck.cards
+        by_key = {place.key: place.field for place in self._places}
+        self.seat_keys = {k: f for k, f in by_key.items() if f.per_seat and self.GROUPS_BY_SEAT}
+        self._table_keys = {key: f for key, f in by_key.items() if key not in self.seat_keys}
+        self.keys = "to_move", *["players"] * self.GROUPS_BY_SEAT, *self._table_keys
 
     def located(self, position: Position) -> Iterator[tuple[Place, Any, Any]]:
         """Each place, with the object or list that holds its value, and its key there."""
         for place in self._places:
-            if (place.owner or 0) < len(position["players"]):
-                holder = position if place.owner is None else position["players"][place.owner]
-                if place.entry is None:
-                    yield place, holder, place.name
-                else:
-                    yield place, holder[place.name], place.entry
+            holder: Any = position
+            key: Any = place.key
+            if place.owner is not None:
+                seats = position["players" if self.GROUPS_BY_SEAT else key]
+                if place.owner >= len(seats):
+                    continue
+                holder, key = (
+                    (seats[place.owner], key) if self.GROUPS_BY_SEAT else (seats, place.owner)
+                )
+            yield (place, holder, key) if place.entry is None else (place, holder[key], place.entry)
 
     def write(self, game: Record) -> Position:
-        def blank(per_seat: bool) -> Position:
-            return {name: [None] * (f.size or 0) for name, f in self._fields(per_seat).items()}
-
-        position = {
-            "to_move": None if game["to_move"] == GAME_OVER else int(game["to_move"]),
-            "players": [blank(True) for _ in range(game["players"])],
-            **blank(False),
-            "truncated": bool(game["truncated"]),
-            "chance": f"{int(game['stream']) % 2**64:016x}",
+        values = {
+            name: _plain(value) for name, value in zip(game.dtype.names, game.item(), strict=True)
         }
+        position = self._blank(values["players"])
+        position["to_move"] = None if values["to_move"] == GAME_OVER else values["to_move"]
+        if self.ENGINE_KEYS:
+            position["truncated"] = values["truncated"]
+            position["chance"] = f"{values['stream'] % 2**64:016x}"
         for place, holder, key in self.located(position):
-            holder[key] = self.written(place, cells_at(game, place))
+            holder[key] = self.written(values, place)
         return position
 
     def read(self, game: Record, given: Position) -> None:
-        position = self.shaped("the position", given, ("game", "rules"))
-        players = read_list("players", position["players"], int(game["players"]))
+        position, players = self.shaped("the position", given), int(game["players"])
+        for key in ["players"] if self.GROUPS_BY_SEAT else self._table_keys:
+            if key == "players" or self._table_keys[key].per_seat:
+                read_list(key, position[key], players)
         for name, field in self.schema.fields.items():
             game[name] = field.start
+        found: dict[Place, list[int]] = {}
         for place, holder, key in self.located(position):
-            store(game, place, self._read(place, holder[key]))
-        game["to_move"] = read_seat_to_move(position["to_move"], len(players))
-        game["truncated"] = _flag("truncated", position.get("truncated", False))
-        require(
-            not game["truncated"] or position["to_move"] is None,
-            "in a truncated game, to_move is null",
+            cards = self.read_value(game, place, holder[key])
+            if place.field.holds_cards:
+                found[place] = cards
+        if self.is_dealt_whole:
+            self._count_cards(found, self.in_play(game))
+        seat = position["to_move"]
+        game["to_move"] = (
+            GAME_OVER if seat is None else whole_number("to_move", seat, 0, players - 1)
         )
+        game["truncated"] = _flag("truncated", position.get("truncated", False))
+        require(not game["truncated"] or seat is None, "in a truncated game, to_move is null")
         if (chance := position.get("chance")) is not None:
             is_stream = isinstance(chance, str) and re.fullmatch("(?i)[0-9a-f]{16}", chance.strip())
             require(is_stream, f"chance must be 16 hexadecimal digits, not {quoted(chance)}")
-            game["stream"] = np.uint64(int(chance, 16)).astype(np.int64)
-        if self.is_dealt_whole:
-            self._count_cards(game)
+            game["stream"] = as_word(int(chance, 16))
 
     def view(self, position: Position, seat: int, shown: Collection[int] = ()) -> Position:
         """The seats in `shown` have turned their cards face up."""
-        view = copy.deepcopy(position)
-        del view["chance"]
+        view: Position = _copied(position)
+        view.pop("chance", None)
         for place, holder, key in self.located(view):
             if place.is_seen_by(seat) or (place.owner in shown and not place.field.memory):
                 continue
@@ -99,18 +106,20 @@ class PositionFormat:
 
     def shaped(self, what: str, given: Position, also: tuple[str, ...] = ()) -> Position:
         """A copy that has every key, and lists of the right lengths."""
-        keys = "to_move", "players", *self._fields(False)
-        position = read_object(what, given, keys, ("truncated", "chance", *also))
-        players = read_list("players", position["players"])
-        require(len(players) <= self.schema.seats, f"{what} has too many players")
-        position["players"] = [
-            read_object(f"players[{seat}]", player, self._fields(True))
-            for seat, player in enumerate(players)
-        ]
-        for holder in (position, *position["players"]):
-            for name, field in self._fields(holder is not position).items():
+        position = read_object(what, given, self.keys, (*self.ENGINE_KEYS, *also))
+        holders = [(position, self._table_keys)]
+        if self.GROUPS_BY_SEAT:
+            players = read_list("players", position["players"])
+            require(len(players) <= self.schema.seats, f"{what} has too many players")
+            position["players"] = [
+                read_object(f"players[{seat}]", player, self.seat_keys)
+                for seat, player in enumerate(players)
+            ]
+            holders += [(player, self.seat_keys) for player in position["players"]]
+        for holder, fields in holders:
+            for key, field in fields.items():
                 if field.size:
-                    holder[name] = read_list(name, holder[name], field.size)
+                    holder[key] = read_list(key, holder[key], field.size)
         return position
 
     def cards(self, position: Position) -> Iterator[tuple[Place, str]]:
@@ -121,41 +130,82 @@ class PositionFormat:
                 for card in filter(None, value if isinstance(value, list) else [value]):
                     yield place, card
 
-    def cards_at(self, place: Place, cells: Array) -> list[int]:
+    def in_play(self, game: Record) -> Counter[int]:
+        return self._deck.counted()
+
+    def label(self, place: Place) -> str:
+        """What an error calls it."""
+        return str(place)
+
+    def cards_at(self, game: Record, place: Place) -> list[int]:
         """In a position's order, which has a pile's top card first."""
-        kind, value = place.field.kind, int(cells[0])
-        if kind == Kind.CARD_SET:
-            require(not value & ~self._deck.cards, f"{place} is not a set of the deck's cards")
-            return [card for card in self._kinds if value >> card & 1]
-        if kind == Kind.CARD_COUNTS:
-            for card in np.flatnonzero((cells < 0) | (cells > self._deck.size))[:1]:
-                raise CardEnvsError(f"{place} has {cells[card]} of {self._deck.names[card]}")
-            cards = np.repeat(np.arange(len(cells)), cells).tolist()
+        field, value = place.field, value_at(game, place)
+        if field.kind == Kind.CARD_SET:
+            require(not value & ~self._every_card, f"{place} is not a set of the deck's cards")
+            return members(value)
+        if field.kind == Kind.CARD_COUNTS:
+            for card, copies in enumerate(value):
+                if not 0 <= copies <= self._deck.size:
+                    raise CardEnvsError(f"{place} has {copies} of {self._deck.names[card]}")
+            cards = [card for card, copies in enumerate(value) for _ in range(copies)]
+        elif field.sized_by:
+            size = value_at(game, place._replace(name=field.sized_by))
+            is_set = self.schema.fields[field.sized_by].names_cards
+            cards = value[: size.bit_count() if is_set else size][::-1]
+        elif field.kind == Kind.PILE:
+            cards = value[1 : 1 + value[0]][::-1]
         else:
-            cards = cells[1 : 1 + value][::-1].tolist() if kind == Kind.PILE else [value]
-            cards = [] if kind == Kind.CARD and value == NO_CARD else cards
-        for card in set(cards).difference(self._kinds):
+            cards = [] if value == NO_CARD else [value]
+        for card in set(cards) - self._kinds:
             raise CardEnvsError(f"{place} holds {card}, which is not a card of the deck")
         return list(cards)
 
-    def cells_for(self, place: Place, cards: list[int]) -> list[int]:
+    def lay(self, game: Record, place: Place, cards: list[int]) -> None:
         """The reverse."""
-        kind, width = place.field.kind, self._widths[place.name]
-        if kind == Kind.CARD_COUNTS:
-            return [cards.count(card) for card in range(width)]
-        if kind == Kind.PILE:
-            return [len(cards), *cards[::-1], *[0] * (width - 1 - len(cards))]
-        return (cards or [NO_CARD]) if kind == Kind.CARD else [as_word(as_set(cards))]
+        field, width = place.field, self._widths[place.name]
+        value: Any = cards[0] if cards else NO_CARD
+        if field.kind == Kind.CARD_SET:
+            value = as_word(as_set(cards))
+        elif field.kind == Kind.CARD_COUNTS:
+            value = [cards.count(card) for card in range(width)]
+        elif field.kind == Kind.PILE:
+            value = [*[len(cards)] * (not field.sized_by), *cards[::-1], *[0] * width][:width]
+        if field.sized_by:
+            is_set = self.schema.fields[field.sized_by].names_cards
+            _store(
+                game, place._replace(name=field.sized_by), as_set(cards) if is_set else len(cards)
+            )
+        _store(game, place, value)
 
-    def written(self, place: Place, cells: Array) -> Any:
-        field, value = place.field, int(cells[0])
+    def written(self, game: Record, place: Place) -> Any:
+        field = place.field
         if field.names_cards:
-            names = self._deck.named(self.cards_at(place, cells))
-            return "".join(names) if field.kind == Kind.CARD else names
-        whole_number(str(place), value, field.low, field.high)
+            names = self._deck.named(self.cards_at(game, place))
+            return next(iter(names), self.NO_CARD) if field.kind == Kind.CARD else names
+        value = int(value_at(game, place))
+        if not field.low <= value <= field.high:
+            whole_number(self.label(place), value, field.low, field.high)
         if field.kind == Kind.CHOICE:
             return field.names[value]
         return bool(value) if field.kind == Kind.FLAG else value
+
+    def read_value(self, game: Record, place: Place, value: object) -> list[int]:
+        """Store one value. It gives any cards that it names."""
+        field, what = place.field, self.label(place)
+        if not field.names_cards:
+            _store(game, place, _read_number(what, field, value))
+            return []
+        if field.kind == Kind.CARD:
+            value = [] if value == self.NO_CARD else [value]
+        cards = self.read_cards(what, value)
+        for card, copies in Counter(cards).items() if len(set(cards)) < len(cards) else ():
+            is_set = field.kind == Kind.CARD_SET
+            is_allowed = copies == 1 or (
+                not is_set and (field.memory or copies <= self._deck.copies[card])
+            )
+            require(is_allowed, f"{self._deck.names[card]} appears {_times(copies)} in {what}")
+        self.lay(game, place, cards)
+        return cards
 
     def read_cards(self, what: str, names: object) -> list[int]:
         listed = read_list(what, names)
@@ -164,62 +214,92 @@ class PositionFormat:
             cards = [self._deck.read(name) for name in listed]
         except CardEnvsError as error:
             raise CardEnvsError(f"{what} has an {error}") from None
-        strays = ", ".join(self._deck.named(sorted(set(cards).difference(self._kinds))))
-        require(not strays, f"{what} has cards that are not in the deck: {strays}")
+        for card in set(cards) - self._kinds:
+            raise CardEnvsError(f"{self._deck.names[card]} in {what} is not in play")
         return cards
 
-    def _fields(self, per_seat: bool) -> dict[str, StateField]:
-        return {n: field for n, field in self.schema.fields.items() if field.per_seat == per_seat}
+    def _blank(self, players: int) -> Position:
+        def lists(fields: dict[str, StateField], seats: int) -> Position:
+            return {key: [None] * (f.size or seats * f.per_seat) for key, f in fields.items()}
 
-    def _read(self, place: Place, value: object) -> list[int]:
-        field, what = place.field, str(place)
-        if field.kind == Kind.NUMBER:
-            return [whole_number(what, value, field.low, field.high)]
-        if field.kind == Kind.FLAG:
-            return [_flag(what, value)]
-        if field.kind == Kind.CHOICE:
-            return [field.names.index(one_of(what, value, field.names))]
-        if field.kind == Kind.CARD:
-            value = [] if value == "" else [value]
-        cards = self.read_cards(what, value)
-        for card, copies in Counter(cards).items():
-            most = 1 if field.kind == Kind.CARD_SET else self._deck.copies[card]
-            is_allowed = copies <= most or (field.memory and field.kind != Kind.CARD_SET)
-            times = "twice" if copies == 2 else f"{copies} times"
-            require(is_allowed, f"{what} has a card {times}: {self._deck.names[card]}")
-        return self.cells_for(place, cards)
+        seats = {"players": [lists(self.seat_keys, 0) for _ in range(players)]}
+        return {
+            "to_move": None,
+            **(seats if self.GROUPS_BY_SEAT else {}),
+            **lists(self._table_keys, players),
+        }
 
-    def _count_cards(self, game: Record) -> None:
-        """Without copies, public fields may repeat a card: that cannot mislead a redeal."""
-        found: dict[int, list[Place]] = {card: [] for card in self._kinds}
-        for place in self._places:
-            if place.field.holds_cards and (place.owner or 0) < game["players"]:
-                for card in self.cards_at(place, cells_at(game, place)):
-                    found[card].append(place)
-        for card, places in found.items():
-            copies, name = self._deck.copies[card], self._deck.names[card]
+    def _count_cards(self, found: dict[Place, list[int]], in_play: Counter[int]) -> None:
+        counted = Counter(card for cards in found.values() for card in cards)
+        for card in counted - in_play:
+            places, name = (
+                [p for p, cards in found.items() if card in cards],
+                self._deck.names[card],
+            )
+            where = " and in ".join(map(self.label, places))
+            require(in_play[card], f"{name} in {where} is not in play under these rules")
             is_harmless = not self._deck.has_copies and all(p.field.is_public for p in places)
-            if len(places) > copies and not is_harmless:
-                raise CardEnvsError(
-                    f"{name} is in {' and in '.join(dict.fromkeys(map(str, places)))}, "
-                    f"{len(places)} times in all, and the deck has {copies}. A field that only "
-                    "remembers cards needs memory=True"
-                )
-        missing = self._deck.counted() - Counter({c: len(places) for c, places in found.items()})
-        names = ", ".join(self._deck.named(missing.elements()))
-        require(not missing, f"cards of the deck are in no field: {names}")
+            require(
+                is_harmless and self.MAY_REPEAT_PUBLIC_CARDS,
+                f"{name} appears {_times(counted[card])}: in {where}"
+                + f". The deck has {in_play[card]}" * self._deck.has_copies
+                + ". A field that only remembers cards needs memory=True"
+                * self.MAY_REPEAT_PUBLIC_CARDS,
+            )
+        missing = ", ".join(self._deck.named(sorted((in_play - counted).elements())))
+        require(not missing, f"cards are missing: {missing}")
 
 
-def cells_at(game: Record, place: Place) -> Array:
-    return np.atleast_1d(game[place.name][place.index_in_field])
+def value_at(game: Record, place: Place) -> Any:
+    """From a record, or from a dict of its fields."""
+    value = game[place.name]
+    if place.owner is not None:
+        value = value[place.owner]
+    return _plain(value if place.entry is None else value[place.entry])
 
 
-def store(game: Record, place: Place, cells: list[int]) -> None:
-    value = cells if place.field.kind in (Kind.PILE, Kind.CARD_COUNTS) else cells[0]
+def _store(game: Record, place: Place, value: Any) -> None:
     if place.index_in_field:
         game[place.name][place.index_in_field] = value
     else:
         game[place.name] = value
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def members(cards: int) -> list[int]:
+    cards, found = cards % 2**64, []
+    while cards:
+        found.append(cards.bit_length() - 1)
+        cards ^= 1 << found[-1]
+    return found[::-1]
+
+
+def _copied(value: Any) -> Any:
+    """Several times as quick as `deepcopy`."""
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return (
+            [_copied(item) for item in value]
+            if value and isinstance(value[0], list | dict)
+            else [*value]
+        )
+    return value
+
+
+def _times(copies: int) -> str:
+    return "twice" if copies == 2 else f"{copies} times"
+
+
+def _read_number(what: str, field: StateField, value: object) -> int:
+    if field.kind == Kind.CHOICE:
+        return field.names.index(one_of(what, value, field.names))
+    if field.kind == Kind.FLAG:
+        return _flag(what, value)
+    return whole_number(what, value, field.low, field.high)
 
 
 def _flag(what: str, value: object) -> bool:

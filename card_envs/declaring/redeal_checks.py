@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from card_envs.declaring.fields import Kind, Place, Schema
-from card_envs.declaring.positions import PositionFormat, cells_at, store
+from card_envs.declaring.positions import PositionFormat, value_at
 from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.reading import require
@@ -48,8 +49,8 @@ def _hidden_places(schema: Schema, players: int, seat: int) -> list[Place]:
 
 
 def _values(states: States, place: Place) -> Array:
-    field: Array = states[place.name]
-    return field[(slice(None), *place.index_in_field)]
+    index: Any = slice(None), *place.index_in_field
+    return np.asarray(states[place.name][index])
 
 
 def _how_often(states: States, place: Place) -> Array:
@@ -107,7 +108,7 @@ class MoveEvidence:
 
     def _held(self, states: States) -> Holdings:
         game = record(states, 0)
-        return {p: Counter(self._form.cards_at(p, cells_at(game, p))) for p in self._places}
+        return {p: Counter(self._form.cards_at(game, p)) for p in self._places}
 
     def _gains(self, before: Holdings, after: Holdings) -> set[Place]:
         """With copies, a draw may replace a card by its like, so a draw counts for every place."""
@@ -119,7 +120,7 @@ class MoveEvidence:
     def _legal_moves(self, states: States, supposed: Holdings) -> Sequence[str]:
         games = GameArray(self._rules, copy_states(states))
         for place, cards in supposed.items():
-            store(record(games.states, 0), place, self._form.cells_for(place, [*cards.elements()]))
+            self._form.lay(record(games.states, 0), place, [*cards.elements()])
         try:
             loops.find_legal_moves(games.states)
         except CardEnvsError:
@@ -156,7 +157,7 @@ class KeptValues:
         seeds = branch_seeds(np.array([seed]), "check", REDEALS)[0]
         redealt.redeal(redealt.rows, np.full(REDEALS, seat), seeds)
         for place in hidden:
-            [value] = cells_at(record(games.states, 0), place).tolist()
+            value = value_at(record(games.states, 0), place)
             if (_values(redealt.states, place) != value).any():
                 self._places = [other for other in self._places if other.name != place.name]
             elif value != place.field.start:

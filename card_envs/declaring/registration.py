@@ -72,8 +72,8 @@ def register_game(
     """Make a game known by its name to every part of the suite: see docs/own-game.md.
 
     A `State` needs `set_up`, `legal`, `play` and `returns`, and all else follows. `parts` are
-    fields of `card_envs.registry.Game`, which replace what would follow. From a record that is
-    laid out by hand, as a dtype, nothing follows: the game implements the engine's hooks, and
+    fields of `card_envs.registry.Game`, which replace what would follow. From a packed record,
+    given as its dtype, nothing follows: the game implements the engine's hooks, and
     gives every part.
     """
     require(

@@ -28,6 +28,9 @@ class ViewDealer:
         knowledge: tuple[Any, Any] | None,
     ) -> None:
         self._form, self._deck = form, form.schema.deck
+        self._blank = np.zeros(1, form.schema.dtype((), 1, "blank"))[0]
+        for name, field in form.schema.fields.items():
+            self._blank[name] = field.start
         self._state_at, self._knowledge = state_at, knowledge
 
     def deal_view(self, view: Position, seed: int) -> Position:
@@ -56,7 +59,7 @@ class ViewDealer:
         for place, holder, key in self._form.located(position):
             field, typed = place.field, holder[key]
             if typed is None and field.memory:
-                holder[key] = self._form.written(place, np.array([field.start]))
+                holder[key] = self._form.written(self._blank, place)
             elif field.holds_cards:
                 is_hidden = typed is None and field.kind == Kind.CARD
                 places[place] = [None] if is_hidden else self._typed(place, typed)

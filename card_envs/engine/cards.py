@@ -1,6 +1,7 @@
 """Cards, and sets of cards. All bit tricks on card sets live here.
 
 A card is `13 * suit + rank`, with ranks from 0 (Ace) to 12 (King); 52 and 53 are the jokers.
+A set is an int64 with a bit for each card: signed, as uint64 mixed with a literal becomes a float.
 """
 
 import numpy as np

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from card_envs.engine.deck import STANDARD_DECK, Deck
 from card_envs.engine.notation import CARD_NAMES, card_names
-from card_envs.engine.reading import CardCensus, require
+from card_envs.engine.reading import read_cards, require
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import CardEnvsError, quoted, typed_whole_number
 
@@ -48,7 +48,7 @@ class Dealer:
     """Reads the places of one view, and then deals to them the cards that none of them names."""
 
     def __init__(self, deck: int, seed: int) -> None:
-        self._census, self._seed = CardCensus(deck), seed
+        self._seed, self._places = seed, dict[str, str]()
         self._unnamed = set(card_names(deck))
 
     def read(self, what: str, typed: object) -> Cards:
@@ -69,8 +69,14 @@ class Dealer:
         fill(places, self.shuffled(self._unnamed), rest, "are named nowhere")
 
     def _claim(self, what: str, word: object) -> str:
-        [name] = card_names(self._census.card_set(what, [word]))
-        self._unnamed.discard(name)
+        name = CARD_NAMES[read_cards(what, [word])[0]]
+        require(
+            name not in self._places,
+            f"{name} appears twice: in {self._places.get(name)} and in {what}",
+        )
+        require(name in self._unnamed, f"{name} in {what} is not in play under these rules")
+        self._unnamed.remove(name)
+        self._places[name] = what
         return name
 
 

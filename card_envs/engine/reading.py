@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from card_envs.engine.notation import CARD_NAMES, card_names, read_card
-from card_envs.engine.state import GAME_OVER, Array
-from card_envs.errors import CardEnvsError, one_of, quoted, whole_number
+from card_envs.engine.notation import CARD_NAMES, read_card
+from card_envs.engine.state import Array
+from card_envs.errors import CardEnvsError, one_of, quoted
 
 Position = dict[str, Any]
 
@@ -37,10 +37,6 @@ def read_list(what: str, value: object, length: int | None = None) -> list[Any]:
     return list(value)
 
 
-def read_seat_to_move(value: object, players: int) -> int:
-    return GAME_OVER if value is None else whole_number("to_move", value, 0, players - 1)
-
-
 def read_cards(what: str, names: object) -> list[int]:
     listed = read_list(what, names)
     require(len(listed) <= len(CARD_NAMES), f"{what} has more cards than a deck")
@@ -65,34 +61,3 @@ def cards_named(names: str) -> int:
 def pile_names(pile: Array, size: int) -> list[str]:
     """A pile, top card first. Records keep the top card last."""
     return [CARD_NAMES[card] for card in pile[:size][::-1]]
-
-
-class CardCensus:
-    """Reads a position's lists of cards, and checks that each card of the deck is in one."""
-
-    def __init__(self, deck: int) -> None:
-        self._deck = deck
-        self._places: dict[int, str] = {}
-
-    def card_set(self, what: str, names: object) -> int:
-        return as_set(self._claim(what, names))
-
-    def pile(self, what: str, names: object, pile: Array) -> int:
-        """Fill a record's pile, and return its size."""
-        cards = self._claim(what, names)
-        pile[: len(cards)] = cards[::-1]
-        return len(cards)
-
-    def check_complete(self) -> None:
-        missing = card_names(self._deck & ~as_set(self._places))
-        require(not missing, f"cards are missing: {', '.join(missing)}")
-
-    def _claim(self, what: str, names: object) -> list[int]:
-        cards = read_cards(what, names)
-        for card in cards:
-            name = CARD_NAMES[card]
-            require(self._deck >> card & 1, f"{name} in {what} is not in play under these rules")
-            if card in self._places:
-                raise CardEnvsError(f"{name} appears twice: in {self._places[card]} and in {what}")
-            self._places[card] = what
-        return cards

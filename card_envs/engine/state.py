@@ -1,6 +1,6 @@
-"""A game's state is declared once, as a Protocol: mypy reads it, and its dtype comes from it."""
+"""Records: what every game's has, and how arrays of them are copied."""
 
-from typing import Annotated, Any, Protocol, get_args, get_type_hints
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +10,11 @@ States = NDArray[np.void]  # one record for each game
 Record = Any  # one game's state in Python: a numpy record whose fields are attributes
 Floats = NDArray[Any]  # a row of an observation or of a mask
 
-Flag = Annotated[bool, np.bool_]
-Int8 = Annotated[int, np.int8]
-Int16 = Annotated[int, np.int16]
-Int64 = Annotated[int, np.int64]
-CardSet = Int64  # bit n stands for card n; signed, as uint64 mixed with a literal becomes a float
-
 GAME_OVER = -1  # `to_move` in a finished game
 
 
 class Ints(Protocol):
-    """An array inside a record. Annotate it with a dtype and a shape."""
+    """An array inside a record."""
 
     def __getitem__(self, index: int | tuple[int, int]) -> int: ...
     def __setitem__(self, index: int | tuple[int, int], value: int) -> None: ...
@@ -30,21 +24,11 @@ class Ints(Protocol):
 class State(Protocol):
     """The fields that every game has."""
 
-    stream: Int64  # the game's own random numbers
-    players: Int8
-    to_move: Int8
-    truncated: Flag
+    stream: int  # the game's own random numbers
+    players: int
+    to_move: int
+    truncated: bool
     legal: Ints  # for each verb, the cards that it may be used with now
-
-
-def state_dtype(state: type) -> np.dtype[np.void]:
-    """The numpy record for a State protocol, widest fields first so that none is padded."""
-    fields = [
-        (name, *get_args(hint)[1:])
-        for name, hint in get_type_hints(state, include_extras=True).items()
-    ]
-    fields.sort(key=lambda field: -np.dtype(field[1]).itemsize)
-    return np.dtype(fields, align=True)
 
 
 def copy_states(states: States) -> States:

@@ -26,7 +26,7 @@ def test_the_whole_deck_is_dealt_and_a_position_names_its_cards():
     hands = [card for player in position["players"] for card in player["hand"]]
     assert Counter(hands + position["stock"]) == kinds.DECK
     position["stock"][0] = "wild" if position["stock"][0] != "Wild" else "c0"
-    with pytest.raises(CardEnvsError, match=r"times in all, and the deck has|a card twice"):
+    with pytest.raises(CardEnvsError, match=r"appears (twice|4 times)"):
         Table.from_position(position)
 
 

@@ -126,9 +126,9 @@ def test_a_view_opens_as_a_game_that_looks_the_same(oh_hell):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"board": "KS"}, r"KS is in hand\[0\] and in board"),
-        ({"board": "2C"}, "not in the deck: 2C"),
-        ({"deck": ["JS"]}, "in no field: JH, QH, KH"),
+        ({"board": "KS"}, r"KS appears twice: in hand\[0\] and in board"),
+        ({"board": "2C"}, "2C in board is not in play"),
+        ({"deck": ["JS"]}, "missing: JH, QH, KH"),
         ({"raises": [0, 3]}, r"raises\[1\] must be a whole number from 0 to 2"),
         ({"raises": 1}, "raises must be a list"),
         ({"checked": [0, 1]}, "true or false"),

@@ -5,7 +5,7 @@ that deal, adds a node, and plays on to the end. The k-th simulation of every ro
 same redeal, so that moves are compared on equal luck.
 """
 
-from typing import Annotated, Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from card_agents.scripted.bot import Bot, appeal, best_move, style_now
 from card_envs.engine import hooks
 from card_envs.engine.intrinsics import spare_record
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.state import Array, Int8, Int16, State, States, state_dtype
+from card_envs.engine.state import Array, State, States
 from card_envs.engine.streams import advanced, scrambled
 from card_envs.ruleset import Ruleset
 from card_envs.seam import ONLY_ROW, GameArray
@@ -25,28 +25,26 @@ ROOT, NO_NODE = 0, -1
 SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 2e-4, 5e-5
 UNGUIDED: "Guides" = np.empty(0), np.empty(0)
 
-Int32 = Annotated[int, np.int32]
-
-
-class Node(Protocol):
-    total: Annotated[float, np.float64]  # the returns of `mover`, summed over the visits
-    visits: Int32
-    offers: Int32  # visits to the parent at which this move was legal
-    parent: Int32
-    first_child: Int32
-    next_sibling: Int32
-    action: Int16
-    mover: Int8
-
-
-NODE = state_dtype(Node)
+NODE = np.dtype(
+    [
+        ("total", np.float64),  # the returns of `mover`, summed over the visits
+        ("visits", np.int32),
+        ("offers", np.int32),  # visits to the parent at which this move was legal
+        ("parent", np.int32),
+        ("first_child", np.int32),
+        ("next_sibling", np.int32),
+        ("action", np.int16),
+        ("mover", np.int8),
+    ],
+    align=True,
+)
 Room = tuple[Array, States, Array, Array]  # the tree; a game; each legal move's node and rating
 Guides = tuple[Array, Array]  # the styles that rank moves, and that play games out; or none
 
 
 @kernel
 def add_node(tree: Array, index: int, parent: int, action: int, mover: int) -> None:
-    node: Node = tree[index]
+    node = tree[index]
     node.total = node.visits = node.offers = 0
     node.parent, node.action, node.mover = parent, action, mover
     node.first_child = node.next_sibling = NO_NODE
@@ -70,7 +68,7 @@ def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> 
             ratings[move] = appeal(seen, action, style_now(game, styles))
     child, visits, total = tree[parent].first_child, 0, 0.0
     while child != NO_NODE:
-        node: Node = tree[child]
+        node = tree[child]
         if node.mover == game.to_move and hooks.is_legal(game, node.action):
             children[hooks.index_of_legal(game, node.action)] = child
             node.offers += 1

@@ -8,7 +8,7 @@ from card_envs.games.supply.dealing import deal_view
 from card_envs.games.supply.encoding import cards_encoding
 from card_envs.games.supply.features import moves_encodings
 from card_envs.games.supply.options import OPTIONS, PRESETS
-from card_envs.games.supply.positions import read_position, write_position
+from card_envs.games.supply.positions import FORMAT
 from card_envs.games.supply.shuffles import impose_shuffle, last_shuffle
 from card_envs.games.supply.state import END_ACTION, MOVE_NAMES, STATE
 from card_envs.rendering.viewpoint import Looks, Viewpoint
@@ -28,8 +28,8 @@ register_game(
     encodings=lambda options: (cards_encoding(options), *moves_encodings(options)),
     moves=MOVE_NAMES,
     pass_action=END_ACTION,
-    write_position=write_position,
-    read_position=read_position,
+    write_position=FORMAT.write,
+    read_position=FORMAT.read,
     deal_view=deal_view,
     looks=Looks(view.view, narration, picture.scene, _text, picture.clicks, view.outline),
     columns=columns,

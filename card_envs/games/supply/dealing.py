@@ -9,13 +9,15 @@ from card_envs.engine.reading import Position, as_set, read_list, read_object, r
 from card_envs.engine.state import record
 from card_envs.errors import one_of, whole_number
 from card_envs.games.supply.cards import ATTACK, MONEY, STARTING_HANDS, cards_in_play, value
-from card_envs.games.supply.positions import KEYS, MAX_JACKS, PLAYER_KEYS
-from card_envs.games.supply.state import PHASES, SupplyState
+from card_envs.games.supply.positions import FORMAT
+from card_envs.games.supply.state import MAX_JACKS, PHASES, SupplyState
 from card_envs.ruleset import Ruleset
 
 
 def deal_view(view: Position, seed: int) -> Position:
-    given = read_object("the view", view, ["game", "players", "row"], ["rules", "version", *KEYS])
+    given = read_object(
+        "the view", view, ["game", "players", "row"], ["rules", "version", *FORMAT.keys]
+    )
     rules = Ruleset(given["game"], given.get("rules"))
     options = cast(SupplyState, record(rules.blank_states(1), 0))
     dealer = Dealer(cards_in_play(options), seed)
@@ -49,7 +51,7 @@ class _Player:
     def __init__(self, seat: int, typed: object, dealer: Dealer) -> None:
         self.seat, self._dealer, self._who = seat, dealer, f"players[{seat}]"
         who = self._who
-        self._given = given = read_object(who, typed, ["hand"], [*PLAYER_KEYS, "unseen"])
+        self._given = given = read_object(who, typed, ["hand"], [*FORMAT.seat_keys, "unseen"])
         self.hand, self._deck, self._discard, self._unseen = (
             dealer.read(f"{who}.{key}", given.get(key))
             for key in ("hand", "deck", "discard", "unseen")

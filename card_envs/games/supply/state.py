@@ -1,12 +1,22 @@
 """The record of one game of Supply, and its action ids."""
 
-from typing import Annotated, Protocol
-
 import numpy as np
 
-from card_envs.engine.cards import DECK_WITH_JOKERS, RANKS
+from card_envs.declaring.fields import (
+    MAX_NUMBER,
+    State,
+    card_set,
+    choice,
+    flag,
+    number,
+    pile,
+    schema_of,
+    stored,
+)
+from card_envs.engine.cards import DECK_WITH_JOKERS, FULL_DECK, JACKS, JOKERS, RANKS, count
 from card_envs.engine.notation import CARD_NAMES, RANK_NAMES
-from card_envs.engine.state import CardSet, Flag, Int8, Int16, Int64, Ints, State, state_dtype
+from card_envs.engine.state import Ints
+from card_envs.games.supply.options import MAX_PLAYS, MAX_TURNS, OPTIONS
 
 PHASES = ("discard", "play", "scrap", "pick", "spend", "over")
 DISCARD, PLAY, SCRAP, PICK, SPEND, OVER = range(len(PHASES))
@@ -24,51 +34,39 @@ MOVE_NAMES = (
 )
 
 
-class SupplyState(State, Protocol):
-    legal: Annotated[Ints, np.int64, OTHER + 1]
-
-    # By seat.
-    life: Annotated[Ints, np.int32, 2]  # `health` is the option
-    hands: Annotated[Ints, np.int64, 2]
-    known: Annotated[Ints, np.int64, 2]
-    discards: Annotated[Ints, np.int64, 2]
-    deck_cards: Annotated[Ints, np.int64, 2]
-    deck_order: Annotated[Ints, np.int8, (2, DECK_WITH_JOKERS)]  # top card last
-    barrier_names: Annotated[Ints, np.int16, 2]  # the rank of each barrier's highest card
-    barriers: Annotated[Ints, np.int16, (2, RANKS)]  # under that rank, the ranks of its hearts
-    jacks: Annotated[Ints, np.int8, 2]
-
-    turn: Int16
-    phase: Int8
-    played: CardSet
-    plays_left: Int8
-    money: Int64
-    attack: Int64
-    row_scrapped: Flag
-    row: CardSet
-    supply: Annotated[Ints, np.int8, DECK_WITH_JOKERS]  # top card last
-    supply_size: Int8
-    scrap: CardSet
-    shuffled_seat: Int8  # if the last move shuffled a new deck: whose,
-    shuffled_size: Int8  # and how many cards; otherwise 0
-
-    jack_picks: Flag
-    ace_value: Int8
-    jack_value: Int8
-    queen_value: Int8
-    king_value: Int8
-    king_heal: Int8
-    special_cost: Int8
-    health: Int16
-    jokers: Flag
-    merge_barriers: Flag
-    scrap_barriers: Flag
-    max_turns: Int16
-    hand_size: Int8
-    row_size: Int8
-    plays: Int8
-    bonus_health: Int8
-    bonus_money: Int8
+MAX_JACKS, MAX_HEALTH = count(JACKS), 1_000_000  # legal play reaches no more, under any options
 
 
-STATE = state_dtype(SupplyState)
+class SupplyState(State):
+    # `health` is the option.
+    life: Ints = stored(number(-MAX_HEALTH, MAX_HEALTH, per_seat=True), np.int32, key="health")
+    hands: Ints = stored(card_set(per_seat=True, seen_by="owner"), key="hand")
+    known: Ints = card_set(per_seat=True, memory=True)
+    deck_order: Ints = stored(
+        pile(per_seat=True, seen_by="nobody"), np.int8, key="deck", sized_by="deck_cards"
+    )
+    deck_cards: Ints = stored(card_set(per_seat=True, seen_by="nobody"), key=None)
+    discards: Ints = stored(card_set(per_seat=True), key="discard")
+    # The rank of each barrier's highest card; and under that rank, the ranks of its hearts.
+    barrier_names: Ints = stored(card_set(per_seat=True), np.int16, key="barriers")
+    barriers: Ints = stored(card_set(per_seat=True, size=RANKS), np.int16, key=None)
+    jacks: Ints = stored(number(0, MAX_JACKS, per_seat=True), np.int8)
+
+    turn: int = stored(number(0, MAX_TURNS), np.int16)
+    phase: int = stored(choice(*PHASES), np.int8)
+    played: int = card_set()
+    plays_left: int = stored(number(0, MAX_PLAYS), np.int8)
+    money: int = number(0, MAX_NUMBER)
+    attack: int = number(0, MAX_NUMBER)
+    row_scrapped: bool = stored(flag(), np.bool_)
+    row: int = card_set()
+    supply: Ints = stored(pile(seen_by="nobody"), np.int8, sized_by="supply_size")
+    supply_size: int = stored(number(0, DECK_WITH_JOKERS), np.int8, key=None)
+    scrap: int = card_set()
+    # If the last move shuffled a new deck: whose, and how many cards. Otherwise the size is 0.
+    shuffled_seat: int = stored(number(0, 1), np.int8, key=None)
+    shuffled_size: int = stored(number(0, DECK_WITH_JOKERS), np.int8, key=None)
+
+
+SCHEMA = schema_of(SupplyState, OPTIONS, FULL_DECK | JOKERS, seats=2)
+STATE = SCHEMA.packed_dtype(OPTIONS, legal_words=OTHER + 1)

@@ -8,7 +8,7 @@ from card_envs.games.survive.dealing import deal_view
 from card_envs.games.survive.encoding import cards_encoding
 from card_envs.games.survive.features import moves_encodings
 from card_envs.games.survive.options import OPTIONS, PRESETS, check_options
-from card_envs.games.survive.positions import read_position, write_position
+from card_envs.games.survive.positions import FORMAT
 from card_envs.games.survive.state import END_ACTION, MOVE_NAMES, STATE
 from card_envs.rendering.viewpoint import Looks, Viewpoint
 
@@ -29,9 +29,9 @@ register_game(
     encodings=lambda options: (cards_encoding(options), *moves_encodings(options)),
     moves=MOVE_NAMES,
     pass_action=END_ACTION,
-    write_position=write_position,
-    read_position=read_position,
+    write_position=FORMAT.write,
+    read_position=FORMAT.read,
     deal_view=deal_view,
-    looks=Looks(view.view, narration, picture.scene, _text, picture.clicks, view.outline),
+    looks=Looks(FORMAT.view, narration, picture.scene, _text, picture.clicks, view.outline),
     columns=columns,
 )

@@ -8,7 +8,7 @@ from card_envs.engine.notation import read_card
 from card_envs.engine.reading import Position, as_set, read_list, read_object, require
 from card_envs.engine.streams import derived_seed
 from card_envs.games.survive.options import MAX_PLAYERS
-from card_envs.games.survive.positions import KEYS
+from card_envs.games.survive.positions import FORMAT
 from card_envs.games.survive.rules import lesser_cards
 from card_envs.ruleset import Ruleset
 
@@ -16,7 +16,7 @@ _TRIES = 1000  # to deal a hidden hand that can complete its pair
 
 
 def deal_view(view: Position, seed: int) -> Position:
-    given = read_object("the view", view, ["game", "hands"], ["rules", "version", *KEYS])
+    given = read_object("the view", view, ["game", "hands"], ["rules", "version", *FORMAT.keys])
     for attempt in range(_TRIES):
         position = _dealt(given, derived_seed(seed, attempt))
         if not _cannot_complete_pair(position):

@@ -1,55 +1,33 @@
-"""Survive! positions, out of a record and into one."""
+"""The form of a Survive! position, and what its rules allow of one."""
 
+from collections import Counter
+
+from card_envs.declaring.positions import PositionFormat, members
 from card_envs.engine.cards import NO_CARD, count, has, ranks_below, suit_of
-from card_envs.engine.notation import CARD_NAMES, card_names, read_card
-from card_envs.engine.reading import (
-    CardCensus,
-    Position,
-    pile_names,
-    read_cards,
-    read_list,
-    read_object,
-    read_seat_to_move,
-    require,
-)
+from card_envs.engine.notation import CARD_NAMES
+from card_envs.engine.reading import Position, require
 from card_envs.engine.state import GAME_OVER, Record
 from card_envs.errors import whole_number
 from card_envs.games.survive.rules import lesser_cards
-
-KEYS = ("to_move", "hands", "pools", "common", "draw_pile", "discards", "cards_played", "pair_for")
-
-
-def write_position(game: Record) -> Position:
-    return {
-        "to_move": None if game.to_move == GAME_OVER else int(game.to_move),
-        "hands": [card_names(hand) for hand in game.hands[: game.players]],
-        "pools": [card_names(pool) for pool in game.pools[: game.players]],
-        "common": card_names(game.common),
-        "draw_pile": pile_names(game.draw_pile, game.pile_size),
-        "discards": card_names(game.discards),
-        "cards_played": int(game.cards_played),
-        "pair_for": None if game.pair_for == NO_CARD else CARD_NAMES[game.pair_for],
-    }
+from card_envs.games.survive.state import SCHEMA
 
 
-def read_position(game: Record, position: Position) -> None:
-    given = read_object("the position", position, KEYS)
-    players = int(game.players)
-    census = CardCensus(ranks_below(int(game.ranks)))
-    for key in ("hands", "pools"):
-        for seat, names in enumerate(read_list(key, given[key], players)):
-            game[key][seat] = census.card_set(f"{key}[{seat}]", names)
-    game.common = census.card_set("common", given["common"])
-    game.discards = census.card_set("discards", given["discards"])
-    game.pile_size = census.pile("draw_pile", given["draw_pile"], game.draw_pile)
-    census.check_complete()
-    game.to_move = read_seat_to_move(given["to_move"], players)
-    game.cards_played = whole_number("cards_played", given["cards_played"], 0, int(game.hand_size))
-    game.pair_for = NO_CARD if given["pair_for"] is None else read_card(given["pair_for"])
+class SurviveFormat(PositionFormat):
+    GROUPS_BY_SEAT = MAY_REPEAT_PUBLIC_CARDS = False
+    ENGINE_KEYS, NO_CARD = (), None
 
-    _check_common(game, read_cards("common", given["common"]))
-    _check_hands(game)
-    _check_turn(game)
+    def in_play(self, game: Record) -> Counter[int]:
+        return Counter(members(ranks_below(int(game.ranks))))
+
+    def read(self, game: Record, given: Position) -> None:
+        super().read(game, given)
+        whole_number("cards_played", int(game.cards_played), 0, int(game.hand_size))
+        _check_common(game, members(int(game.common)))
+        _check_hands(game)
+        _check_turn(game)
+
+
+FORMAT = SurviveFormat(SCHEMA, is_dealt_whole=True)
 
 
 def _check_common(game: Record, showing: list[int]) -> None:

@@ -1,13 +1,12 @@
 """The record of one game of Survive!, and its action ids."""
 
-from typing import Annotated, Protocol
-
 import numpy as np
 
-from card_envs.engine.cards import DECK
+from card_envs.declaring.fields import State, card_set, number, one_card, pile, schema_of, stored
+from card_envs.engine.cards import DECK, FULL_DECK
 from card_envs.engine.notation import CARD_NAMES
-from card_envs.engine.state import CardSet, Flag, Int8, Ints, State, state_dtype
-from card_envs.games.survive.options import MAX_PLACES, MAX_PLAYERS
+from card_envs.engine.state import Ints
+from card_envs.games.survive.options import MAX_HAND_SIZE, MAX_PLACES, MAX_PLAYERS, OPTIONS
 
 # An action id is `verb * 52 + card`. COMMON + n plays to place n: the showing cards fill the
 # places in the deck's order, and the place after the last of them is the empty one.
@@ -25,24 +24,16 @@ MOVE_NAMES = (
 )
 
 
-class SurviveState(State, Protocol):
-    legal: Annotated[Ints, np.int64, END + 1]
-    hands: Annotated[Ints, np.int64, MAX_PLAYERS]
-    pools: Annotated[Ints, np.int64, MAX_PLAYERS]
-    common: CardSet
-    discards: CardSet
-    draw_pile: Annotated[Ints, np.int8, DECK]  # top card last
-    pile_size: Int8
-    cards_played: Int8
-    pair_for: Int8
-
-    one_card_per_turn: Flag
-    pair_to_change: Flag
-    one_per_suit: Flag
-    cover_same_suit: Flag
-    hand_size: Int8
-    common_places: Int8
-    ranks: Int8
+class SurviveState(State):
+    hands: Ints = card_set(per_seat=True, seen_by="owner")
+    pools: Ints = card_set(per_seat=True)
+    common: int = card_set()
+    draw_pile: Ints = stored(pile(seen_by="nobody"), np.int8, sized_by="pile_size")
+    pile_size: int = stored(number(0, DECK), np.int8, key=None)
+    discards: int = card_set()
+    cards_played: int = stored(number(0, MAX_HAND_SIZE), np.int8)
+    pair_for: int = stored(one_card(memory=True), np.int8)
 
 
-STATE = state_dtype(SurviveState)
+SCHEMA = schema_of(SurviveState, OPTIONS, FULL_DECK, MAX_PLAYERS)
+STATE = SCHEMA.packed_dtype(OPTIONS, legal_words=END + 1)

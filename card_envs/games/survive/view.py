@@ -1,4 +1,4 @@
-"""What one seat knows of a Survive! position, and what the rules make of it."""
+"""What the rules make of a Survive! view."""
 
 from collections.abc import Iterable
 
@@ -6,13 +6,6 @@ from card_envs.engine.notation import card_names, read_card
 from card_envs.engine.reading import Position, as_set
 from card_envs.games.survive.rules import points as points_of
 from card_envs.games.survive.rules import supported_by
-from card_envs.rendering.viewpoint import face_down
-
-
-def view(position: Position, seat: int) -> Position:
-    """The position with None for each card in the draw pile or in another hand."""
-    hands = [hand if n == seat else face_down(hand) for n, hand in enumerate(position["hands"])]
-    return {**position, "hands": hands, "draw_pile": face_down(position["draw_pile"])}
 
 
 def outline(view: Position) -> Position:
