@@ -76,9 +76,16 @@ def names(game: str) -> list[str]:
     return [*dict.fromkeys([*shipped_makers(game), *own, *["champion"] * ("ppo" in own)])]
 
 
+def ready_names(game: str) -> list[str]:
+    """Without a registered network that is yet to be trained, which no default should need."""
+    paths = {name: parcel.path for name, parcel in registered(game).items() if parcel.path}
+    missing = [name for name, path in paths.items() if not path.exists()]
+    return [name for name in names(game) if name not in missing]
+
+
 def own_names(game: str) -> list[str]:
     """The names that not every game has, but for `champion`."""
-    return [name for name in names(game) if name not in FOR_EVERY_GAME]
+    return [name for name in ready_names(game) if name not in FOR_EVERY_GAME]
 
 
 def styles_of(game: str) -> list[str]:
@@ -101,7 +108,7 @@ def trained(game: str) -> str | None:
 
 
 def _first_of(game: str, *wanted: str) -> str | None:
-    return next(filter(names(game).__contains__, wanted), None)
+    return next(filter(ready_names(game).__contains__, wanted), None)
 
 
 def read_settings(owner: str, text: str, readers: Readers) -> dict[str, Any]:

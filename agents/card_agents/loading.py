@@ -103,17 +103,16 @@ def register_agent(game: str, name: str, agent: Any) -> None:
     )
     require(name not in taken, f"the name {name!r} is taken: choose another")
     if isinstance(agent, str | os.PathLike):
-        agent, files = os.fspath(agent).strip(), []
-        path, settings = split_settings(agent)
-        if path.partition(":")[0].lower() not in (*names(game), "champion") and _looks_like_a_path(
-            path
-        ):
-            agent = f"{user_path(path).absolute()}{settings}"
+        text = os.fspath(agent).strip()
+        typed, settings = split_settings(text)
+        is_name = typed.partition(":")[0].lower() in (*names(game), "champion", name)
+        is_path = not (is_name or _ATTRIBUTE.fullmatch(text))
+        path = user_path(typed).absolute() if is_path else None
+        found.agents[name] = Parcel(f"{path}{settings}" if path else text, (), path)
     else:
-        source = inspect.getmodule(agent)
-        files = [getattr(source, "__file__", None) or "", *found.files]
-        agent = load(agent, found.name)
-    found.agents[name] = Parcel(agent, filter(None, files))
+        source = getattr(inspect.getmodule(agent), "__file__", None)
+        files = [*found.files, *filter(None, [source])]
+        found.agents[name] = Parcel(load(agent, found.name), files)
     bequeath(found)
 
 

@@ -75,8 +75,9 @@ def _blank(cells: Array, places: Array, seat: int, keeps_size: bool) -> None:
     for index in range(len(places)):
         place = places[index]
         if not has(place[VIEWERS], seat):
-            for cell in range(int(keeps_size and place[KIND] == PILE), place[WIDTH]):
-                cells[place[CELL] + cell] = place[START]
+            is_face_down = keeps_size and place[KIND] == PILE
+            for cell in range(int(is_face_down), place[WIDTH]):
+                cells[place[CELL] + cell] = NO_CARD if is_face_down else place[START]
 
 
 @kernel

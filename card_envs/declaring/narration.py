@@ -89,11 +89,10 @@ class DeclaredLooks:
 
     def narrate(self, before: Position, move: str, after: Position, names: Sequence[str]) -> str:
         """`move` is as it was heard."""
-        new = self._public(after) - self._public(before) - Counter(move.split())
-        if not self._schema.deck.has_copies:
-            new = Counter(
-                card for card in new if card not in {*self._public(before), *move.split()}
-            )
+        held, remembered = (self._public(after, m) - self._public(before, m) for m in (False, True))
+        if not self._schema.deck.has_copies:  # public fields may then repeat a card
+            held = Counter(card for card in held if card not in self._public(before, False))
+        new = (held | remembered - self._public(before, False)) - Counter(move.split())
         sentences = [f"{names[before['to_move']]}: {move}."]
         sentences += [f"This turned up {listed(new.elements())}."] if new else []
         if "events" in self._telling:
@@ -101,12 +100,10 @@ class DeclaredLooks:
             sentences.append(self._told("events", states[0], move, states[1], list(names)))
         return " ".join(filter(None, sentences))
 
-    def _public(self, position: Position) -> Counter[str]:
-        return Counter(
-            card
-            for place, card in self._form.cards(position)
-            if place.field.is_public and (place.field.holds_cards or place.field.pictured)
-        )
+    def _public(self, position: Position, memory: bool) -> Counter[str]:
+        fields = ((place.field, card) for place, card in self._form.cards(position))
+        shown = ((f, card) for f, card in fields if f.is_public and (f.pictured or not f.memory))
+        return Counter(card for field, card in shown if field.memory == memory)
 
     def _items(self, name: str, field: StateField, value: Any) -> Position:
         entries = value if field.size else [value]

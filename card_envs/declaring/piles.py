@@ -98,7 +98,7 @@ def pile_size(pile: Ints) -> int:
 def cards_in(pile: Ints) -> int:
     cards = 0
     for place in range(pile[0]):
-        cards |= only(pile[place + 1])
+        cards |= 0 if pile[place + 1] == NO_CARD else only(pile[place + 1])  # a bot's is blank
     return cards
 
 

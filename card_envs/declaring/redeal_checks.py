@@ -1,6 +1,6 @@
 """Evidence that a declared game's redeal forgets what a seat knows, or keeps what it does not."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,8 +20,8 @@ from card_envs.seam import GameArray
 DEALS = 2000
 # What redeals do this often, as many fair deals would all miss less than once in a million times.
 TELLING_COUNT = 25
-MOVES_LOOKED_BACK, REDEALS, TELLING_POSITIONS = 60, 200, 4
-REMEDY = "Say what a seat knows with may_hold, or in your own redeal"
+MOVES_LOOKED_BACK, REDEALS, TELLING_POSITIONS = 60, 200, 8
+REMEDY = "Say what a seat knows with may_hold"
 
 Holdings = dict[Place, Counter[int]]
 
@@ -111,9 +111,12 @@ class MoveEvidence:
         return {p: Counter(self._form.cards_at(game, p)) for p in self._places}
 
     def _gains(self, before: Holdings, after: Holdings) -> set[Place]:
-        """With copies, a draw may replace a card by its like, so a draw counts for every place."""
-        drawn_from = (p for p in self._places if not p.viewers and before[p] != after[p])
-        if self._schema.deck.has_copies and any(True for _ in drawn_from):
+        """A drawn card that turns up in no hand has replaced its like, in any of them."""
+        stocks = [place for place in self._places if not place.viewers]
+        hands = [place for place in self._places if place.viewers and not place.field.is_public]
+        drawn = sum((before[place] - after[place] for place in stocks), Counter[int]())
+        taken = sum((after[place] - before[place] for place in hands), Counter[int]())
+        if self._schema.deck.has_copies and not drawn <= taken:
             return set(self._places)
         return {place for place in self._places if not after[place] <= before[place]}
 
@@ -142,29 +145,29 @@ def _is_plain(place: Place, cards: Counter[int]) -> bool:
 
 
 class KeptValues:
-    """The hidden fields without cards that no redeal has changed yet."""
+    """Whether the redeals for each seat change each hidden field that has no cards."""
 
     def __init__(self, schema: Schema) -> None:
-        fields = {n: f for n, f in schema.fields.items() if not (f.names_cards or f.memory)}
-        self._places = [p for p in schema.places() if p.name in fields and not p.field.is_public]
-        self._kept: defaultdict[str, list[int]] = defaultdict(list)
+        fields = {n for n, f in schema.fields.items() if not (f.names_cards or f.memory)}
+        self._places = [place for place in schema.places() if place.name in fields]
+        self._changed, self._kept = set[tuple[str, int]](), Counter[tuple[str, int]]()
 
     def check(self, games: GameArray, seat: int, seed: int) -> None:
-        hidden = [p for p in self._places if not p.is_seen_by(seat)]
-        if not (hidden := [p for p in hidden if (p.owner or 0) < games.rules.players]):
+        seated = (p for p in self._places if (p.owner or 0) < games.rules.players)
+        hidden = [p for p in seated if not (p.is_seen_by(seat) or (p.name, seat) in self._changed)]
+        if not hidden:
             return
-        redealt = games.take(np.zeros(REDEALS, np.int64))
+        redealt, game = games.take(np.zeros(REDEALS, np.int64)), record(games.states, 0)
         seeds = branch_seeds(np.array([seed]), "check", REDEALS)[0]
         redealt.redeal(redealt.rows, np.full(REDEALS, seat), seeds)
-        for place in hidden:
-            value = value_at(record(games.states, 0), place)
-            if (_values(redealt.states, place) != value).any():
-                self._places = [other for other in self._places if other.name != place.name]
-            elif value != place.field.start:
-                self._kept[place.name].append(value)
-        for name in {place.name for place in self._places}:
+        changed = {
+            p.name for p in hidden if (_values(redealt.states, p) != value_at(game, p)).any()
+        }
+        self._changed |= {(name, seat) for name in changed}
+        for name in {p.name for p in hidden if value_at(game, p) != p.field.start} - changed:
+            self._kept[name, seat] += 1
             require(
-                len(self._kept[name]) < TELLING_POSITIONS * games.rules.players,
-                f"no redeal ever changes {name}, which is hidden from seat {seat}: draw it afresh "
-                'in redeal, or declare it seen_by="all" if every seat can work it out',
+                self._kept[name, seat] < TELLING_POSITIONS,
+                f"no redeal for seat {seat} ever changes {name}, which it cannot see: draw it "
+                "afresh in redeal. If the seat can work it out, make it public or reset it",
             )

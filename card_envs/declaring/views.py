@@ -36,6 +36,8 @@ class ViewDealer:
     def deal_view(self, view: Position, seed: int) -> Position:
         """The cards that the view names nowhere fill its hidden places."""
         position = self._form.shaped("the view", view, ("game", "rules", "version"))
+        located = self._form.located(position)
+        forgotten = [p for p, holder, key in located if p.field.memory and holder[key] is None]
         places = self._typed_places(position)
         gaps = [(p, n) for p, cards in places.items() for n, card in enumerate(cards) if not card]
         named = {p: self._form.read_cards(str(p), [*filter(None, c)]) for p, c in places.items()}
@@ -47,7 +49,7 @@ class ViewDealer:
         if gaps and (self._knowledge or self._deck.has_copies):
             game = self._state_at(position)
             game.stream = derived_seed(seed, "view")
-            dealt = in_python(self._deal_evenly)(game, gaps, named, left)
+            dealt = in_python(self._deal_evenly)(game, gaps, forgotten, named, left)
             for (place, index), card in zip(gaps, dealt, strict=False):
                 places[place][index] = self._deck.names[card]
             self._lay(position, places)
@@ -87,6 +89,7 @@ class ViewDealer:
         self,
         game: Any,
         gaps: list[tuple[Place, int]],
+        forgotten: list[Place],
         named: dict[Place, list[int]],
         left: Counter[int],
     ) -> list[int]:
@@ -95,13 +98,14 @@ class ViewDealer:
         slots = Slots(*(np.full(left.total(), value) for value in (ANY_CARD, NO_OWNER, NO_CARD)))
         seats = sorted(range(game.players), key=lambda seat: seat != game.to_move)
         viewers = [seat for seat in seats if not any(place.is_seen_by(seat) for place, _ in gaps)]
+        viewers.sort(key=lambda seat: any(place.is_seen_by(seat) for place in forgotten))
         if self._knowledge and viewers:
             (may_hold, must_hold), viewer = self._knowledge, viewers[0]
             held = np.zeros(game.players, np.int64)
             for slot, (place, _) in enumerate(gaps):
                 if (owner := place.owner) is not None:
-                    shown = (cards for at, cards in named.items() if at.owner == owner)
-                    placed = as_word(as_set(card for cards in shown for card in cards))
+                    own = (at for at in named if at.owner == owner and not at.is_seen_by(viewer))
+                    placed = as_word(as_set(card for at in own for card in named[at]))
                     slots.allowed[slot] = may_hold(game, viewer, owner, place.entry or 0)
                     slots.owners[slot], held[owner] = (
                         owner,

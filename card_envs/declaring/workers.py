@@ -100,8 +100,9 @@ def pack(value: object, files: Iterable[str]) -> bytes:
 class Parcel:
     """A value that travels with a game. Only a process that asks for it unpacks it."""
 
-    def __init__(self, value: object, files: Iterable[str]) -> None:
-        self.time, self._files = time.time_ns(), tuple(files)
+    def __init__(self, value: object, files: Iterable[str], path: Path | None = None) -> None:
+        """`files` are those beside which its modules lie; `path` is any that it names."""
+        self.time, self._files, self.path = time.time_ns(), tuple(files), path
         self._value, self._packed = [value], b""
 
     def opened(self) -> Any:

@@ -67,13 +67,19 @@ class Outcome:
     def shares(self, returns: Array) -> Array:
         """The share of the win of each seat's side: 1 alone, and 1/k among k equal sides.
 
-        A shared payoff has no winner, so its return is put on a scale from 0 to 1.
+        A shared payoff has no winner, so its merit stands in.
         """
         if self.is_shared:
-            return np.asarray((returns / self.largest_return + 1) / 2)
+            return self.merits(returns)
         by_side = returns[..., [side[0] for side in self.sides]]
         leads = by_side == by_side.max(axis=-1, keepdims=True)
         return np.asarray(leads / leads.sum(axis=-1, keepdims=True)).round(12)[..., self.side_of]
+
+    def merits(self, returns: Array) -> Array:
+        """What a player should make large, from 0 to 1: its share of the win, or its points."""
+        if self.counts_points:
+            return np.asarray((returns / self.largest_return + 1) / 2)
+        return self.shares(returns)
 
     def half_points(self, returns: Array) -> Array:
         """WIN for a side's win alone, DRAW for a tied one or a truncation, and otherwise LOSS.

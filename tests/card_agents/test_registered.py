@@ -51,6 +51,7 @@ def test_a_registered_network_gives_a_champion_and_is_read_when_it_is_used(leduc
     register_agent(leduc, "ppo", tmp_path / "run")
     with pytest.raises(CardEnvsError, match="the registered agent 'ppo': cannot read"):
         card_agents.load("champion", leduc)
+    assert len(report_card(leduc, "random", games=2, workers=1).rungs) == 1
     shipped = Path(card_agents.__file__).parent / "games" / "classics"
     register_agent(leduc, "ppo", shipped / "weights" / "leduc" / "v1-default.safetensors")
     champion, mixed = (card_agents.load(name, leduc) for name in ("champion", "ppo:temperature=1"))

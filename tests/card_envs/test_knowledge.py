@@ -15,6 +15,7 @@ from card_envs.declaring.assignment import NO_OWNER, Slots, deal_freely, deal_re
 from card_envs.declaring.knowledge import layers_of
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.plain import PlainRecord, in_python
+from card_envs.registry import find_game
 from card_experiments import evaluate
 from tests.card_envs import kinds, planted
 
@@ -89,6 +90,15 @@ def test_at_hanabi_a_seat_sees_all_hands_but_its_own_and_keeps_its_hints():
         assert guessed == true
 
 
+def test_a_view_keeps_a_known_card_of_which_another_copy_shows():
+    table = Table(kinds.signs(must_hold=lambda game, viewer, seat: (seat == 1) << 63), seed=0)
+    view = table.view(0)
+    view["players"][1] |= {"shown": "Wild", "hand": [None] * 7}
+    assert "Wild" not in view["players"][0]["hand"] + view["players"][3]["hand"]
+    guesses = (find_game("signs").deal_view(view, seed) for seed in range(10))
+    assert all("Wild" in guess["players"][1]["hand"] for guess in guesses)
+
+
 def test_a_team_sees_its_own_hands():
     table = Table(kinds.signs(), seed=0)
     seen = [player["hand"] for player in table.view(4)["players"]]
@@ -131,5 +141,5 @@ def test_check_finds_a_redeal_that_no_deal_could_give():
 
 
 def test_check_finds_a_hidden_number_that_is_kept():
-    with pytest.raises(CardEnvsError, match="no redeal ever changes die"):
+    with pytest.raises(CardEnvsError, match="no redeal for seat 0 ever changes die"):
         check_game(planted.register("kept number"), 5)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from card_envs import CardEnvsError
+from card_envs import CardEnvsError, Table
 from card_experiments import analysis, compare, evaluate, exploit, report_card, tournament, train
 from tests.card_envs import kinds
 
@@ -32,7 +32,7 @@ def test_an_agent_against_itself_scores_par(game, options):
     assert result.mean_return_low < result.par_return < result.mean_return_high
 
 
-@pytest.mark.parametrize("game", ["blackjack", "signs"])
+@pytest.mark.parametrize("game", ["hearts", "signs"])
 def test_random_rates_0(game):
     card = report_card(game, "random", games=300, **HERE)
     assert card.rating == pytest.approx(0, abs=3) and card.low <= 0 <= card.high
@@ -55,6 +55,23 @@ def test_a_partner_holds_the_rest_of_the_team():
         evaluate("leduc", "random", "random", partner="random")
     with pytest.raises(CardEnvsError, match="name an opponent"):
         evaluate("leduc", "random")
+
+
+def test_par_allows_for_a_partner_in_teams_of_unequal_size():
+    result = evaluate("signs", "random", "random", partner="random", players=4, games=2000, **HERE)
+    assert result.score == pytest.approx(result.par) and result.par_return > 0.05
+    assert result.mean_return == pytest.approx(result.par_return)
+
+
+def test_the_coach_counts_points():
+    table = Table("leduc", seed=0)
+    position = table.position() | {"deck": ["KH", "JH", "QS", "QH"]}
+    position["players"][0]["hand"], position["players"][1]["hand"] = "JS", "KS"
+    table = Table.from_position(position)
+    for move in ("call", "call", "call", "raise"):
+        table.play(move)
+    found = analysis.move_chances(table, agent="greedy", playouts=200).set_index("move")["chance"]
+    assert found.idxmax() == "fold" and found["fold"] == pytest.approx((1 - 1 / 13) / 2)
 
 
 def test_a_shared_payoff_is_judged_by_its_mean_return():
@@ -99,4 +116,4 @@ def test_one_player_trains_on_its_returns(tmp_path):
     settings = {"games": 256, "width": 16, "move_width": 8}
     train("blackjack", steps=40_000, settings=settings, out=tmp_path)
     assert evaluate("blackjack", tmp_path, games=4000, **HERE).mean_return_low > -0.2
-    assert float((tmp_path / "curve.csv").read_text().split()[-1].split(",")[2]) < 0
+    assert float((tmp_path / "curve.csv").read_text().split()[-1].split(",")[-1]) < 0

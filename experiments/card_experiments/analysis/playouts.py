@@ -50,7 +50,7 @@ def shares_after(
         if end_turn:
             _end_turn(games, np.flatnonzero(games.to_move(rows) == seats[sources]))
         returns = play_out(games, [agent] * games.rules.players, luck[part])
-        shares[part] = games.rules.outcome.shares(returns)[rows, seats[sources]]
+        shares[part] = games.rules.outcome.merits(returns)[rows, seats[sources]]
     return shares.reshape(len(positions), playouts)
 
 

@@ -58,10 +58,13 @@ class Match(Job[Counts]):
             "par_returns": np.array([sum(in_units(games.par_returns, rules))], object),
             "par": np.array(games.half_points.size),
         }
-        if len(outcome.sides) > 2:
+        has_partner = len(self.agents) > 2  # it may then sit in one team more often than in another
+        if not outcome.is_shared and (len(outcome.sides) > 2 or has_partner):
             alike = deals.play([self.agents[1]] * rules.players)
-            seats = [held[0] for held in seatings(rules, len(self.agents) > 2)]
-            counts["par"] = outcome.half_points(alike.returns(alike.rows))[:, seats].sum()
+            paid, seats = alike.returns(alike.rows), [s[0] for s in seatings(rules, has_partner)]
+            counts["par"] = outcome.half_points(paid)[:, seats].sum()
+            if has_partner:
+                counts["par_returns"] = np.array([sum(in_units(paid[:, seats].T, rules))], object)
         return counts
 
 
@@ -108,7 +111,7 @@ class Evaluation:
     positions: int | None  # how many the games started from, if not from deals
     mean_return_low: float
     mean_return_high: float
-    par_return: float  # 0, or with a shared payoff the opponent's own mean return on these deals
+    par_return: float  # its mean return there: 0, but for a shared payoff or unequal teams
     payoff: str
     partner: dict[str, Any] | None
 

@@ -46,10 +46,14 @@ def print_evaluation(result: Evaluation, console: Console) -> None:
     rows = [[label, f"{games.score:.3f}", *counts_of(games)] for label, games in seats]
     console.print(plain_table(["seat", "score", *COUNTS], rows))
     say(console, f"Score {score}", "" if rules.outcome.counts_points else "bold")
-    if len(rules.outcome.sides) > 2:
+    if len(rules.outcome.sides) > 2 or result.par != 0.5:
         say(console, f"Par is {result.par:.3f}: what the opponent scores against its own copies.")
     if rules.outcome.counts_points or len(rules.outcome.sides) > 2:
-        say(console, f"{mean_return}; par is 0.", "bold" if rules.outcome.counts_points else "")
+        say(
+            console,
+            f"{mean_return}; par is {result.par_return:z.3g}.",
+            "bold" if rules.outcome.counts_points else "",
+        )
 
 
 def print_report_card(card: ReportCard, console: Console) -> None:

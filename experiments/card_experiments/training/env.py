@@ -43,9 +43,10 @@ class Endings(NamedTuple):
     opponents: Array  # each one's index in the field, or NOBODY
     seats: Array
     rewards: Array  # the whole game's
-    scores: Array  # with a shared payoff, the returns
+    scores: Array
     lengths: Array
     is_sparring: Array
+    returns: Array  # the game's own, whatever the rewards
 
     @classmethod
     def joined(cls, parts: Sequence["Endings"]) -> "Endings":
@@ -130,17 +131,17 @@ class TrainingEnv(CardVecEnv):
 
         ended = np.flatnonzero(is_over)
         returns, own = games.returns_by_seat(ended), (np.arange(len(ended)), games.seats[ended])
-        scores = returns[own]
-        if not games.outcome.is_shared:
-            seated = np.where(games.is_seated(ended), returns, -np.inf)
-            scores = games.outcome.half_points(seated)[own] / WIN
+        seated = np.where(games.is_seated(ended), returns, -np.inf)
+        scores = games.outcome.half_points(seated)[own] / WIN
         if self._recipe.reward is not None:
             paid = self._users_rewards(ended, is_learners[ended])
             rewards[ended] += paid - returns * is_learners[ended]
             returns = paid
         met, lengths = games.opponent_of[ended], self._lengths[ended]
         is_sparring = self.field.has_partners & (met != 0)
-        endings = Endings(ended, met, own[1], returns[own], scores, lengths, is_sparring)
+        endings = Endings(
+            ended, met, own[1], returns[own], scores, lengths, is_sparring, seated[own]
+        )
         self._restart(ended)
         return Step(decisions, actions, movers, rewards, endings)
 

@@ -29,9 +29,9 @@ FILES = (
     "settings.json", "resume.safetensors", FILE_NAME, POSITIONS_FILE, INIT_FILE, "score.json",
     "curve.csv", "curve.png", "tensorboard",
 )  # fmt: skip
-STATE_VERSION = 3
+STATE_VERSION = 4
 MAX_STATE_BYTES = 2**31 - 2
-CURVE_COLUMNS = ("steps", "seconds", "score", "games")
+CURVE_COLUMNS = ("steps", "seconds", "score", "games", "mean_return")
 
 Curve = Sequence[Mapping[str, float]]
 
@@ -136,10 +136,17 @@ class RunFolder:
 
         figure = Plot(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
-        axes.plot([p["steps"] / 1e6 for p in curve], [p["score"] for p in curve], marker=".")
-        axes.set(xlabel="Steps (millions)", xlim=(0, None), ylabel="Mean return")
-        if not recipe.rules.outcome.is_shared:
-            axes.set(ylim=(0, 1), ylabel=f"Score against {recipe.yardstick().name}")
+        outcome = recipe.rules.outcome
+        column, label = (
+            ("mean_return", "Mean return") if outcome.counts_points else ("score", "Score")
+        )
+        axes.plot([p["steps"] / 1e6 for p in curve], [p[column] for p in curve], marker=".")
+        axes.set(
+            xlabel="Steps (millions)",
+            xlim=(0, None),
+            ylim=None if outcome.counts_points else (0, 1),
+        )
+        axes.set_ylabel(label + f" against {recipe.yardstick().name}" * (not outcome.is_shared))
         axes.set_title(f"{recipe.rules}: training {recipe.company}")
         axes.grid(alpha=0.3)
         figure.keep_text_as_text()

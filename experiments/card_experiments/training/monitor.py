@@ -54,6 +54,7 @@ class Monitor:
     def __init__(self, recipe: Recipe, logbook: Logbook) -> None:
         self._recipe, self._logbook, self._yardstick = recipe, logbook, recipe.yardstick()
         self._scores: deque[float] = deque(maxlen=RECENT_GAMES)  # against the yardstick
+        self._returns: deque[float] = deque(maxlen=RECENT_GAMES)
         self._rewards: set[tuple[int, float]] | None = set()  # by seat, until any seat's differ
         self._games, self._has_warned = 0, False
         self._is_shared = recipe.rules.outcome.is_shared
@@ -66,8 +67,10 @@ class Monitor:
         """Take in a rollout's games. If `meets_yardstick`, all but sparring is against that."""
         if meets_yardstick or self._is_shared:
             self._scores.extend(endings.scores[~endings.is_sparring].tolist())
+            self._returns.extend(endings.returns[~endings.is_sparring].tolist())
         else:
             self._scores.clear()
+            self._returns.clear()
         self._games += len(endings.rows)
         if self._rewards is not None:
             self._rewards |= {*zip(endings.seats.tolist(), endings.rewards.tolist(), strict=True)}
@@ -105,15 +108,16 @@ class Monitor:
             )
         return None
 
-    def extend_curve(self, learner: Callable[[], Agent]) -> float | None:
-        """Add a point if one is due, and give its score."""
+    def extend_curve(self, learner: Callable[[], Agent]) -> dict[str, float] | None:
+        """Add a point if one is due, and give it."""
         recipe, logbook = self._recipe, self._logbook
         last = logbook.curve[-1] if logbook.curve else {"steps": 0, "seconds": 0}
         then = progress_at(recipe.settings, last["steps"], last["seconds"])
         if int(self.progress * CURVE_POINTS) <= int(then * CURVE_POINTS) and self.progress < 1:
             return None
         if self._scores:
-            score, games = float(np.mean(self._scores)), len(self._scores)
+            score, paid = float(np.mean(self._scores)), float(np.mean(self._returns))
+            games = len(self._scores)
         elif recipe.opponent and not self._games and self.progress < 1:
             return None
         else:
@@ -123,19 +127,21 @@ class Monitor:
             seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
             deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
             played = deals.from_every_seat(learner(), self._yardstick)
-            score = float(played.returns.mean()) if self._is_shared else played.score
-            games = played.returns.size
+            score, paid, games = played.score, float(played.returns.mean()), played.returns.size
         point = {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
-        logbook.curve.append({**point, "score": score, "games": games})
-        return score
+        logbook.curve.append({**point, "score": score, "games": games, "mean_return": paid})
+        return logbook.curve[-1]
 
     def status(self) -> str:
         logbook = self._logbook
         speed = logbook.steps / logbook.seconds
         status = f"{self.progress:.0%}, {logbook.steps:,} steps, {speed:,.0f}/s"
         if logbook.curve:
-            figure = "a game" if self._is_shared else f"against {self._yardstick.name}"
-            status += f", {logbook.curve[-1]['score']:.3f} {figure}"
+            point, counts_points = logbook.curve[-1], self._recipe.rules.outcome.counts_points
+            figure = (
+                f"{point['mean_return']:+.3f} a game" if counts_points else f"{point['score']:.3f}"
+            )
+            status += f", {figure}" + f" against {self._yardstick.name}" * (not self._is_shared)
         return status
 
 

@@ -135,8 +135,9 @@ class Run:
         """Tell the matchmaker and the monitor of a rollout's games, and write the log."""
         is_as_planned, logger = not self.env.is_set_by_user, self.model.logger
         monitor.report(endings, meets_yardstick=is_as_planned and bool(self.recipe.opponent))
-        if (score := monitor.extend_curve(lambda: self.agent("learner"))) is not None:
-            logger.record("eval/score", score)
+        if point := monitor.extend_curve(lambda: self.agent("learner")):
+            logger.record("eval/score", point["score"])
+            logger.record("eval/mean_return", point["mean_return"])
         if is_as_planned:
             self.matchmaker.report(endings)
             if isinstance(self.matchmaker, OneOpponent):

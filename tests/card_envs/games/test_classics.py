@@ -72,7 +72,9 @@ def test_at_hanabi_the_third_misplay_loses_all():
     table = Table("hanabi", seed=0, players=4)
     assert table.legal_moves()[:5] == ["play 1", "play 2", "play 3", "play 4", "hint +1 red"]
     while table.to_move is not None:
+        before, card = table.copy(), table.position()["players"][table.to_move]["hand"][0]
         table.play("play 1")
+        assert f"play 1. This turned up {card}." in sentence(before, "play 1", table, NAMES)
     assert table.position()["lives"] == 0 and table.returns() == [0] * 4
 
 

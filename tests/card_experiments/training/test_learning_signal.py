@@ -57,7 +57,9 @@ def test_sparring_starts_when_every_game_is_lost_and_ends_when_some_are_not():
 def test_a_learner_that_wins_every_game_does_not_spar():
     winner = OneOpponent(Ruleset("survive"), card_agents.load("greedy", "survive"), 0.9)
     ones = np.ones(200, int)
-    winner.report(Endings(ones, 0 * ones, np.arange(200) % 2, 1.0 * ones, ones, ones, ones < 0))
+    winner.report(
+        Endings(ones, 0 * ones, np.arange(200) % 2, 1.0 * ones, ones, ones, ones < 0, ones)
+    )
     assert winner.sparring == 0
 
 

@@ -4,8 +4,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from card_agents import Agent, names
-from card_agents.ladder import styles_of, trained
+from card_agents import Agent
+from card_agents.ladder import ready_names, styles_of, trained
 from card_agents.loading import load_for
 from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
@@ -83,7 +83,7 @@ def balance(
     swept = None if sweep is None else rule_sets.read_sweep(base, sweep)
     sides = rule_sets.swept(base, swept) if swept else rule_sets.compared(base, vs)
     if agents is None:
-        agents = [level for level in LEVELS if level.partition(":")[0] in names(game)]
+        agents = [level for level in LEVELS if level.partition(":")[0] in ready_names(game)]
     levels, venue = _levels(agents, sides), Venue(workers, ray, progress)
     most_sides = len(sides) if find is None else 1 + SHORTLIST
     if games is None:

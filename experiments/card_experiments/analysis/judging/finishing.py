@@ -40,7 +40,7 @@ class Finish:
         games, rows = self._games, self._games.rows
         streams = seat_streams(games.rules, luck)
         play_on(games, rows, [self], self._seating, streams, skip_forced=True)
-        played = games.rules.outcome.shares(games.returns(rows))[rows, self._seats]
+        played = games.rules.outcome.merits(games.returns(rows))[rows, self._seats]
         return np.where(np.isnan(self._valued), played, self._valued)
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:

@@ -1,7 +1,8 @@
 """The one judge of positions: exact where the solver reaches, and elsewhere by play-outs.
 
-A chance is a seat's expected share of the win, so a draw between two counts a half. It is always
-judged from what that seat can see.
+A chance is a seat's expected share of the win, so a draw between two counts a half; in a game for
+points it is the expected return, scaled to lie from 0 to 1. It is always judged
+from what that seat can see.
 """
 
 import functools
@@ -130,7 +131,7 @@ class Judge:
         """The chance with best play, after the seat's `move` if given; None if out of reach."""
         games, [mover] = spot.games, spot.games.to_move(ONLY_ROW)
         if mover == GAME_OVER:
-            return float(self.rules.outcome.shares(games.returns(ONLY_ROW))[0, spot.seat])
+            return float(self.rules.outcome.merits(games.returns(ONLY_ROW))[0, spot.seat])
         if self._solver is None or not self.is_endgame(spot):
             return None
         action = NO_ACTION if move is None else spot.moves[move]

@@ -28,14 +28,11 @@ def points_within(share: float, low: float, high: float, signed: bool = False) -
 def verdict(judge: str, rules: Ruleset) -> list[str]:
     """Who judged, and what a chance means."""
     outcome, most = rules.outcome, rules.largest_return
-    if outcome.is_shared:
-        scale = f"the mean return, on a scale from 0% for {-most:g} to 100% for {most:g}"
-        return [f"Judged by {judge}. This game has no rival, so a chance is {scale}."]
-    whose = "a team's" if outcome.has_teams else "a"
-    lines = [f"Judged by {judge}. A chance is {whose} share of the win: a draw between two is 50%."]
     if outcome.counts_points:
-        lines.append("This game pays points. A chance counts who ends highest, not by how much.")
-    return lines
+        scale = f"the mean return, on a scale from 0% for {-most:g} to 100% for {most:g}"
+        return [f"Judged by {judge}. This game pays points, so a chance stands for {scale}."]
+    whose = "a team's" if outcome.has_teams else "a"
+    return [f"Judged by {judge}. A chance is {whose} share of the win: a draw between two is 50%."]
 
 
 def html_of(lines: Sequence[str], *tables: Sequence[Sequence[str]]) -> str:

@@ -18,24 +18,24 @@ _TRIAL_GAMES = 400
 
 
 def strongest_agent(rules: Ruleset) -> Agent:
-    return _strongest(rules, rules.game, *rules.game.agents.values())
+    """What a user has registered may change on disk, so then it is not remembered."""
+    return (_strongest.__wrapped__ if rules.game.agents else _strongest)(rules, rules.game)
 
 
 @functools.cache
-def _strongest(rules: Ruleset, game: Game, *registered: object) -> Agent:
-    """The other arguments keep games with the same options, or other agents, apart in the cache."""
+def _strongest(rules: Ruleset, game: Game) -> Agent:
+    """`game` keeps two games with the same options apart in the cache."""
     with warnings.catch_warnings():
         # Whether a network suits other rules than its own is measured here.
         warnings.simplefilter("ignore", UserWarning)
         offered = (name for name in (trained(game.name), best_bot(game.name)) if name)
         agents = [load_for(name, rules) for name in offered if name != "random"]
-    if not agents:
-        return _strongest_search(rules)
-    if len(agents) == 1 or not (rules.changed() or game.agents):
-        return agents[0]
+    quick = [agent for agent in agents if not agent.is_slow]
+    if len(quick) < 2 or not (rules.changed() or game.agents):
+        return quick[0] if quick else _strongest_search(rules)
     deals = Deals.numbered(rules, 0, range(_TRIAL_GAMES // rules.players))
-    games = deals.from_every_seat(*agents)
-    return agents[0] if (games.returns - games.par_returns).mean() >= 0 else agents[1]
+    games = deals.from_every_seat(*quick)
+    return quick[0] if (games.returns - games.par_returns).mean() >= 0 else quick[1]
 
 
 def _strongest_search(rules: Ruleset) -> Agent:

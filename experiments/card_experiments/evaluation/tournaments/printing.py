@@ -24,11 +24,12 @@ def print_tournament(result: Tournament, console: Console) -> None:
     ]
     headings = ["agent", "rating", "95% interval", "score", "Nash", *["mean return"] * has_points]
     console.print(plain_table(headings, rows))
-    if has_points:
+    if has_points and result.ratings["mean_return"].notna().all():
+        best = result.ratings["mean_return"].idxmax()
         say(
-            console,
-            "Ratings and scores count who ends highest. The mean return counts by how much.",
+            console, f"This game is played for points, and {best} has the best mean return.", "bold"
         )
+        say(console, "Ratings, scores and the Nash mixture count only who ends highest.")
     _print_cross_table(result, labels, console)
     for ring in result.cycles[:CYCLES_SHOWN]:
         say(console, f"Cycle: {' beats '.join([*ring, ring[0]])}")
