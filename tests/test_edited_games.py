@@ -58,7 +58,7 @@ EXPECTED = {
     "position": (
         SAME,
         "refused: unknown key .*'leader'",
-        "refused: .*in no field: 5S",
+        "refused: .*cards are missing: 5S",
         *[SAME] * 4,
     ),
 }
