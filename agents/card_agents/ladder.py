@@ -3,6 +3,7 @@
 import copy
 import functools
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,17 @@ from card_agents.agent import Agent
 from card_agents.games import knowledge_of
 from card_agents.knowledge import FOR_ANY_GAME
 from card_agents.networks.agent import NetworkAgent, shipped
+from card_agents.networks.checkpoint import stored_definition
 from card_agents.scripted.bot import Bot
 from card_agents.scripted.trivial import PICKS, TrivialAgent
 from card_agents.search.champion import Champion
 from card_agents.search.ismcts import MAX_SIMULATIONS, SearchAgent
 from card_envs import CardEnvsError
+from card_envs.declaring.definitions import has_other_code
 from card_envs.declaring.ratings import Rating
 from card_envs.declaring.workers import left_by_ancestors
 from card_envs.errors import number, one_of, typed_whole_number
-from card_envs.registry import find_game
+from card_envs.registry import Game, find_game
 
 Maker = Callable[..., Agent]  # (name, game, **settings)
 Readers = Mapping[str, Callable[[str, str], Any]]  # by setting: (what it is called, text) -> value
@@ -77,10 +80,20 @@ def names(game: str) -> list[str]:
 
 
 def ready_names(game: str) -> list[str]:
-    """Without a registered network that is yet to be trained, which no default should need."""
+    """Without a registered network that is yet to be trained, or to be trained again."""
     paths = {name: parcel.path for name, parcel in registered(game).items() if parcel.path}
-    missing = [name for name, path in paths.items() if not path.exists()]
-    return [name for name in names(game) if name not in missing]
+    return [n for n in names(game) if n not in paths or _is_ready(n, paths[n], find_game(game))]
+
+
+def _is_ready(name: str, path: Path, game: Game) -> bool:
+    if not path.exists():
+        return False
+    try:
+        has_other_code(stored_definition(path), game)
+    except CardEnvsError as error:
+        warnings.warn(f"{name} is left out until it is trained again: {error}", stacklevel=1)
+        return False
+    return True
 
 
 def own_names(game: str) -> list[str]:

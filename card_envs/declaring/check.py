@@ -134,6 +134,8 @@ class _CheckedGame:
                 self._check_returns(table)
                 self._check_position(table)
                 return self._check_ending(table, checks_deals)
+            if self._evidence:
+                self._in_python(self._evidence.check_knowledge, games_of(table).states)
             is_due = self._rng.random() * (self._earlier_moves + len(self.moves)) < in_full
             if is_due:
                 self._check_position(table)
@@ -158,8 +160,10 @@ class _CheckedGame:
             if self._evidence:
                 self._evidence.note(games_of(before).states, self.moves[-1])
             if self._evidence and (is_due or table.to_move is None):
-                heard, names = self._rules.game.heard(self.moves[-1]), self._names
-                looks_of(table).narration.narrate(before.position(), heard, table.position(), names)
+                listener = self._rng.choice([None, *range(table.players)])
+                move = table.history(listener)[-1][1]
+                told = before.position(), move, table.position(), self._names, listener
+                looks_of(table).narration.narrate(*told)
 
     @property
     def _names(self) -> list[str]:

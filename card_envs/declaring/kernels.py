@@ -88,6 +88,8 @@ RESULTS = {  # the other functions have none
 
 def call_of(declared: Declared, name: str, left_out: str | None) -> Any:
     hint = f"`card-envs check` or check_game({declared.name!r}) finds the line, and the moves."
+    if name == "rate":
+        hint = "Let that bot play by its own name, and the error gives the line."
     call = guarded(
         declared.functions[name],
         RESULTS.get(name, _ignored),

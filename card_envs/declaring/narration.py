@@ -1,5 +1,6 @@
 """A declared game for people: its story, what its picture shows, and what can be clicked."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -87,18 +88,26 @@ class DeclaredLooks:
     def label(self, view: Position, move: str) -> str:
         return capitalised(move)
 
-    def narrate(self, before: Position, move: str, after: Position, names: Sequence[str]) -> str:
-        """`move` is as it was heard."""
+    def narrate(
+        self,
+        before: Position,
+        move: str,
+        after: Position,
+        names: Sequence[str],
+        listener: int | None = None,
+    ) -> str:
+        """`move` is as the listener heard it."""
+        events = ""
+        if function := self._telling.get("events"):
+            given = self._state_at(before), move, self._state_at(after), list(names), listener
+            events = self._told("events", *given[: function.__code__.co_argcount])
         held, remembered = (self._public(after, m) - self._public(before, m) for m in (False, True))
         if not self._schema.deck.has_copies:  # public fields may then repeat a card
             held = Counter(card for card in held if card not in self._public(before, False))
-        new = (held | remembered - self._public(before, False)) - Counter(move.split())
-        sentences = [f"{names[before['to_move']]}: {move}."]
-        sentences += [f"This turned up {listed(new.elements())}."] if new else []
-        if "events" in self._telling:
-            states = self._state_at(before), self._state_at(after)
-            sentences.append(self._told("events", states[0], move, states[1], list(names)))
-        return " ".join(filter(None, sentences))
+        told = Counter(re.findall(r"[\w+'-]+", f"{move} {events}"))
+        new = (held | remembered - self._public(before, False)) - told
+        turned_up = f"This turned up {listed(new.elements())}." if new else ""
+        return " ".join(filter(None, [f"{names[before['to_move']]}: {move}.", turned_up, events]))
 
     def _public(self, position: Position, memory: bool) -> Counter[str]:
         fields = ((place.field, card) for place, card in self._form.cards(position))
@@ -111,14 +120,17 @@ class DeclaredLooks:
             return {}
         if not field.names_cards:
             return {name: ["?" if entry is None else entry for entry in entries]}
-        if field.kind == Kind.CARD:
-            return {name: CardRow(entry for entry in entries if entry != "")}
+        if field.kind == Kind.CARD:  # an empty entry keeps the later ones in their places
+            last = max((n for n, entry in enumerate(entries) if entry != ""), default=-1)
+            return {name: self._row(field, entries[: last + 1])}
         rows = [self._row(field, cards) for cards in entries]
         return {f"{name} {n}" if field.size else name: row for n, row in enumerate(rows, 1)}
 
     def _row(self, field: StateField, cards: list[Any]) -> CardRow:
-        is_sorted = field.kind != Kind.PILE and all(cards)
-        return CardRow(self._schema.deck.in_shown_order(cards) if is_sorted else cards)
+        is_sorted = field.kind in (Kind.CARD_SET, Kind.CARD_COUNTS) and all(cards)
+        row = CardRow(self._schema.deck.in_shown_order(cards) if is_sorted else cards)
+        row.is_private = field.holds_cards and not field.is_public
+        return row
 
     def _ask(self, name: str, *arguments: Any) -> Any:
         return call_reporting(name, self._telling[name], *arguments)

@@ -1,5 +1,6 @@
 """Evidence that a declared game's redeal forgets what a seat knows, or keeps what it does not."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from card_envs.declaring.fields import Kind, Place, Schema
-from card_envs.declaring.positions import PositionFormat, value_at
+from card_envs.declaring.positions import PositionFormat, members, value_at
 from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
-from card_envs.engine.reading import require
+from card_envs.engine.reading import as_set, require
 from card_envs.engine.state import Array, States, copy_states, record
 from card_envs.engine.streams import branch_seeds
 from card_envs.errors import CardEnvsError
@@ -84,6 +85,30 @@ class MoveEvidence:
             *self._past[-MOVES_LOOKED_BACK:],
             (copy_states(before), self._held(before), move),
         ]
+
+    def check_knowledge(self, states: Any) -> None:
+        """What `may_hold` and `must_hold` say must be true. `states` are for plain Python."""
+        functions, game = self._rules.game.declared.functions, states[0]
+        if not functions.keys() & {"may_hold", "must_hold"}:
+            return
+        held, names = self._held(np.asarray(states)), self._schema.deck.names
+        may_hold = functions.get("may_hold", lambda game, viewer, seat: -1)
+        must_hold = functions.get("must_hold", lambda game, viewer, seat: 0)
+        for viewer, seat in itertools.product(range(self._rules.players), repeat=2):
+            hidden = [place for place in held if held[place] and not place.is_seen_by(viewer)]
+            if not (own := [place for place in hidden if place.owner == seat]):
+                continue
+            for place in own:
+                given = (game, viewer, seat, place.entry or 0)[: may_hold.__code__.co_argcount]
+                for card in members(as_set(held[place]) & ~int(may_hold(*given)))[:1]:
+                    raise CardEnvsError(
+                        f"{place} has {names[card]}, which may_hold rules out for viewer {viewer}"
+                    )
+            unseen, has = (as_set(c for p in places for c in held[p]) for places in (hidden, own))
+            for card in members(int(must_hold(game, viewer, seat)) & unseen & ~has)[:1]:
+                raise CardEnvsError(
+                    f"seat {seat} does not have {names[card]}, as must_hold tells viewer {viewer}"
+                )
 
     def check(self, now: States, redealt: States, seat: int, call: str) -> None:
         true, guessed = self._held(now), self._held(redealt)

@@ -240,8 +240,9 @@ def _teams(given: object, seats: int) -> Sides:
 def _checked_telling(functions: Mapping[str, Any]) -> dict[str, FunctionType]:
     copies = Snapshot().of_each(functions)
     for name, function in copies.items():
+        extra = len(inspect.signature(function).parameters) - len(TELLING[name])
         require(
-            len(inspect.signature(function).parameters) == len(TELLING[name]),
+            extra == 0 or (extra == 1 and name == "events"),  # which may take the listener
             f"{start_of(function)}: {name} must take ({', '.join(TELLING[name])})",
         )
     return copies

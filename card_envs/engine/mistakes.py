@@ -56,6 +56,8 @@ def refusal(error: Exception, function: FunctionType, reached: Sequence[Function
     cause = (causes or calls[::-1] or [repr(error)])[0]
     if cause.startswith(("No implementation", "Cannot bind")) and calls:
         cause = calls[-1]
+    if "reflected" in text:
+        cause = "a constant cannot be a list or a set. Make it a tuple, or a numpy array"
     if unknown := _UNKNOWN_NAME.fullmatch(cause):
         name = unknown["field"] or unknown["name"]
         problem = "the state has no field" if unknown["field"] else "nothing is called"

@@ -14,6 +14,8 @@ _UNSHOWN = ("game", "rules", "to_move", "players", "truncated", "chance")
 class CardRow(list[str | None]):
     """Cards, whatever they are called. In a plain list, only standard names are taken for cards."""
 
+    is_private = False  # whether they are held where not every seat sees them
+
 
 class Item(NamedTuple):
     label: str

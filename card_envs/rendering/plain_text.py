@@ -26,7 +26,7 @@ def in_words(viewpoint: Viewpoint, heading: str, moves: Sequence[str]) -> str:
 def _line(item: Item) -> str:
     if item.cards is None:
         return f"  {item.label}: {item.words}"
-    named = [spoken(card) for card in item.cards if card]
+    named = [spoken(card) or "nothing" for card in item.cards if card is not None]
     if hidden := len(item.cards) - len(named):
         named.append(counted(hidden, "hidden card"))
     return f"  {item.label}: {', '.join(named) or 'none'}"

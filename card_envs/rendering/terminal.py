@@ -18,6 +18,8 @@ _LABEL_WIDTH = 12
 def chip(card: Card) -> Text:
     if card is None:
         return Text("░░░", "bright_white on blue")
+    if not card:
+        return Text(" - ", "dim")
     if card not in CARD_NAMES:
         return Text(f" {card} ", f"bold grey100 on {ink_of(card)}")
     ink = "red3" if card[-1] in "HD" else "grey0"

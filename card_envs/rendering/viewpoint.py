@@ -11,7 +11,7 @@ from card_envs.rendering.scene import Scene
 if TYPE_CHECKING:
     from rich.text import Text
 
-Card = str | None  # None lies face down
+Card = str | None  # None lies face down, and "" is an empty place
 Observer = int | Literal["all"] | None  # a seat, somebody who sees every hand, or the mover
 
 
@@ -25,7 +25,12 @@ class Narration(Protocol):
     def piles(self, view: Position, names: Sequence[str]) -> dict[str, list[str]]: ...
     def label(self, view: Position, move: str) -> str: ...
     def narrate(
-        self, before: Position, move: str, after: Position, names: Sequence[str]
+        self,
+        before: Position,
+        move: str,
+        after: Position,
+        names: Sequence[str],
+        listener: int | None = None,
     ) -> str: ...
 
 

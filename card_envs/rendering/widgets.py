@@ -73,6 +73,8 @@ def card_place(area: Area) -> Area:
 
 
 def lay(scene: Scene, card: Card, place: Area) -> None:
+    if card == "":
+        return hollow(scene, place)
     scale = place.width / faces.WIDTH
     face = faces.plain_face if scale < _PLAIN_BELOW else faces.face
     scene.add(Placed(faces.BACK if card is None else face(card), place.x, place.y, scale))

@@ -7,6 +7,7 @@ import pytest
 
 import card_agents
 from card_agents import register_agent
+from card_agents.ladder import trained
 from card_envs import CardEnvsError, Table, load_game
 from card_envs.registry import find_game
 from card_envs.toolkit import NO_CARD, pile_size, top_card
@@ -56,6 +57,10 @@ def test_a_registered_network_gives_a_champion_and_is_read_when_it_is_used(leduc
     register_agent(leduc, "ppo", shipped / "weights" / "leduc" / "v1-default.safetensors")
     champion, mixed = (card_agents.load(name, leduc) for name in ("champion", "ppo:temperature=1"))
     assert champion.checkpoints[0].sha256 == mixed.identity()["sha256"] and mixed.temperature == 1
+    (tmp_path / "edited.py").write_text(LEDUC.read_text().replace('"fold"', '"resign"'))
+    register_agent(load_game(tmp_path / "edited.py"), "ppo", mixed.registered_from)
+    with pytest.warns(UserWarning, match="ppo is left out .* 'fold' is now 'resign'"):
+        assert trained(leduc) is None
 
 
 def test_registered_agents_reach_a_worker_by_name_and_by_pickle_until_the_game_is_edited(leduc):
@@ -97,3 +102,8 @@ def test_a_wrong_registration_names_its_cause(leduc, game, name, agent, named):
         register_agent(game, name, agent)
         card_agents.load(name, game)
     assert len(str(raised.value)) < 300
+
+
+def test_a_ratings_mistake_is_told_with_its_line(leduc):
+    with pytest.raises(CardEnvsError, match=r"test_registered.py, line \d+: IndexError"):
+        card_agents.load(lambda game, move: game.stake[7], leduc).choose(Table(leduc))

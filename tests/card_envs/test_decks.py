@@ -8,6 +8,7 @@ import pytest
 from card_envs import CardEnvsError, Table, check_game
 from card_envs.engine.cards import FULL_DECK
 from card_envs.engine.deck import Deck
+from card_envs.seam import viewpoint_of
 from card_experiments.play.typed_moves import find_move
 from tests.card_envs import kinds
 
@@ -40,6 +41,21 @@ def test_a_named_card_is_played_in_any_letter_case_and_observed_by_name():
     table.play(" show wild")
     assert table.history()[-1] == (0, "show Wild")
     assert "Wild" in table.render("svg", 1) and "Wild" in table.render("text", 1)
+
+
+def test_a_card_that_shows_twice_is_clicked_in_the_hand():
+    position = with_a_wild_card().position()
+    [holder, *_] = (
+        p["hand"]
+        for p in (*position["players"][1:], {"hand": position["stock"]})
+        if "Wild" in p["hand"]
+    )
+    plain = viewpoint_of(Table.from_position(position), 0).scene()
+    holder.remove("Wild")
+    position["players"][0]["shown"] = "Wild"
+    twice = viewpoint_of(Table.from_position(position), 0).scene()
+    [[one], [other]] = ([t.area.x for t in s.targets if t.key == "Wild"] for s in (plain, twice))
+    assert one == other
 
 
 def test_standard_names_keep_their_numbers_and_several_decks_multiply():

@@ -13,9 +13,12 @@ import card_agents
 from card_envs import CardEnvsError, Table, check_game, load_game
 from card_envs.declaring.assignment import NO_OWNER, Slots, deal_freely, deal_restricted
 from card_envs.declaring.knowledge import layers_of
+from card_envs.declaring.redeal_checks import MoveEvidence
+from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.plain import PlainRecord, in_python
 from card_envs.registry import find_game
+from card_envs.ruleset import Ruleset
 from card_experiments import evaluate
 from tests.card_envs import kinds, planted
 
@@ -138,6 +141,20 @@ def test_check_finds_a_redeal_that_breaks_a_void():
 def test_check_finds_a_redeal_that_no_deal_could_give():
     with pytest.raises(CardEnvsError, match=r"puts \w+ in hand\[1\], where set_up did not"):
         check_game(kinds.goofspiel(), 1)
+
+
+@pytest.mark.parametrize(
+    ("knowledge", "named"),
+    [
+        ({"may_hold": lambda game, viewer, seat: kinds.SUITS[0]}, r"hand\[1\] has AH, which may"),
+        ({"must_hold": lambda game, viewer, seat: kinds.PRIZES}, "seat 1 does not have AD"),
+    ],
+)
+def test_check_finds_knowledge_that_is_false(knowledge, named):
+    rules = Ruleset(kinds.goofspiel(**knowledge))
+    in_python(loops.deal)(states := rules.blank_states(1), *np.zeros((2, 1), int))
+    with pytest.raises(CardEnvsError, match=named):
+        in_python(MoveEvidence(rules).check_knowledge)(states)
 
 
 def test_check_finds_a_hidden_number_that_is_kept():

@@ -5,6 +5,7 @@ import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
@@ -118,13 +119,22 @@ def parse_tensors(data: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     return tensors, about
 
 
+def _file_of(path: PathLike) -> Path:
+    with reading(path) as given:
+        return given / FILE_NAME if given.is_dir() else given
+
+
+def stored_definition(path: PathLike) -> Any:
+    """What a checkpoint records of its game."""
+    return parse_tensors(read_bytes(_file_of(path), MAX_BYTES))[1].get("definition")
+
+
 def read_checkpoint(path: PathLike, network: Any = None) -> Checkpoint:
     """The checkpoint in a file, or in a training folder.
 
     That of a user's network needs its class as `network`, or the class's "module:attribute".
     """
-    with reading(path) as given:
-        file = given / FILE_NAME if given.is_dir() else given
+    file = _file_of(path)
     data = read_bytes(file, MAX_BYTES)
     try:
         tensors, about = parse_tensors(data)

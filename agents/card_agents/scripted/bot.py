@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 
 from card_agents.agent import Agent
+from card_envs.declaring.guards import FunctionError
 from card_envs.declaring.ratings import Rating
 from card_envs.engine import hooks
 from card_envs.engine.intrinsics import spare_record
 from card_envs.engine.jit import entry_point, hook, kernel
+from card_envs.engine.plain import in_python
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array, State, States
 from card_envs.engine.streams import advanced, number_below
@@ -115,7 +117,11 @@ class Bot(Agent):
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        _best_moves(games.states, rows, seeds, self.styles, actions)
+        try:
+            _best_moves(games.states, rows, seeds, self.styles, actions)
+        except FunctionError:  # plain Python tells the cause and the line
+            in_python(_best_moves)(games.states, rows, seeds, self.styles, actions)
+            raise
         return actions
 
     def _weigh(self, game: GameArray) -> Array:

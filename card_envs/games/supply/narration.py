@@ -130,7 +130,9 @@ def label(view: Position, move: str) -> str:
     return capitalised(move)
 
 
-def narrate(before: Position, move: str, after: Position, names: Sequence[str]) -> str:
+def narrate(
+    before: Position, move: str, after: Position, names: Sequence[str], listener: int | None = None
+) -> str:
     """What everyone at the table saw of a move."""
     mover = before["to_move"]
     match move.split():

@@ -98,7 +98,9 @@ def label(view: Position, move: str) -> str:
     return capitalised(move)
 
 
-def narrate(before: Position, move: str, after: Position, names: Sequence[str]) -> str:
+def narrate(
+    before: Position, move: str, after: Position, names: Sequence[str], listener: int | None = None
+) -> str:
     """What everyone at the table saw of a move."""
     mover, pools = before["to_move"], [list(pool) for pool in before["pools"]]
     match move.split():

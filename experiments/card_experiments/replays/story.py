@@ -29,7 +29,9 @@ def sentence(
     """A secret move is told whole only to its own seat."""
     heard = move if hearer == before.to_move else Ruleset.of(before.rules).game.heard(move)
     return with_symbols(
-        looks_of(before).narration.narrate(before.position(), heard, after.position(), names)
+        looks_of(before).narration.narrate(
+            before.position(), heard, after.position(), names, hearer
+        )
     )
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -89,6 +90,7 @@ class RunFolder:
             "resume_version": STATE_VERSION,
             "recipe": _unchanging(recipe),
             "definition": recipe.rules.game.definition,
+            "opponent": recipe.opponent and recipe.opponent.identity(),
             "agents": [self._agent_digest(), hashlib.sha256(agent).hexdigest()],
             "logbook": logbook,
         }
@@ -122,6 +124,8 @@ class RunFolder:
                 self._agent_digest() in (None, *about.get("agents", ())),
                 f"{self.agent} is not the agent that was saved with it, and would be lost",
             )
+        if about.get("opponent") != (recipe.opponent and recipe.opponent.identity()):
+            warnings.warn(f"{recipe.opponent_name} has changed since this run began", stacklevel=1)
         return tensors, about["logbook"]
 
     @contextmanager

@@ -42,7 +42,8 @@ SAVE_EVERY_SECONDS = 10
 # Most moves soon are, and leaving them out spares most of an update's work.
 LEAST_ODDS = 0.002
 
-MAGNET_PACE = 30  # the magnet trails the policy by about a run's length over this
+# The magnet trails the policy by a run's length over this, and by at least so many updates.
+MAGNET_PACE, LEAST_MAGNET_LAG = 30, 100
 
 
 class Run:
@@ -108,7 +109,9 @@ class Run:
             self._take_stock(endings, monitor)
             schedules.follow(self.progress)
             if magnet:
-                magnet.approach(self.network, MAGNET_PACE * (self.progress - progress))
+                updates = model.n_steps * model.n_epochs
+                share = min(MAGNET_PACE * (self.progress - progress), updates / LEAST_MAGNET_LAG)
+                magnet.approach(self.network, share)
             advance(int(1000 * self.progress) - int(1000 * progress), monitor.status())
             if now - last_save > SAVE_EVERY_SECONDS:
                 last_save = self._save()
