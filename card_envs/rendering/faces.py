@@ -57,7 +57,7 @@ def plain_face(card: str) -> Figure:
 def _named_face(card: str) -> Figure:
     """The name in words, of which a first colour tints the card. Its start is also an index."""
     words, ink = name_in_words(card), ink_of(card)
-    index = words[-1] if words[-1].isdecimal() else card
+    index = words[-1] if words[-1].isdecimal() else "".join(word[0] for word in words)
     lines = words if len(words) <= 3 else [words[0], words[1], "".join(words[2:])]
     size = min(20, 100 / max(map(len, lines)))
     marks: tuple[Mark, ...] = (

@@ -5,8 +5,8 @@ from typing import Any
 
 from card_envs import Table
 from card_envs.rendering import svg
-from card_envs.rendering.scene import Mark
-from card_envs.rendering.viewpoint import Observer
+from card_envs.rendering.scene import Mark, Scene
+from card_envs.rendering.viewpoint import Observer, Viewpoint
 from card_envs.seam import viewpoint_of
 
 
@@ -18,23 +18,21 @@ def packed_pictures(tables: Sequence[Table], names: Sequence[str]) -> dict[str, 
     }
     indices: dict[Mark, int] = {}
 
-    def pack(marks: list[Mark]) -> list[int]:
-        return [indices.setdefault(mark, len(indices)) for mark in marks]
-
     layouts = {"wide": False, "narrow": True}
+    tallest = dict.fromkeys(layouts, Scene(0, 0))  # a declared game's table grows with its cards
+
+    def frame(viewpoint: Viewpoint, layout: str) -> list[int]:
+        scene = viewpoint.scene(layouts[layout])
+        tallest[layout] = max(tallest[layout], scene, key=lambda one: one.height)
+        return [indices.setdefault(mark, len(indices)) for mark in scene.marks]
+
     frames = {
-        layout: {
-            seat: [pack(viewpoint.scene(narrow).marks) for viewpoint in seen]
-            for seat, seen in viewpoints.items()
-        }
-        for layout, narrow in layouts.items()
+        layout: {seat: [frame(one, layout) for one in seen] for seat, seen in viewpoints.items()}
+        for layout in layouts
     }
     return {
         "frames": frames,
         "elements": [svg.element(mark) for mark in indices],
         "definitions": svg.definitions(indices),
-        "opening": {
-            layout: svg.opening_tag(viewpoints["all"][0].scene(narrow))
-            for layout, narrow in layouts.items()
-        },
+        "opening": {layout: svg.opening_tag(scene) for layout, scene in tallest.items()},
     }
