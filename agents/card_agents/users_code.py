@@ -42,6 +42,8 @@ def _users_line(error: BaseException) -> str:
 def import_object(kind: str, text: str) -> Any:
     """What "module:attribute" names."""
     module, _, attribute = (part.strip() for part in text.partition(":"))
+    if "=" in attribute:
+        raise CardEnvsError(f"in {quoted(text)}, put a comma and not a colon between two settings")
     if not (module and attribute) or module.endswith(".py"):
         raise CardEnvsError(
             f"name the {kind} as module:attribute, such as mine:Mine for Mine in mine.py, "

@@ -78,6 +78,8 @@ def _encoding(version: int | None, situation: Situation) -> Encoding:
     # The built-in network can grow to a later version. A user's cannot.
     fixed = init.encoding if init and asked else asked
     if fixed and (init or fixed.key != "moves"):
+        is_alike = asked is None or asked.name == fixed.name
+        require(is_alike, f"the init reads {fixed.key!r}, and the network {asked and asked.key!r}")
         is_kept = version in (None, fixed.version)
         require(is_kept, f"this network reads {fixed.key!r}, so encoding_version cannot change")
         encoding = rules.encoding(fixed.key)
@@ -88,9 +90,12 @@ def _encoding(version: int | None, situation: Situation) -> Encoding:
         require(version >= least, f"encoding_version must be at least the init's, {least}")
         encoding = rules.encoding(f"moves:version={version}")
     if situation.is_drawn and encoding.key == "moves":
+        remedy = "set encoding_version=2"
+        if init and asked:
+            remedy = 'train the init anew, with the class attribute encoding = "moves:version=2"'
         warnings.warn(
             'version 1 of the "moves" encoding does not show the options that are drawn, so the '
-            "network cannot tell which rules it plays by: set encoding_version=2",
+            f"network cannot tell which rules it plays by: {remedy}",
             stacklevel=1,
         )
     return encoding

@@ -18,11 +18,12 @@ from card_envs.adapters.forfeits import Referee
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.adapters.render_modes import Renderer
 from card_envs.engine.outcome import WIN
+from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.engine.streams import MAX_SEED, derived_seed
 from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.errors import quoted
-from card_experiments.training.recipes import SELF, Recipe
+from card_experiments.training.recipes import LEAGUE, SELF, Recipe
 
 MAX_IDLE_DEALS = 1000  # in a row, in every one of which the learner has no choice to make
 
@@ -89,7 +90,9 @@ class TrainingEnv(CardVecEnv):
 
     def set_opponent(self, opponent: Any, weights: Any = None) -> None:
         """Whom the next games are against, for the rest of the run. It also takes "self"."""
-        if isinstance(opponent, str) and opponent.strip().lower() == SELF:
+        name = opponent.strip().lower() if isinstance(opponent, str) else None
+        require(name != LEAGUE, f"a run cannot turn to the league: give agents, or {SELF!r}")
+        if name == SELF:
             self.meet(Field(self_play=1.0))
         else:
             rules, encoding = self._recipe.rules, self._recipe.encoding
@@ -155,7 +158,9 @@ class TrainingEnv(CardVecEnv):
             with contextlib.suppress(TypeError, ValueError, OverflowError):
                 number = np.nan if isinstance(given, str) else float(given)
             if not abs(number) < 1e30:
-                raise CardEnvsError(f"{culprit} must return a finite number, not {quoted(given)}")
+                raise CardEnvsError(
+                    f"{culprit} must return a finite number below 1e30, not {quoted(given)}"
+                )
             paid[index, seat] = number
         return paid
 

@@ -14,6 +14,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from card_agents import Agent
+from card_agents.ladder import best_bot
 from card_envs.engine.streams import derived_seed
 from card_envs.storage.files import writing
 from card_experiments.arena.deals import Deals
@@ -40,7 +41,7 @@ class Logbook:
     rollouts: int = 0
     games: int = 0
     reward_range: list[float] = field(default_factory=list)  # the lowest and highest so far
-    is_discounted: bool = False
+    has_other_aim: bool = False  # than the returns, through a discount or a callback
     curve: list[dict[str, float]] = field(default_factory=list)
 
 
@@ -65,7 +66,7 @@ class Monitor:
 
     def report(self, endings: Endings, meets_yardstick: bool) -> None:
         """Take in a rollout's games. If `meets_yardstick`, all but sparring is against that."""
-        if meets_yardstick or self._is_shared:
+        if meets_yardstick and not self._is_shared:
             self._scores.extend(endings.scores[~endings.is_sparring].tolist())
             self._returns.extend(endings.returns[~endings.is_sparring].tolist())
         else:
@@ -83,24 +84,28 @@ class Monitor:
     def _problem(self) -> str | None:
         settings, steps = self._recipe.settings, self._logbook.steps
         is_late = self.progress >= TELLING_PROGRESS
-        shaping = "a --reward of your own (or --set dense_reward=0.5, in a game with a lead)"
+        shaping = "another --reward" if self._recipe.reward else "a --reward of your own"
         if not self._logbook.games and is_late and steps >= TELLING_STEPS:
             return (
                 f"no learning signal: no game has ended in {steps:,} steps. Try shorter games, "
                 "fewer at once (--set games=64), or more --steps"
             )
         is_due = self._games >= TELLING_GAMES and (
-            is_late or self._games >= GAMES_TO_SPAR * settings.games
+            is_late or (self._games >= GAMES_TO_SPAR * settings.games and not settings.dense_reward)
         )
-        if is_due and self._rewards is not None and not settings.dense_reward:
+        if is_due and self._rewards is not None:
             paid = " or ".join(sorted({f"{reward:g}" for _, reward in self._rewards}))
+            bot = best_bot(self._recipe.rules.game.name)
+            remedies = [
+                *[f"recording {bot} and giving that to --imitate"] * (bot != "random"),
+                *["another --opponent"] * (not self._is_shared),
+                "easier --positions",
+            ]
             return (
                 f"no learning signal: whatever the learner did, each of its {self._games:,} games "
-                f"paid {paid}. Try another --opponent, easier --positions, a recording to "
-                f"--imitate, or {shaping}"
+                f"paid {paid}. Try {', '.join(remedies)}, or {shaping}"
             )
-        is_due = is_late and len(self._scores) >= TELLING_GAMES and not self._is_shared
-        if is_due and np.mean(self._scores) < NEVER_WINS:
+        if is_late and len(self._scores) >= TELLING_GAMES and np.mean(self._scores) < NEVER_WINS:
             return (
                 f"little learning signal: the learner still loses nearly every game against "
                 f"{self._yardstick.name}. Try more --steps, a recording to --imitate, --init from "
@@ -126,7 +131,7 @@ class Monitor:
             numbers = range(max(games // len(recipe.rules.outcome.sides), 1))
             seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
             deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
-            played = deals.from_every_seat(learner(), self._yardstick)
+            played = deals.from_every_seat(learner(), self._yardstick, recipe.partner)
             score, paid, games = played.score, float(played.returns.mean()), played.returns.size
         point = {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
         logbook.curve.append({**point, "score": score, "games": games, "mean_return": paid})

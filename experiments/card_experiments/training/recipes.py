@@ -204,8 +204,15 @@ def check_request(request: Request, *, is_under_way: bool = False) -> Recipe:
     )  # fmt: skip
     if recipe.rule_sets:
         require(starts is None, "positions bring their own rules, so no options can be drawn")
-        sizes = {sizes_of(other.encoding(encoding.key)) for other in {rules, *recipe.rule_sets}}
-        require(len(sizes) == 1, "these options change the observation's size: draw others")
+        size = sizes_of(rules.encoding(encoding.key))
+        if others := [
+            r for r in set(recipe.rule_sets) if sizes_of(r.encoding(encoding.key)) != size
+        ]:
+            culprits = [name for name in drawn if all(r[name] != rules[name] for r in others)]
+            raise CardEnvsError(
+                f"drawing {' and '.join(culprits or drawn)} would change the observation's size: "
+                'draw other options, or use the "moves" encoding'
+            )
     has_league = name == LEAGUE or (name == SELF and settings.league)
     require(
         not (has_league and rules.outcome.is_shared),

@@ -93,7 +93,7 @@ class Run:
             minibatches, waiting = estimate_advantages(
                 steps, waiting, movers, ahead.values, model.gamma, model.gae_lambda, shift, scale
             )
-            logbook.is_discounted |= model.gamma < 1
+            logbook.has_other_aim |= model.gamma < 1
             minibatches = show_rollout(model, callback, minibatches)
 
             # Update.
@@ -125,7 +125,10 @@ class Run:
         for index in range(model.n_steps):
             steps.append(env.play(*env.decide(explorer, self._threads)))
             model.num_timesteps += env.num_envs
-            if not show_step(model, callback, index, steps[-1]) or self._is_interrupted:
+            paid = steps[-1].rewards.copy()
+            goes_on = show_step(model, callback, index, steps[-1])
+            self.logbook.has_other_aim |= not np.array_equal(paid, steps[-1].rewards)
+            if not goes_on or self._is_interrupted:
                 return None
         return steps
 
@@ -203,7 +206,7 @@ class Run:
         recipe, logbook = self.recipe, self.logbook
         training = {k: v for k, v in recipe.to_json().items() if k not in ("game", "rules", "draw")}
         training["steps"] = logbook.steps
-        are_returns = recipe.rewards_are_returns and not logbook.is_discounted
+        are_returns = recipe.rewards_are_returns and not logbook.has_other_aim
         return Checkpoint(recipe.rules, self.network.frozen(), training, recipe.drawn, are_returns)
 
     def agent(self, name: str, temperature: float = 0.0) -> NetworkAgent:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -88,6 +89,9 @@ def _loss(
     inputs = Unpadded.of(decisions.inputs, model.device)
     log_probs, values = network(inputs)
 
+    if values.requires_grad and not log_probs.requires_grad:
+        problem = "its scores depend on no parameter that requires a gradient"
+        warnings.warn(f"only the value of {network.name!r} learns: {problem}", stacklevel=1)
     progress = model._current_progress_remaining
     log_ratio = log_probs.gather(1, choices).squeeze(1) - old_log_probs
     ratio, reach = log_ratio.clamp(max=MOST_LOG_RATIO).exp(), model.clip_range(progress)

@@ -144,3 +144,9 @@ def test_the_newest_encoding_shows_every_option(game):
 def test_drawing_options_that_the_network_cannot_see_is_warned_of():
     with pytest.warns(UserWarning, match="cannot tell which rules"):
         train("supply", draw="health", steps=1, settings={**SMALL, "encoding_version": 1})
+
+
+def test_a_dense_reward_does_not_silence_the_warning():
+    settings = {"games": 64, "rollout": 4, "dense_reward": 0.5, "width": 8, "move_width": 8}
+    with pytest.warns(UserWarning, match=r"paid 1. Try recording expert .* another --reward"):
+        train("survive", steps=30_000, settings=settings, reward=lambda table, seat: 1)
