@@ -5,6 +5,7 @@ import functools
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +22,14 @@ from card_envs import CardEnvsError
 from card_envs.declaring.definitions import has_other_code
 from card_envs.declaring.ratings import Rating
 from card_envs.declaring.workers import left_by_ancestors
+from card_envs.engine.reading import require
 from card_envs.errors import number, one_of, typed_whole_number
 from card_envs.registry import Game, find_game
 
 Maker = Callable[..., Agent]  # (name, game, **settings)
 Readers = Mapping[str, Callable[[str, str], Any]]  # by setting: (what it is called, text) -> value
 
+_BEING_LOADED: ContextVar[tuple[str, ...]] = ContextVar("registered names", default=())
 FOR_EVERY_GAME = (*PICKS, "ismcts", "champion")
 _simulations = functools.partial(typed_whole_number, low=1, high=MAX_SIMULATIONS)
 
@@ -173,12 +176,14 @@ def make(name: str, game: str, settings: str, load: Callable[[Any], Agent]) -> A
 def _registered_agent(
     name: str, given: Any, load: Callable[[Any], Agent], temperature: float | None = None
 ) -> Agent:
+    require(name not in _BEING_LOADED.get(), "it is registered as itself")
+    before = _BEING_LOADED.set((*_BEING_LOADED.get(), name))
     try:
         agent = copy.copy(load(given))
     except CardEnvsError as error:
         raise CardEnvsError(f"the registered agent {name!r}: {error}") from None
-    except RecursionError:
-        raise CardEnvsError(f"the agent {name!r} is registered as itself") from None
+    finally:
+        _BEING_LOADED.reset(before)
     if temperature is not None:
         if type(agent) is not NetworkAgent:
             raise CardEnvsError(f"{name} is no network, so it has no temperature")

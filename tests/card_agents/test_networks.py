@@ -128,7 +128,7 @@ def test_shipped_networks_are_small():
     sizes = [
         path.stat().st_size for path in Path(card_agents.__file__).parent.rglob("*.safetensors")
     ]
-    assert len(sizes) == 8
+    assert len(sizes) == 13
     assert sum(sizes) < 5_000_000
 
 

@@ -36,7 +36,7 @@ def test_a_rung_is_rated_near_its_own_anchor(game):
 @pytest.fixture
 def small_suite(monkeypatch):
     def rung(name, games, rating):
-        return Rung(card_agents.load(name, "supply").identity(), games, rating)
+        return Rung(card_agents.load(name, "supply").identity(), games, rating, rating is not None)
 
     rungs = rung("random", 40, 0), rung("greedy", 40, 500), rung("rush", 4, None)
     suite = dataclasses.replace(suite_for(Ruleset("supply")), rungs=rungs)

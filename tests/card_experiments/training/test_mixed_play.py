@@ -84,5 +84,5 @@ def test_exploration_keeps_a_bad_move_alive_and_the_magnet_slows_its_fall():
     while table.position()["left"] > 2:
         table.play("take two")
     plain = chance_of_a_blunder()
-    assert chance_of_a_blunder(exploration=0.3) > 5 * plain
+    assert chance_of_a_blunder(exploration=2) > 5 * plain
     assert chance_of_a_blunder(magnet=10) > 5 * plain

@@ -150,7 +150,7 @@ def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
     league.admit(hard)
     league.admit(easy)
     met, scores = np.repeat([bots, bots + 1], 900), np.repeat([0.0, 1.0], 900)
-    league.report(Endings(met, met, met, scores, scores, met, met < 0))
+    league.report(Endings(met, met, met, scores, scores, met, met < 0, scores))
     weights = league.field(None).weights
     assert (weights.argmax(), weights.argmin()) == (bots, bots + 1)
     league.admit(newest)
@@ -176,7 +176,7 @@ def test_a_time_limit_ends_a_run():
 @pytest.mark.parametrize("path", sorted(RECIPES.glob("ppo*.toml")), ids=lambda path: path.stem)
 def test_each_shipped_network_was_made_by_its_recipe(path, monkeypatch):
     monkeypatch.chdir(RECIPES.parents[1])
-    recipe = check_request(read_request(path))
+    recipe = check_request(read_request(path), is_under_way="hanabi" in path.name)  # no recording
     version = 2 if path.name.startswith("ppo2") else 1
     agent = card_agents.load(f"ppo:version={version}", recipe.rules.game.name)
     [shipped] = [c for c in agent.checkpoints if (c.rules, c.drawn) == (recipe.rules, recipe.drawn)]
