@@ -3,6 +3,7 @@
 python interop/beat_ismcts.py [DEALS] [AGENT]
 
 Each deal is played once, with the agent in the next seat. Par is a return of 0.
+OpenSpiel's search crashes while cards are being passed, so the agent passes for every seat.
 """
 
 import sys
@@ -30,7 +31,8 @@ def play(agent, seed):
     settle(state, chance)
     while table.to_move is not None:
         legal = {actions[move]: move for move in table.legal_moves()}
-        is_ours = table.to_move == seat or len(legal) == 1
+        is_passing = table.legal_moves()[0].startswith("pass")
+        is_ours = table.to_move == seat or is_passing or len(legal) == 1
         move = agent.choose(table) if is_ours else legal[search.step(state)]
         table.play(move)
         state.apply_action(actions[move])
