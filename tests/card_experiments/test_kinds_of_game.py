@@ -38,6 +38,12 @@ def test_random_rates_0(game):
     assert card.rating == pytest.approx(0, abs=3) and card.low <= 0 <= card.high
 
 
+def test_a_rating_says_if_it_rests_on_random_alone(cli):
+    for game, does in (("leduc", True), ("supply", False)):
+        printed = cli("eval", game, "greedy", "--games", 20).out
+        assert ("only the games against random" in printed) == does
+
+
 def test_a_team_that_wins_is_not_drawing(cli):
     result = evaluate("spades", "greedy", "random", games=200, **HERE)
     assert (result.deals, result.par) == (100, 0.5) and result.wins > 170 and result.draws < 3

@@ -14,6 +14,7 @@ from card_experiments.common.statistics import Moments, mean_interval
 from card_experiments.evaluation.comparison import Comparison
 from card_experiments.evaluation.match import Evaluation, SeatCounts
 from card_experiments.evaluation.report_cards import WATCHED_DEALS, ReportCard
+from card_experiments.evaluation.suite import suite_for
 
 COUNTS = ("wins", "draws", "losses", "truncated")
 
@@ -60,7 +61,8 @@ def print_report_card(card: ReportCard, console: Console) -> None:
     say(console, f"{card.rules}: report card of {card.agent['name']}")
     departure = "" if card.standard else ", but not the standard card: do not compare it with one"
     say(console, f"Suite {card.suite}, seed {card.seed}{departure}")
-    outcome, first = Ruleset.of(card.rules).outcome, card.rungs[0]
+    rules, first = Ruleset.of(card.rules), card.rungs[0]
+    outcome = rules.outcome
     columns: dict[str, Callable[[Evaluation], str]] = {
         "opponent": lambda rung: str(rung.opponent["name"]),
         "score": lambda rung: f"{rung.score:.3f}",
@@ -83,6 +85,8 @@ def print_report_card(card: ReportCard, console: Console) -> None:
     else:
         interval = f"95% interval {span(card.low, card.high, 'z,.0f')}; random is 0"
         say(console, f"Rating {card.rating:z,.0f} ({interval})", "bold")
+        if sum(rung.rating is not None for rung in suite_for(rules, card.suite).rungs) == 1:
+            say(console, "It counts only the games against random. A tournament ranks agents.")
     say(console, f"Time a move: {_duration(card.seconds_per_move)}")
     solved, blunders = card.endgame_decisions, card.endgame_blunders or 0
     if solved:
