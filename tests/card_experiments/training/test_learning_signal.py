@@ -92,7 +92,7 @@ def test_results_that_never_differ_are_reported_early_and_leave_the_policy_undec
         )  # fmt: skip
     [(updates, message)] = [note for note in told if "signal" in note[1]]
     assert updates < len(steps.values) / 5
-    assert "paid -1" in message and "--imitate" in message
+    assert "paid -1" in message and "another --reward" in message
     assert min(card_agents.load(tmp_path, "nim").probabilities(Table("nim")).values()) > 0.1
 
 

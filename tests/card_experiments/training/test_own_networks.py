@@ -239,8 +239,8 @@ def test_a_reward_of_any_size_replaces_the_return_and_sees_each_games_own_rules(
 @pytest.mark.parametrize(
     ("reward", "cause"),
     [
-        (lambda table, seat: None, "must return a finite number, not None"),
-        (lambda table, seat: np.nan, "must return a finite number, not nan"),
+        (lambda table, seat: None, "must return a finite number below 1e30, not None"),
+        (lambda table, seat: np.nan, "must return a finite number below 1e30, not nan"),
         (lambda table: 1, "the reward '<lambda>' failed with TypeError"),
         (3, "must be a class or a function"),
     ],
