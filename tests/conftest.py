@@ -1,3 +1,4 @@
+import gc
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,9 @@ from card_envs.registry import GAMES
 from card_experiments.cli.app import main
 
 LEDUC = Path(__file__).parents[1] / "examples" / "leduc.py"
+
+# Compiling makes millions of objects, and each full collection walks all of torch and pandas too.
+gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(params=["survive", "supply"])

@@ -105,6 +105,7 @@ def test_a_huge_state_is_not_blamed_on_the_moves(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+@pytest.mark.slow
 def test_a_game_of_5200_moves_trains_in_8_gb(tmp_path):
     file = write_game(tmp_path, legal="FULL_DECK if move < 5 else (move == 5) * (2**40 - 1)")
     source = file.read_text().replace("play(game, move)", "play(game, move, card)")

@@ -54,6 +54,7 @@ def test_maskable_ppo_trains_and_evaluates_with_no_illegal_move(game):
     assert model.ep_info_buffer and -1 <= callback.best_mean_reward <= 1
 
 
+@pytest.mark.slow
 def test_maskable_ppo_trains_and_evaluates_in_subprocesses():
     envs = make_vec_env(
         "card_envs:card_envs/Survive-v0",
@@ -69,6 +70,7 @@ def test_maskable_ppo_trains_and_evaluates_in_subprocesses():
     assert model.ep_info_buffer and -1 <= callback.best_mean_reward <= 1
 
 
+@pytest.mark.slow
 def test_learning_from_the_rewards_beats_random():
     def games(seed):
         return CardVecEnv("survive", 64, opponent="random", ranks=5, seed=seed, dense_reward=1)

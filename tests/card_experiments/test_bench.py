@@ -19,6 +19,7 @@ def test_a_rate_is_the_median_window_after_a_warm_up(monkeypatch):
     assert timing.rate(work, seconds=1) == 20 / 4
 
 
+@pytest.mark.slow
 def test_the_command_reports_each_part_for_each_game(cli, tmp_path):
     parts = ["batch", "aec", "search"]
     flags = [flag for part in parts for flag in ("--only", part)]

@@ -19,6 +19,7 @@ def verdicts(result):
     return result.differences.set_index("measure")["verdict"].to_dict()
 
 
+@pytest.mark.slow
 def test_a_rule_set_rarely_differs_from_itself():
     alarms, is_ever_unequal = 0, False
     for seed in range(200):
@@ -197,6 +198,7 @@ def test_bad_input_fails_before_any_game(cli, tmp_path, monkeypatch, flags, mess
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_each_side_trains_the_shipped_network_on(cli, tmp_path):
     flags = "--vs", "health=20", "--train", "--steps", 2048, "--no-styles", "--out", tmp_path / "r"
     result = cli("balance", "supply", *SMALL_FLAGS, "--games", 400, *flags, "--json").json()

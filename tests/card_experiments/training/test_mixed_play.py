@@ -65,6 +65,7 @@ def test_self_play_settles_on_the_equilibrium_and_the_command_advises_to_mix(
         table.play("coin heads")
 
 
+@pytest.mark.slow
 def test_a_game_of_perfect_information_is_scored_by_the_likeliest_moves(tmp_path):
     settings = {"games": 128, "width": 16, "move_width": 8}
     train(nim.register(), steps=40_000, settings=settings, out=tmp_path)

@@ -71,6 +71,7 @@ def test_it_goes_with_self_play_the_league_drawn_options_and_resuming(
     assert any(name.startswith("snapshot") for name in change) == (opponent == "league")
 
 
+@pytest.mark.slow
 def test_several_seeds_on_workers_give_the_agents_of_single_runs(cli, tmp_path):
     flags = ("train", "supply", "--network", f"{MODULE}:Flat", *TINY, "--json")
     runs = cli(*flags, "--seeds", 2, "--workers", 1, "--out", tmp_path / "all").json()["runs"]
@@ -310,7 +311,10 @@ def test_a_checkpoint_at_temperature_1_draws_its_moves_from_its_policy(tmp_path)
             train(game, opponent=source, out=folder, overwrite=True)
 
 
-@pytest.mark.parametrize(("network", "gamma"), [(None, 1), (None, 0.9), (Mine, 1), (Listener, 1)])
+@pytest.mark.parametrize(
+    ("network", "gamma"),
+    [(None, 1), (None, 0.9), (Mine, 1), pytest.param(Listener, 1, marks=pytest.mark.slow)],
+)
 def test_champion_improves_a_users_checkpoint_in_a_users_game(network, gamma, tmp_path):
     game, settings = nim.register(), {**SMALL, "gamma": gamma}
     train(game, network=network, opponent="random", steps=1, settings=settings, out=tmp_path)

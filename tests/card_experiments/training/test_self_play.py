@@ -17,6 +17,7 @@ from card_experiments.training.rollouts import estimate_advantages
 SMALL = {"games": 128, "rollout": 16, "width": 32, "move_width": 32}
 
 
+@pytest.mark.slow
 def test_self_play_learns_a_users_game_in_points(leduc, tmp_path):
     train(leduc, steps=60_000, settings=SMALL, out=tmp_path, progress=False)
     assert evaluate(leduc, tmp_path, "random", games=4000, workers=1).mean_return > 0.4

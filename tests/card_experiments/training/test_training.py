@@ -33,6 +33,7 @@ def weights_of(model):
     return torch.cat([parameter.flatten() for parameter in model.policy.parameters()])
 
 
+@pytest.mark.slow
 def test_a_short_run_beats_random_beyond_doubt(game):
     model = train(game, opponent="random", steps=60_000, settings={"games": 128}, progress=False)
     assert isinstance(model, MaskablePPO)
@@ -89,7 +90,9 @@ def test_runs_without_a_folder_are_numbered_and_the_last_resumes(cli, tmp_path, 
     assert "cannot change the rules, width" in refusal
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "stop", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGKILL]
+)
 def test_a_stopped_run_goes_on_from_where_it_saved(cli, tmp_path, stop):
     command = [
         "train",
