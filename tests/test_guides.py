@@ -16,6 +16,7 @@ def guide(game):
     return runpy.run_path(str(ROOT / "examples" / f"{game}_guide.py"))
 
 
+@pytest.mark.slow
 def test_a_guide_beats_greedy_beyond_doubt(game, guide):
     assert evaluate(game, guide["Guide"], "greedy", games=GAMES[game], seed=7).low > 0.5
 

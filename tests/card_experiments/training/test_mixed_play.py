@@ -48,6 +48,7 @@ def pennies():
     return "pennies"
 
 
+@pytest.mark.slow
 def test_self_play_settles_on_the_equilibrium_and_the_command_advises_to_mix(
     pennies, cli, tmp_path
 ):

@@ -81,6 +81,7 @@ def test_several_seeds_on_workers_give_the_agents_of_single_runs(cli, tmp_path):
     assert cli("tournament", "supply", pattern, "random", "--games", 4).code == 0
 
 
+@pytest.mark.slow
 def test_an_object_must_be_given_again_to_resume_and_a_model_brings_its_network(tmp_path):
     maker, how = functools.partial(Flat), {"out": tmp_path / "run", "resume": True, "steps": 1024}
     model = train("supply", network=maker, steps=512, settings=SMALL, out=tmp_path / "run")
@@ -251,7 +252,7 @@ def test_a_faulty_reward_is_named(reward, cause):
         train(nim.register(), reward=reward, steps=1024, settings=SMALL)
 
 
-@pytest.mark.parametrize("network", [None, Listener])
+@pytest.mark.parametrize("network", [None, pytest.param(Listener, marks=pytest.mark.slow)])
 def test_imitation_learns_a_recordings_moves_first(network, tmp_path):
     record("supply", "greedy", games=100, out=tmp_path / "games")
     settings = {**SMALL, "imitation_steps": 40_000}
