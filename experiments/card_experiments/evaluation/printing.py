@@ -33,8 +33,7 @@ def print_evaluation(result: Evaluation, console: Console) -> None:
         counted(result.positions, "position") if result.positions else f"{result.deals:,} deals"
     )
     say(console, f"{result.games:,} games on {starts}, seed {result.seed}")
-    limits = span(result.mean_return_low, result.mean_return_high, "+z.3f")
-    mean_return = f"Mean return {result.mean_return:+z.3f} (95% interval {limits})"
+    mean_return = _mean_return(result)
     score = f"{result.score:.3f} (95% interval {span(result.low, result.high)})"
     if rules.outcome.is_shared:
         say(console, mean_return, "bold")
@@ -61,7 +60,7 @@ def print_report_card(card: ReportCard, console: Console) -> None:
     say(console, f"{card.rules}: report card of {card.agent['name']}")
     departure = "" if card.standard else ", but not the standard card: do not compare it with one"
     say(console, f"Suite {card.suite}, seed {card.seed}{departure}")
-    rules, first = Ruleset.of(card.rules), card.rungs[0]
+    rules = Ruleset.of(card.rules)
     outcome = rules.outcome
     columns: dict[str, Callable[[Evaluation], str]] = {
         "opponent": lambda rung: str(rung.opponent["name"]),
@@ -71,8 +70,7 @@ def print_report_card(card: ReportCard, console: Console) -> None:
     if len(outcome.sides) > 2:
         columns["par"] = lambda rung: f"{rung.par:.3f}"
     if outcome.is_shared:
-        limits = span(first.mean_return_low, first.mean_return_high, "+z.3f")
-        say(console, f"Mean return {first.mean_return:+z.3f} (95% interval {limits})", "bold")
+        say(console, _mean_return(card.rungs[0]), "bold")
         columns["its mean return"] = lambda rung: f"{rung.par_return:+z.2f}"
     elif outcome.counts_points:
         columns["mean return"] = lambda rung: f"{rung.mean_return:+z.2f}"
@@ -102,6 +100,11 @@ def print_report_card(card: ReportCard, console: Console) -> None:
         enough = WATCHED_DEALS * len(card.rungs[0].seats)
         unused = f"cannot tell from so few games; --games {enough} would"
     console.print(Text(f"Never used: {unused}"))
+
+
+def _mean_return(result: Evaluation) -> str:
+    limits = span(result.mean_return_low, result.mean_return_high, "+z.3f")
+    return f"Mean return {result.mean_return:+z.3f} (95% interval {limits})"
 
 
 def _duration(seconds: float) -> str:
