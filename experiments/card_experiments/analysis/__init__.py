@@ -1,12 +1,17 @@
 """Questions about strategy and balance, answered with intervals."""
 
-from card_experiments.analysis.balancing.study import Balance, balance
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from card_experiments.analysis.estimates import estimate, quote
 from card_experiments.analysis.forcing import card_values, compare_moves
 from card_experiments.analysis.judging.advice import Advice, advise
 from card_experiments.analysis.judging.reviews import Review, review
 from card_experiments.analysis.win_chances import chances, mistakes, move_chances, win_curve
 from card_experiments.recordings.recording import Recording, record
+
+if TYPE_CHECKING:
+    from card_experiments.balance.study import Balance, balance
 
 __all__ = [
     "Advice",
@@ -26,3 +31,10 @@ __all__ = [
     "review",
     "win_curve",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`balance` is documented here, but builds on this package, so it is imported on first use."""
+    if name not in ("Balance", "balance"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("card_experiments.balance.study"), name)

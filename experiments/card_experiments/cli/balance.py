@@ -35,7 +35,7 @@ from card_experiments.common.printing import plain_table, say
 
 if TYPE_CHECKING:
     from card_experiments.analysis import Balance
-    from card_experiments.analysis.balancing.tables import Table
+    from card_experiments.balance.tables import Table
 
 TRAINING_STEPS = 500_000
 
@@ -100,7 +100,7 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Compare rule sets, or find fair ones: seats, draws, length, comebacks, skill and styles."""
-    from card_experiments.analysis.balancing.study import balance
+    from card_experiments.balance.study import balance
 
     rules, changes = read_rules(game, rule, preset), _read_changes(vs)
     aims = read_assignments("--aim", aim)
@@ -137,7 +137,7 @@ def _read_changes(vs: Sequence[str] | None) -> str | dict[str, str] | None:
 
 def _print(result: "Balance") -> None:
     """The summary comes last, where it stays on the screen."""
-    from card_experiments.analysis.balancing import summary, tables
+    from card_experiments.balance import summary, tables
 
     say(console, f"Balance of {result._base}", "bold")
     is_brief = len(result.rule_sets) > 1 and (result.found or result._sweep)

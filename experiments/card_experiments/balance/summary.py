@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from card_envs.ruleset import Ruleset
-from card_experiments.analysis.balancing import aims, tables
-from card_experiments.analysis.balancing.design import STYLES
-from card_experiments.analysis.balancing.measures import Measure
-from card_experiments.analysis.balancing.result import BalanceTables, Found
-from card_experiments.analysis.balancing.rule_sets import BASE
-from card_experiments.analysis.balancing.verdicts import (
+from card_experiments.analysis.estimates import SIGNED
+from card_experiments.balance import aims, tables
+from card_experiments.balance.measures import Measure
+from card_experiments.balance.result import BalanceTables, Found
+from card_experiments.balance.rule_sets import BASE
+from card_experiments.balance.sampling import STYLES
+from card_experiments.balance.verdicts import (
     HIGHER,
     INCONCLUSIVE,
     LESS_FAIR,
@@ -21,7 +22,6 @@ from card_experiments.analysis.balancing.verdicts import (
     SAME,
     rounded_up,
 )
-from card_experiments.analysis.estimates import SIGNED
 from card_experiments.common.statistics import Interval
 
 Row = Any  # of the study's differences

@@ -7,10 +7,10 @@ from typing import Any, Self
 import pandas as pd
 
 from card_envs.ruleset import Rules, Ruleset
-from card_experiments.analysis.balancing.aims import OUTCOMES, Aim
-from card_experiments.analysis.balancing.rule_sets import Sweep
-from card_experiments.analysis.balancing.search import Finish
-from card_experiments.analysis.balancing.verdicts import dominant_style
+from card_experiments.balance.aims import OUTCOMES, Aim
+from card_experiments.balance.rule_sets import Sweep
+from card_experiments.balance.search import Finish
+from card_experiments.balance.verdicts import dominant_style
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval
 

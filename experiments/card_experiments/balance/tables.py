@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from card_experiments.analysis.balancing.measures import Measure, measures_of
-from card_experiments.analysis.balancing.result import BalanceTables
-from card_experiments.analysis.balancing.rule_sets import BASE
+from card_experiments.balance.measures import Measure, measures_of
+from card_experiments.balance.result import BalanceTables
+from card_experiments.balance.rule_sets import BASE
 
 AT_A_GLANCE = ("first_seat", "first_seat_points", "mean_return", "draws", "turns", "comebacks")
 MOST_AT_A_GLANCE = 4  # as many as fit a phone

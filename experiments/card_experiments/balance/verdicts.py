@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from card_envs.engine.state import Array
-from card_experiments.analysis.balancing.design import Evidence
-from card_experiments.analysis.balancing.measures import Measure
 from card_experiments.analysis.estimates import SIGNED, count_for_margin, interval_of, simultaneous
+from card_experiments.balance.measures import Measure
+from card_experiments.balance.sampling import Evidence
 from card_experiments.common.statistics import Interval
 
 HIGHER, LOWER, SAME, INCONCLUSIVE = "higher", "lower", "about the same", "inconclusive"

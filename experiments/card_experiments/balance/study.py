@@ -11,14 +11,13 @@ from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
-from card_experiments.analysis.balancing import rule_sets, verdicts
-from card_experiments.analysis.balancing.aims import Aim, read_aims
-from card_experiments.analysis.balancing.design import MIN_DEALS, STYLES, TRAINED, Design, Evidence
-from card_experiments.analysis.balancing.measures import measures_of
-from card_experiments.analysis.balancing.result import BalanceTables, Found
-from card_experiments.analysis.balancing.search import SHORTLIST, Race
-from card_experiments.analysis.balancing.series import play_all
 from card_experiments.arena.chunking import Venue
+from card_experiments.balance import rule_sets, verdicts
+from card_experiments.balance.aims import Aim, read_aims
+from card_experiments.balance.measures import measures_of
+from card_experiments.balance.result import BalanceTables, Found
+from card_experiments.balance.sampling import MIN_DEALS, STYLES, TRAINED, Design, Evidence, play_all
+from card_experiments.balance.search import SHORTLIST, Race
 from card_experiments.common.extras import require_extra
 
 if TYPE_CHECKING:
@@ -35,14 +34,14 @@ class Balance(BalanceTables):
     def plot(self, *measures: str) -> "Figure":
         """A panel for each of these measures, by default all."""
         require_extra("analysis", "A plot")
-        from card_experiments.analysis.balancing.charts import panels
+        from card_experiments.balance.report import panels
 
         return panels(self, measures)
 
     def html(self) -> str:
         """The report: one page that needs no other file."""
         require_extra("analysis", "The report")
-        from card_experiments.analysis.balancing.report import page
+        from card_experiments.balance.report import page
 
         return page(self)
 

@@ -3,9 +3,9 @@ import pytest
 from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import balance
-from card_experiments.analysis.balancing.aims import read_aims
-from card_experiments.analysis.balancing.measures import measures_of
-from card_experiments.analysis.balancing.summary import summary
+from card_experiments.balance.aims import read_aims
+from card_experiments.balance.measures import measures_of
+from card_experiments.balance.summary import summary
 from card_experiments.common.statistics import Interval
 
 SMALL = {"agents": ["greedy"], "styles": False, "workers": 1}

@@ -7,10 +7,10 @@ import card_agents
 from card_agents.descriptions import describe
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import Balance, balance
-from card_experiments.analysis.balancing import tables, verdicts
-from card_experiments.analysis.balancing.design import Evidence
-from card_experiments.analysis.balancing.measures import measures_of
-from card_experiments.analysis.balancing.summary import summary
+from card_experiments.balance import tables, verdicts
+from card_experiments.balance.measures import measures_of
+from card_experiments.balance.sampling import Evidence
+from card_experiments.balance.summary import summary
 from card_experiments.cli.common import out
 from tests.browsing import LAPTOP, chromium, overflows, watched_page
 

@@ -6,8 +6,8 @@ from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
 from card_experiments import evaluate
 from card_experiments.analysis import balance, record
-from card_experiments.analysis.balancing import rule_sets, series
-from card_experiments.analysis.balancing.verdicts import dominant_style, verdict
+from card_experiments.balance import rule_sets, sampling
+from card_experiments.balance.verdicts import dominant_style, verdict
 from card_experiments.common.statistics import Interval
 from tests.reference.cards import rank
 
@@ -191,7 +191,7 @@ def test_a_users_name_stays_text_in_the_report():
 )
 def test_bad_input_fails_before_any_game(cli, tmp_path, monkeypatch, flags, message):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delattr(series, "Schedule")
+    monkeypatch.delattr(sampling, "Schedule")
     agent = [] if "--agent" in flags else ["--agent", "greedy"]
     finished = cli("balance", "supply", *agent, *flags)
     assert finished.code == 2 and message in finished.err

@@ -19,12 +19,11 @@ from card_agents import Agent
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.analysis.balancing import rule_sets
-from card_experiments.analysis.balancing.aims import Aim
-from card_experiments.analysis.balancing.design import MIN_DEALS, Design, Purpose
-from card_experiments.analysis.balancing.series import Samples, play_all
 from card_experiments.analysis.estimates import interval_of, simultaneous
 from card_experiments.arena.chunking import Venue
+from card_experiments.balance import rule_sets
+from card_experiments.balance.aims import Aim
+from card_experiments.balance.sampling import MIN_DEALS, Design, Purpose, Samples, play_all
 from card_experiments.common.progress import progress_bar
 from card_experiments.common.statistics import Interval
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from card_envs import CardEnvsError
 from card_envs.errors import number, one_of, quoted
-from card_experiments.analysis.balancing.measures import Measure
+from card_experiments.balance.measures import Measure
 from card_experiments.common.statistics import Interval
 from card_experiments.common.statistics.intervals import Bounds
 
