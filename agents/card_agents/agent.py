@@ -105,15 +105,24 @@ class Agent(ABC):
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         """This makes an agent a `card_envs.seam.Chooser`."""
 
+    def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array | None:
+        """The chance that `decide` makes each legal move, or None if the agent cannot say.
+
+        Each of `rows` gets a row as wide as the "moves" encoding's actions, padded with zeros.
+        """
+        return None
+
     def _notes(self, games: GameArray, row: int) -> dict[int, Any]:
         """What this agent keeps for each seat of a game, until that ends."""
         notes: dict[int, Any] = games.memories.setdefault(row, {}).setdefault(self._key, {})
         return notes
 
     def _weigh(self, game: GameArray) -> Array:
-        """A weight for each legal move of a single game. By default, all on the move chosen."""
-        action = self.decide(game, ONLY_ROW, self._fixed_seed())[0]
-        return np.array([legal == action for legal in game.legal_moves(0).values()], float)
+        """A weight for each legal move of a single game: its chance, or all on the move chosen."""
+        legal, seed = game.legal_moves(0).values(), self._fixed_seed()
+        if (chances := self.strategy(game, ONLY_ROW, seed)) is not None:
+            return chances[0, : len(legal)]
+        return np.equal([*legal], self.decide(game, ONLY_ROW, seed)[0]).astype(float)
 
     def _estimate(self, game: GameArray) -> float | None:
         return None

@@ -1,7 +1,11 @@
 """A user's own agent: it reads a table, and names a move."""
 
 import copy
+import inspect
+import math
+import numbers
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,14 +16,15 @@ from card_envs import CardEnvsError, IllegalMoveError, Table
 from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import number, quoted
-from card_envs.seam import GameArray, table_at
+from card_envs.seam import ONLY_ROW, GameArray, table_at
 
 
 class Player(ABC):
     """The class, an instance or "module:Class" goes wherever an agent does.
 
     Each seat of each game gets its own shallow copy: what `__init__` loads is shared, and what
-    `start` sets is not.
+    `start` sets is not. It may also have `probabilities(table)`, a dict of the chance that `choose`
+    makes each move, and `value(table)`, the return that it expects.
     """
 
     seconds_per_move = 5e-5  # a rough figure, by which games are planned
@@ -58,6 +63,28 @@ class PlayerAgent(Agent):
         )
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        answers = self._answers("choose", games, rows, seeds)
+        return np.array([self._action(move, games, row) for row, move in answers], np.int64)
+
+    def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array | None:
+        if not _states(self._player, "probabilities"):
+            return None
+        chances = np.zeros((len(rows), games.rules.encoding("moves").actions))
+        for place, (row, stated) in enumerate(self._answers("probabilities", games, rows, seeds)):
+            weights = self._weights(stated, games, row)
+            chances[place, : len(weights)] = weights / weights.sum()
+        return chances
+
+    def _estimate(self, game: GameArray) -> float | None:
+        if not _states(self._player, "value"):
+            return None
+        [(_, value)] = self._answers("value", game, ONLY_ROW, self._fixed_seed())
+        return None if value is None else number(f"the value of {self.name!r}", value, -1e9, 1e9)
+
+    def _answers(
+        self, method: str, games: GameArray, rows: Array, seeds: Array
+    ) -> Iterator[tuple[int, Any]]:
+        """Each row, with what this method of its seat's copy makes of a fair table."""
         seats = games.to_move(rows)
         # Hashed, since a stream could be run backwards to the seed of the true deal.
         hashed = [derived_seed(seed, "player") for seed in seeds.tolist()]
@@ -65,7 +92,6 @@ class PlayerAgent(Agent):
         pasts = enumerate(map(games.history, rows.tolist()))
         fair.pasts = {place: past for place, past in pasts if past is not None}
         fair.redeal(fair.rows, seats, np.array(hashed))
-        actions = []
         for place, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True)):
             copies, table = self._notes(games, row), table_at(fair, place)
             try:
@@ -73,11 +99,27 @@ class PlayerAgent(Agent):
                     player = copy.copy(self._player)
                     player.start(seat, derived_seed(hashed[place], "start") % 2**32)
                     copies[seat] = _Seated(self._player, player)
-                move = copies[seat].player.choose(table)
+                answer = getattr(copies[seat].player, method)(table)
             except (Exception, SystemExit) as error:
                 raise CardEnvsError(self._report(failed_with(error), games, row)) from error
-            actions.append(self._action(move, games, row))
-        return np.array(actions, np.int64)
+            yield row, answer
+
+    def _weights(self, stated: object, games: GameArray, row: int) -> Array:
+        """Stated probabilities, in the order of the legal moves."""
+        if not isinstance(stated, Mapping):
+            deed = f"gave the probabilities {quoted(stated)}, and not a dict by move"
+            raise CardEnvsError(self._report(deed, games, row))
+        weights = dict.fromkeys(games.legal_moves(row).values(), 0.0)
+        for move, chance in stated.items():
+            if not (isinstance(chance, numbers.Real) and 0 <= float(chance) < math.inf):
+                deed = f"gave {quoted(move)} the probability {quoted(chance)}"
+                raise CardEnvsError(self._report(deed, games, row))
+            if chance:
+                weights[self._action(move, games, row)] += float(chance)
+        if not math.isclose(total := sum(weights.values()), 1, abs_tol=1e-3):
+            deed = f"gave probabilities that add up to {total:g}, and not to 1"
+            raise CardEnvsError(self._report(deed, games, row))
+        return np.array([*weights.values()])
 
     def _action(self, move: object, games: GameArray, row: int) -> int:
         legal, spell = games.legal_moves(row), games.rules.game.spelling
@@ -94,3 +136,12 @@ class PlayerAgent(Agent):
             f"agent {self.name!r} {deed}. It held seat {games.states['to_move'][row]} of "
             f"{games.whereabouts(row)}. Legal moves: {', '.join(games.legal_moves(row))}"
         )
+
+
+def _states(player: Player, method: str) -> bool:
+    """Whether it has this optional method, and not a helper of its own with the same name."""
+    own = getattr(player, method, None)
+    if not inspect.ismethod(own):
+        return False
+    names = [*inspect.signature(own).parameters][:1]
+    return names in (["table"], [*inspect.signature(player.choose).parameters][:1])

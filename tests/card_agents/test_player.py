@@ -220,3 +220,49 @@ def test_an_agent_plays_tables_out_and_leaves_them_as_they_are(game):
 def test_a_version_that_does_not_exist_is_refused(name):
     with pytest.raises(CardEnvsError, match="version must be a whole number from 1 to"):
         card_agents.load(name, "supply")
+
+
+class Stating(card_agents.Player):
+    def __init__(self, chances):
+        self.chances = chances
+
+    def choose(self, table):
+        return "call"
+
+    def probabilities(self, table):
+        return self.chances
+
+    def value(self, table):
+        return 0.25
+
+
+def test_a_player_may_state_its_probabilities_and_value():
+    agent = card_agents.load(Stating({"Raise": 0.75, "call": 0.25, "fold": 0}), "leduc")
+    assert agent.probabilities(Table("leduc")) == {"call": 0.25, "raise": 0.75}
+    assert agent.value(Table("leduc")) == 0.25
+
+
+@pytest.mark.parametrize(
+    ("chances", "problem"),
+    [
+        ([0.5, 0.5], "not a dict by move"),
+        ({"fold": 1}, "'fold', which is not legal"),
+        ({"call": 0.5}, "add up to 0.5"),
+        ({"call": 2, "raise": -1}, "the probability -1"),
+        ({"call": float("nan")}, "the probability nan"),
+    ],
+)
+def test_impossible_probabilities_are_refused(chances, problem):
+    with pytest.raises(CardEnvsError, match=problem):
+        card_agents.load(Stating(chances), "leduc").probabilities(Table("leduc"))
+
+
+def test_a_players_own_helper_called_value_is_left_alone():
+    class Counting(card_agents.Player):
+        def choose(self, table):
+            return "call"
+
+        def value(self, card):
+            return "JQK".index(card[0])
+
+    assert card_agents.load(Counting, "leduc").value(Table("leduc")) is None

@@ -65,14 +65,24 @@ class NetworkAgent(Agent):
         pick_moves(games.states, rows, seeds, scores, self.temperature, actions)
         return actions
 
+    def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array | None:
+        scores, _ = self.checkpoint_for(games.rules).weights.assess(games, rows, forced=False)
+        if self.temperature:
+            return _softmax(scores, self.temperature)
+        return np.equal(np.arange(scores.shape[1]), scores.argmax(1, keepdims=True)).astype(float)
+
     def _weigh(self, game: GameArray) -> Array:
         """The network's softmax, at temperature 1 if the agent makes the likeliest move."""
-        [padded], _ = self.checkpoint_for(game.rules).weights.assess(game, ONLY_ROW)
-        scores = padded[padded > -np.inf].astype(float)
-        return np.asarray(np.exp((scores - scores.max()) / (self.temperature or 1)))
+        scores, _ = self.checkpoint_for(game.rules).weights.assess(game, ONLY_ROW)
+        return _softmax(scores, self.temperature or 1)[scores > -np.inf]
 
     def _estimate(self, game: GameArray) -> float | None:
         checkpoint = self.checkpoint_for(game.rules)
         if not checkpoint.values_are_returns:
             return None
         return float(checkpoint.weights.assess(game, ONLY_ROW)[1][0])
+
+
+def _softmax(scores: Array, temperature: float) -> Array:
+    weights = np.exp((scores - scores.max(axis=1, keepdims=True)).astype(float) / temperature)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -90,12 +90,12 @@ def _best_moves(states: States, rows: Array, seeds: Array, styles: Array, action
 
 
 @entry_point
-def _rate_moves(states: States, styles: Array, ratings: Array) -> int:
-    game = states[0]
-    seen = hooks.as_seen(game, spare_record(game))
-    for move in range(hooks.count_legal(game)):
-        ratings[move] = appeal(seen, hooks.nth_legal(game, move), style_now(game, styles))
-    return hooks.count_legal(game)
+def _rate_moves(states: States, rows: Array, styles: Array, ratings: Array) -> None:
+    for index in range(len(rows)):
+        game = states[rows[index]]
+        seen, style = hooks.as_seen(game, spare_record(game)), style_now(game, styles)
+        for move in range(hooks.count_legal(game)):
+            ratings[index, move] = appeal(seen, hooks.nth_legal(game, move), style)
 
 
 class Bot(Agent):
@@ -124,7 +124,9 @@ class Bot(Agent):
             raise
         return actions
 
-    def _weigh(self, game: GameArray) -> Array:
-        ratings = np.empty(game.rules.encoding("moves").actions)
-        ratings = ratings[: _rate_moves(game.states, self.styles, ratings)]
-        return np.where(ratings == ratings.max(), 1.0, 0.0)
+    def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        ratings = np.full((len(rows), games.rules.encoding("moves").actions), np.nan)
+        _rate_moves(games.states, rows, self.styles, ratings)
+        is_best = ratings == np.fmax.reduce(ratings, axis=1, keepdims=True)
+        is_best[:, 0] |= ~is_best.any(axis=1)  # as in `best_move`, if every rating is NaN
+        return np.asarray(is_best / is_best.sum(axis=1, keepdims=True))

@@ -35,7 +35,9 @@ class TrivialAgent(Agent):
         _pick(games.states, rows, seeds, self._pick, actions)
         return actions
 
-    def _weigh(self, game: GameArray) -> Array:
-        if self._pick != ANY:
-            return super()._weigh(game)
-        return np.ones(len(game.legal_moves(0)))
+    def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array:
+        counts = np.bitwise_count(games.states["legal"][rows].view(np.uint64)).sum(1)[:, None]
+        moves = np.arange(games.rules.encoding("moves").actions)
+        if self._pick == ANY:
+            return np.asarray((moves < counts) / counts)
+        return np.equal(moves, (counts - 1) * (self._pick == LAST)).astype(float)

@@ -169,7 +169,7 @@ class Champion(NetworkAgent):
         _play_ahead(trials.states, seat, turns, own, rivals, values)
         return values
 
-    _weigh = Agent._weigh
+    strategy, _weigh = Agent.strategy, Agent._weigh  # its search overrules the network
 
     def _estimate(self, game: GameArray) -> float | None:
         solver = _solver_at(game, 0)
