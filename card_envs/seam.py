@@ -4,8 +4,9 @@ Agents and experiments get at the games behind a `Table` or a `Batch` only throu
 It is for the suite's own packages; users write a `card_agents.Player`.
 """
 
+import itertools
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -21,8 +22,8 @@ from card_envs.ruleset import Ruleset
 from card_envs.table import Table
 
 __all__ = [
-    "ONLY_ROW", "Chooser", "GameArray", "games_of", "looks_of", "play_on", "play_out",
-    "seat_streams", "table_at", "table_from", "viewpoint_of",
+    "ONLY_ROW", "Chooser", "GameArray", "games_of", "looks_of", "next_decisions", "play_on",
+    "play_out", "seat_streams", "table_at", "table_from", "viewpoint_of",
 ]  # fmt: skip
 
 
@@ -33,6 +34,9 @@ class Chooser(Protocol):
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         """A legal action id for each of `rows`, from the mover's view and the row's seed alone."""
+
+
+C = TypeVar("C", bound=Chooser)
 
 
 def games_of(holder: Table | Batch) -> GameArray:
@@ -64,6 +68,32 @@ def seat_streams(rules: Ruleset, seeds: Array) -> Array:
     return branch_seeds(seeds, "seats", rules.players)
 
 
+def next_decisions(
+    games: GameArray,
+    rows: Array,
+    choosers: Sequence[C],
+    seating: Array,
+    streams: Array,
+    *,
+    skip_forced: bool,
+) -> list[tuple[C, Array, Array]]:
+    """Each chooser that some of `rows` wait for, with those rows and a seed for each.
+
+    `seating` and `streams` are int64 of shape (all games, players): each seat's index into
+    `choosers`, and its random stream. With `skip_forced`, an only move is made unasked.
+    """
+    skips, log = np.array([skip_forced and not c.remembers for c in choosers] + [False]), games.log
+    grouped, seeds = np.empty((2, len(rows)), np.int64)
+    while True:
+        ends = np.zeros(len(choosers), np.int64)
+        seats = games.states, rows, seating, streams, skips
+        if group_by_chooser(*seats, log.actions, log.lengths, grouped, seeds, ends):
+            break
+        log.widen()
+    spans = zip(choosers, itertools.pairwise([0, *ends.tolist()]), strict=True)
+    return [(chooser, grouped[a:b], seeds[a:b]) for chooser, (a, b) in spans if b > a]
+
+
 def play_on(
     games: GameArray,
     rows: Array,
@@ -73,26 +103,11 @@ def play_on(
     *,
     skip_forced: bool,
 ) -> None:
-    """Play the games in `rows` until each is over, or waits for a seat that NOBODY holds.
-
-    `seating` and `streams` are int64 of shape (all games, players): each seat's index into
-    `choosers`, and its random stream. With `skip_forced`, an only move is made unasked.
-    """
-    skips, log = skip_forced & ~np.array([*(c.remembers for c in choosers), False]), games.log
-    while len(rows):
-        grouped, seeds = np.empty((2, len(rows)), np.int64)
-        ends = np.zeros(len(choosers), np.int64)
-        seats = games.states, rows, seating, streams, skips
-        if not group_by_chooser(*seats, log.actions, log.lengths, grouped, seeds, ends):
-            log.widen()
-            continue
-        start = 0
-        for chooser, end in zip(choosers, ends.tolist(), strict=True):
-            if end > start:
-                own = grouped[start:end]
-                games.play(own, chooser.decide(games, own, seeds[start:end]))
-            start = end
-        rows = grouped[:start]
+    """Play the games in `rows` until each is over, or waits for a seat that NOBODY holds."""
+    while due := next_decisions(games, rows, choosers, seating, streams, skip_forced=skip_forced):
+        for chooser, own, seeds in due:
+            games.play(own, chooser.decide(games, own, seeds))
+        rows = due[0][1] if len(due) == 1 else np.concatenate([own for _, own, _ in due])
 
 
 def play_out(games: GameArray, lineup: Sequence[Chooser], seeds: Array) -> Array:
