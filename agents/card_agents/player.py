@@ -1,16 +1,18 @@
 """A user's own agent: it reads a table, and names a move."""
 
 import copy
+import functools
 import inspect
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from card_agents.agent import Agent
+from card_agents.questions import ASYNC_CONCURRENCY, Answer, Pending, Question, answer_to, awaited
 from card_agents.users_code import failed_with
 from card_envs import CardEnvsError, IllegalMoveError, Table
 from card_envs.engine.state import Array
@@ -33,8 +35,8 @@ class Player(ABC):
         """A game begins, in which this copy holds `seat`. Draw random numbers from `seed`."""
 
     @abstractmethod
-    def choose(self, table: Table) -> str:
-        """A move's name. It is asked at every decision of its seat, forced ones too.
+    def choose(self, table: Table) -> str | Awaitable[str]:
+        """A move's name. It is asked at every decision, forced ones too, and may be `async`.
 
         The table is the player's to keep and play on. All that the seat cannot see has been dealt
         again.
@@ -58,6 +60,9 @@ class PlayerAgent(Agent):
     def __init__(self, name: str, game: str, player: Player) -> None:
         super().__init__(name, game)
         self._player, self.module = player, type(player).__module__
+        self.is_async = inspect.iscoroutinefunction(inspect.unwrap(player.choose)) or (
+            inspect.iscoroutinefunction(player.choose)
+        )
         self.seconds_per_move = number(
             f"seconds_per_move of {name!r}", player.seconds_per_move, 1e-9, 1e6
         )
@@ -65,6 +70,23 @@ class PlayerAgent(Agent):
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         answers = self._answers("choose", games, rows, seeds)
         return np.array([self._action(move, games, row) for row, move in answers], np.int64)
+
+    def questions(self, games: GameArray, rows: Array, seeds: Array) -> list[Question]:
+        """`decide`, for a caller that does the asking: a question for each row."""
+        calls = self._calls_of("choose", games, rows, seeds)
+        return [
+            Question(
+                rows[place : place + 1],
+                call,
+                functools.partial(self._read, games=games, row=row),
+                functools.partial(self._report, games=games, row=row),
+            )
+            for place, (row, call) in enumerate(zip(rows.tolist(), calls, strict=True))
+        ]
+
+    @property
+    def player_class(self) -> type[Player]:
+        return type(self._player)
 
     def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array | None:
         if not _states(self._player, "probabilities"):
@@ -85,6 +107,16 @@ class PlayerAgent(Agent):
         self, method: str, games: GameArray, rows: Array, seeds: Array
     ) -> Iterator[tuple[int, Any]]:
         """Each row, with what this method of its seat's copy makes of a fair table."""
+        calls = self._calls_of(method, games, rows, seeds)
+        answers = _together(calls) if self.is_async else map(answer_to, calls)
+        for row, (value, error, _) in zip(rows.tolist(), answers, strict=True):
+            if error is not None:
+                raise CardEnvsError(self._report(failed_with(error), games, row)) from error
+            yield row, value
+
+    def _calls_of(
+        self, method: str, games: GameArray, rows: Array, seeds: Array
+    ) -> list[Callable[[], Any]]:
         seats = games.to_move(rows)
         # Hashed, since a stream could be run backwards to the seed of the true deal.
         hashed = [derived_seed(seed, "player") for seed in seeds.tolist()]
@@ -92,17 +124,18 @@ class PlayerAgent(Agent):
         pasts = enumerate(map(games.history, rows.tolist()))
         fair.pasts = {place: past for place, past in pasts if past is not None}
         fair.redeal(fair.rows, seats, np.array(hashed))
-        for place, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True)):
-            copies, table = self._notes(games, row), table_at(fair, place)
-            try:
-                if seat not in copies:
-                    player = copy.copy(self._player)
-                    player.start(seat, derived_seed(hashed[place], "start") % 2**32)
-                    copies[seat] = _Seated(self._player, player)
-                answer = getattr(copies[seat].player, method)(table)
-            except (Exception, SystemExit) as error:
-                raise CardEnvsError(self._report(failed_with(error), games, row)) from error
-            yield row, answer
+
+        def call(copies: dict[int, _Seated], seat: int, seed: int, table: Table) -> Any:
+            if seat not in copies:
+                player: Any = copy.copy(self._player)
+                awaited(player.start(seat, derived_seed(seed, "start") % 2**32))
+                copies[seat] = _Seated(self._player, player)
+            return awaited(getattr(copies[seat].player, method)(table))
+
+        return [
+            functools.partial(call, self._notes(games, row), seat, hashed[n], table_at(fair, n))
+            for n, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True))
+        ]
 
     def _weights(self, stated: object, games: GameArray, row: int) -> Array:
         """Stated probabilities, in the order of the legal moves."""
@@ -122,20 +155,33 @@ class PlayerAgent(Agent):
         return np.array([*weights.values()])
 
     def _action(self, move: object, games: GameArray, row: int) -> int:
+        [action] = self._read(move, games, row)
+        if isinstance(action, str):
+            raise IllegalMoveError(self._report(action, games, row))
+        return action
+
+    def _read(self, move: object, games: GameArray, row: int) -> list[int | str]:
         legal, spell = games.legal_moves(row), games.rules.game.spelling
         if not isinstance(move, str):
-            deed = f"gave {quoted(move)}, which is not a move's name"
-        elif (action := legal.get(move if move in legal else spell(move))) is None:
-            deed = f"chose {quoted(move)}, which is not legal"
-        else:
-            return action
-        raise IllegalMoveError(self._report(deed, games, row))
+            return [f"gave {quoted(move)}, which is not a move's name"]
+        action = legal.get(move if move in legal else spell(move))
+        return [f"chose {quoted(move)}, which is not legal" if action is None else action]
 
     def _report(self, deed: str, games: GameArray, row: int) -> str:
         return (
             f"agent {self.name!r} {deed}. It held seat {games.states['to_move'][row]} of "
             f"{games.whereabouts(row)}. Legal moves: {', '.join(games.legal_moves(row))}"
         )
+
+
+def _together(calls: list[Callable[[], Any]]) -> Iterator[Answer]:
+    for start in range(0, len(calls), ASYNC_CONCURRENCY):
+        waiting = [Pending(call) for call in calls[start : start + ASYNC_CONCURRENCY]]
+        try:
+            yield from (pending.answer.result() for pending in waiting)
+        finally:
+            for pending in waiting:
+                pending.give_up()
 
 
 def _states(player: Player, method: str) -> bool:

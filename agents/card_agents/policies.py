@@ -1,5 +1,6 @@
 """Users' own policies, and live Stable-Baselines3 models, as agents."""
 
+import functools
 import inspect
 import warnings
 from collections.abc import Callable
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from card_agents.agent import Agent
+from card_agents.questions import Question, awaited
 from card_agents.users_code import failed_with
-from card_envs import CardEnvsError
+from card_envs import CardEnvsError, IllegalMoveError
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array
 from card_envs.errors import number
@@ -49,8 +51,30 @@ class PolicyAgent(Agent):
         except (Exception, SystemExit) as error:
             raise CardEnvsError(f"agent {self.name!r} {failed_with(error)}") from error
 
+    def questions(self, games: GameArray, rows: Array, seeds: Array) -> list[Question]:
+        """`decide`, for a caller that does the asking: one question for all the rows."""
+        encoding = self._encoding(games.rules)
+        observations, masks = games.observe(encoding, rows, games.to_move(rows))
+
+        def read_one(place: int, action: int) -> int | str:
+            try:
+                return int(games.legal_ids(encoding, rows[place : place + 1], [action])[0])
+            except IllegalMoveError:
+                return f"chose action {action}, which is not legal"
+
+        def read(actions: Any) -> list[int | str]:
+            try:
+                return [*games.legal_ids(encoding, rows, actions).tolist()]
+            except IllegalMoveError:
+                return [read_one(*pair) for pair in enumerate(np.asarray(actions).tolist())]
+            except CardEnvsError as error:
+                return [f"gave a wrong answer: {error}"] * len(rows)
+
+        call = functools.partial(self._ask, observations, masks, games, rows)
+        return [Question(rows, call, read, lambda deed: f"agent {self.name!r} {deed}")]
+
     def _ask(self, observations: Array, masks: Array, games: GameArray, rows: Array) -> Any:
-        return self._policy(observations, masks)
+        return awaited(self._policy(observations, masks))
 
     def _encoding(self, rules: Ruleset) -> Encoding:
         return rules.encoding(self._encoding_name)
@@ -78,7 +102,7 @@ class RecurrentAgent(PolicyAgent):
             (self._notes(games, r), seat) for r, seat in zip(rows.tolist(), seats, strict=True)
         ]
         before = np.stack([notes.get(seat, self._initial) for notes, seat in places])
-        answer = self._policy(observations, masks, before)
+        answer = awaited(self._policy(observations, masks, before))
         if not (isinstance(answer, tuple | list) and len(answer) == 2):
             raise CardEnvsError("a policy with an initial_state must return (actions, states)")
         after = np.asarray(answer[1])

@@ -7,8 +7,8 @@ from card_agents.endgames import Solver, solve
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_envs.seam import games_of
-from card_experiments.arena.deals import Deals
 from card_experiments.evaluation.habits import count_blunders
+from tests.card_experiments.evaluation.watching import decisions_of
 from tests.positions import survive_position
 
 SPECIAL_RULES = ("one_card_per_turn", "pair_to_change", "one_per_suit", "cover_same_suit")
@@ -77,13 +77,11 @@ def test_only_two_player_endgames_are_solved(table):
 
 @pytest.mark.filterwarnings("ignore:agent .* was trained for")
 def test_the_champion_never_blunders_and_random_play_does():
-    deals = Deals.numbered(Ruleset("survive", {"ranks": 5, "hand_size": 3}), 0, range(10))
-    champion, builder, aimless = (
-        card_agents.load(name, "survive")
-        for name in ("champion:simulations=4", "builder", "random")
+    rules = Ruleset("survive", {"ranks": 5, "hand_size": 3})
+    (decisions, blunders), (_, aimless) = (
+        count_blunders(Solver.for_rules(rules, 10**8), decisions_of(rules, name, "builder", 10))
+        for name in ("champion:simulations=4", "random")
     )
-    decisions, blunders = count_blunders(deals, champion, builder, 10**8)
     assert decisions > 20
-    assert blunders == 0
-    assert count_blunders(deals, aimless, builder, 10**8)[1] > 0
-    assert count_blunders(Deals(Ruleset("supply"), deals.seeds), aimless, aimless, 1) is None
+    assert blunders == 0 < aimless
+    assert Solver.for_rules(Ruleset("supply"), 1) is None

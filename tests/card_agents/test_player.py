@@ -82,7 +82,7 @@ def test_a_policys_state_belongs_to_one_seat_of_one_game_and_counts_forced_moves
         record(game, agent, games=40, **SHORT[game]).moves for agent in (Counting(), CountingByName)
     )
     assert (by_state["choices"] == 1).any() or game == "survive"
-    assert by_state.equals(by_name)
+    assert by_state.drop(columns="agent").equals(by_name.drop(columns="agent"))
 
 
 @pytest.mark.parametrize("agent", [f"{players.MODULE}:Careful", Counting()])

@@ -42,6 +42,7 @@ OUTPUTS = [
         "train", "--out", f"survive --opponent AGENT {TINY_RUN}", kind="run", own_input="--init OUT"
     ),
     Output("exploit", "--out", f"survive AGENT --rule ranks=4 {TINY_RUN}", kind="run"),
+    Output("eval", "--out", "survive AGENT first --games 2", kind="match"),
     Output("eval", "--replays", "survive AGENT first --games 2", kind="replays", only_adds=True),
     Output("tournament", "--out", "survive AGENT last --games 2", kind="tournament"),
     Output(

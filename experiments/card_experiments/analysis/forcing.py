@@ -21,7 +21,7 @@ from card_experiments.analysis.playouts import shares_after
 from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry
-from card_experiments.arena.transcripts import Logging, Transcript
+from card_experiments.arena.transcripts import Transcript, play_transcripts
 from card_experiments.recordings import columns
 
 MAX_GAMES, MAX_PLAYOUTS = 200_000, 100
@@ -51,10 +51,12 @@ def card_values(
     name = next(iter(choices)) if choice is None else one_of("choice", choice, choices)
     games, playouts, seed = _checked_effort(games, playouts, seed)
     entry, chosen = Entry.of_agent(agent, rules), choices[name]
-    job, [player] = Logging(rules, seed, games, (entry,) * rules.players), entry.members
+    [player] = entry.members
     trials = [
         _force(transcript, *_offers_to_try(transcript, chosen), player, playouts, chosen.ends_turn)
-        for transcript in job.transcripts(_HERE)
+        for transcript in play_transcripts(
+            rules, seed, range(games), [entry] * rules.players, _HERE
+        )
     ]
     return pd.concat(trials, ignore_index=True)
 
@@ -82,8 +84,8 @@ def compare_moves(
     cuts = np.linspace(0, games, len(rules.outcome.sides) + 1).astype(int).tolist()
     trials = []
     for side, lineup in enumerate(lineups(rules, *entries)):
-        job = Logging(rules, seed, games, tuple(lineup))
-        for transcript in job.transcripts(_HERE, range(cuts[side], cuts[side + 1])):
+        numbers = range(cuts[side], cuts[side + 1])
+        for transcript in play_transcripts(rules, seed, numbers, lineup, _HERE):
             has_choice = sizes(transcript.field("legal")).sum(axis=1) > 1
             rows = np.flatnonzero(
                 has_choice & (rules.outcome.side_of[transcript.field("to_move")] == side)

@@ -1,22 +1,33 @@
-"""Cutting jobs into chunks of deals, and playing those here or on workers."""
+"""Cutting matches into chunks of deals, and playing those here or on workers."""
 
 import functools
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from card_envs import CardEnvsError
+from card_envs.errors import whole_number
 from card_experiments.arena.entries import AgentFailedError
-from card_experiments.arena.jobs import Job, Result
+from card_experiments.arena.journal import Journal
+from card_experiments.arena.match import Known, Match
+from card_experiments.arena.overlapping import overlapped
+from card_experiments.arena.referee import Steps
+from card_experiments.arena.results import Results
 from card_experiments.common.progress import progress_bar
 from card_experiments.common.workers import WorkerLostError, check_scale, chunks_in_order
 
 SECONDS_A_CHUNK, SECONDS_A_CUSTOM_CHUNK = 0.5, 10
 FIRST_CHUNK, LARGEST_CHUNK = 2, 2048  # deals
+LEAST_BATCH = 32  # deals
 MINUTES_WORTH_A_WORD = 10
+MAX_CONCURRENCY = 1024
+WAVES_A_CHUNK = 4  # of waiting games, on a worker, which idles while a chunk's last games end
+
+Summary = TypeVar("Summary")
 
 
 @dataclass(frozen=True)
@@ -26,93 +37,203 @@ class Venue:
     workers: int | None = None
     ray: str | None = None
     progress: bool = False
+    concurrency: int | None = None
 
     def __post_init__(self) -> None:
         check_scale(self.workers, self.ray)
+        if self.concurrency is not None:
+            whole_number("concurrency", self.concurrency, 1, MAX_CONCURRENCY)
 
 
 class Chunk(NamedTuple):
-    job: int
+    match: int
     deals: range
+    known: Known | None  # None unless the journal keeps this match's games
 
 
-class Schedule(Generic[Result]):
-    """With `outlast_failures`, an entry that fails is noted in `failures`, and its jobs dropped."""
+class Schedule:
+    """With `outlast_failures`, an entry that fails is noted in `failures`, and its matches dropped.
+
+    `may_stop` says that the caller may not want all the games, and that few should be begun early.
+    """
 
     def __init__(
-        self, jobs: Sequence[Job[Result]], venue: Venue, *, outlast_failures: bool = False
+        self,
+        matches: Sequence[Match],
+        venue: Venue,
+        journal: Journal | None = None,
+        *,
+        outlast_failures: bool = False,
+        may_stop: bool = False,
     ) -> None:
-        self.jobs, self._venue, self._outlast_failures = jobs, venue, outlast_failures
+        self.matches, self.venue, self.journal = matches, venue, journal
         self.failures: dict[str, str] = {}
-        self._chunk_sizes = [FIRST_CHUNK] * len(jobs)
+        self._outlast_failures, self._may_stop = outlast_failures, may_stop
+        self._chunk_sizes = [FIRST_CHUNK] * len(matches)
+        self._workers = venue.workers
+        if venue.workers is None and venue.ray is None and any(m.is_custom for m in matches):
+            self._workers = 1  # a user's agent may not survive being copied, so they must ask
+        self._is_here = self._workers == 1 and venue.ray is None
 
     def results(
         self, wanted: Sequence[Sequence[range]] | None = None
-    ) -> Iterator[tuple[int, range, Result]]:
-        """Each chunk's job, deals and result, in order. By default every deal is `wanted`."""
-        jobs, workers, ray = self.jobs, self._venue.workers, self._venue.ray
-        if workers is None and ray is None and any(job.is_custom for job in jobs):
-            workers = 1  # a user's agent may not survive being copied, so that is theirs to ask
-        wanted = wanted or [[range(job.deals)] for job in jobs]
-        sizes = [len(job.lineups()) for job in jobs]
-        games = sum(size * job.deals for size, job in zip(sizes, jobs, strict=True))
+    ) -> Generator[tuple[int, range, Any]]:
+        """Each chunk's match, deals and `Results`, in the order of that match's deals.
+
+        By default every deal is `wanted`.
+        """
+        return self._run(wanted, None)
+
+    def summaries(
+        self,
+        summarise: Callable[[Match, Results], Summary],
+        wanted: Sequence[Sequence[range]] | None = None,
+    ) -> Generator[tuple[int, range, Summary]]:
+        """The same, with what `summarise` makes of the results where they were played."""
+        return self._run(wanted, summarise)
+
+    def is_dropped(self, match: Match) -> bool:
+        return any(entry.name in self.failures for entry in match.entries)
+
+    def keeps_games(self, match: Match) -> bool:
+        """Whether the journal gets each game. Of the suite's quick agents, sums are enough."""
+        return self.journal is not None and (match.is_costly or self._may_stop)
+
+    def _run(
+        self,
+        wanted: Sequence[Sequence[range]] | None,
+        summarise: Callable[[Match, Results], Any] | None,
+    ) -> Generator[tuple[int, range, Any]]:
+        matches, venue = self.matches, self.venue
+        wanted = wanted or [[range(match.deals)] for match in matches]
+        sizes = [match.games_a_deal for match in matches]
+        games = sum(size * match.deals for size, match in zip(sizes, matches, strict=True))
         left = sum(
             size * len(gap) for size, gaps in zip(sizes, wanted, strict=True) for gap in gaps
         )
-        minutes = sum(job.seconds_per_deal * job.deals for job in jobs) * left / games / 60
-        if self._venue.progress and minutes > MINUTES_WORTH_A_WORD:
-            print(
-                f"These {left:,} games take roughly {minutes:,.0f} minutes of one core.",
-                file=sys.stderr,
-            )
-        play, chunks = functools.partial(_play_chunk, jobs), self._chunks(wanted)
+        self._announce(left, left / max(games, 1))
+        chunks = self._chunks(wanted)
+        if self._is_here and any(self._is_singly(m) or self.keeps_games(m) for m in matches):
+            finished = self._overlapped(chunks, summarise)
+        else:
+            play = functools.partial(_play_chunk, matches, venue.concurrency, summarise)
+            finished = chunks_in_order(play, chunks, workers=self._workers, ray=venue.ray)
         with (
-            progress_bar("Games" if self._venue.progress else None, games, games - left) as advance,
-            closing(chunks_in_order(play, chunks, workers=workers, ray=ray)) as finished,
+            progress_bar("Games" if venue.progress else None, games, games - left) as advance,
+            closing(finished),
         ):
-            for (index, deals), outcome in finished:
+            for (index, deals, known), outcome in finished:
+                match = matches[index]
                 try:
                     result, seconds = outcome.result()
                 except (AgentFailedError, WorkerLostError) as error:
-                    failure = _blame(jobs[index], error)
+                    failure = _blame(match, error)
                     if not self._outlast_failures:
                         raise failure from error.__cause__
                     self.failures.setdefault(failure.entry, failure.problem)
-                if not self.is_dropped(jobs[index]):
-                    self._chunk_sizes[index] = int(len(deals) * SECONDS_A_CHUNK / seconds)
-                    yield index, deals, result
-                    advance(len(deals) * sizes[index])
+                if self.is_dropped(match):
+                    continue
+                if self.journal and known is not None and not self._is_here:
+                    new = [result.game(*key) for key in result.games() if key not in known]
+                    self.journal.add(match, new)
+                self._chunk_sizes[index] = int(len(deals) * SECONDS_A_CHUNK / seconds)
+                yield index, deals, result
+                advance(len(deals) * sizes[index])
 
-    def is_dropped(self, job: Job[Result]) -> bool:
-        return any(entry.name in self.failures for entry in job.entries)
+    def _announce(self, games: int, share: float) -> None:
+        concurrency = self.venue.concurrency
+        costs = (m.seconds_per_deal * m.deals / m.waiting_games(concurrency) for m in self.matches)
+        minutes = sum(costs) * share / 60
+        if self.venue.progress and minutes > MINUTES_WORTH_A_WORD and not self._may_stop:
+            print(
+                f"These {games:,} games take roughly {minutes:,.0f} minutes of one core.",
+                file=sys.stderr,
+            )
+
+    def _overlapped(
+        self, chunks: Iterable[Chunk], summarise: Callable[[Match, Results], Any] | None
+    ) -> Generator[tuple[Chunk, Future[tuple[Any, float]]]]:
+        """In this process, where the games of many chunks can wait at once."""
+        matches, concurrency = self.matches, self.venue.concurrency
+        # By match: its chunks under way, in order, each with its outcome once it has one.
+        begun: list[dict[range, tuple[Chunk, Future[tuple[Any, float]]]]] = [{} for _ in matches]
+
+        def begin(chunk: Chunk) -> tuple[tuple[Chunk, Results, float], list[Steps]]:
+            match, save = matches[chunk.match], None
+            if self.journal and chunk.known is not None:
+                save = functools.partial(self.journal.add, match)
+            begun[chunk.match][chunk.deals] = chunk, Future()
+            results, parts = match.begin(
+                chunk.deals, concurrency, chunk.known, save, singly=self._is_singly(match)
+            )
+            return (chunk, results, time.perf_counter()), parts
+
+        most = max(match.waiting_games(concurrency) for match in matches)
+        with closing(overlapped(map(begin, chunks), most, matches[0].referee.time_limit)) as ended:
+            for (chunk, results, began), failure in ended:
+                waiting = begun[chunk.match]
+                if failure:
+                    waiting[chunk.deals][1].set_exception(failure)
+                    yield waiting.pop(chunk.deals)
+                    continue
+                result = summarise(matches[chunk.match], results) if summarise else results
+                waiting[chunk.deals][1].set_result((result, _seconds_since(began)))
+                while waiting and waiting[first := next(iter(waiting))][1].done():
+                    yield waiting.pop(first)
+
+    def _is_singly(self, match: Match) -> bool:
+        """Players are quicker in batches, but then no game ends until all nearly have."""
+        is_watched = self.journal is not None or self._may_stop
+        return match.has_players and (is_watched or match.waiting_games(self.venue.concurrency) > 1)
 
     def _chunks(self, wanted: Sequence[Sequence[range]]) -> Iterator[Chunk]:
-        for index, (job, gaps) in enumerate(zip(self.jobs, wanted, strict=True)):
+        for index, (match, gaps) in enumerate(zip(self.matches, wanted, strict=True)):
+            kept = self.journal.games(match) if self.journal and self.keeps_games(match) else None
             for gap in gaps:
-                while gap and not self.is_dropped(job):
+                while gap and not self.is_dropped(match):
                     size = min(max(self._chunk_size(index, gap.start), 1), LARGEST_CHUNK)
-                    yield Chunk(index, gap[:size])
-                    gap = gap[size:]
+                    deals, gap = gap[:size], gap[size:]
+                    keys = ((row, deal) for row in match.seated.values() for deal in deals)
+                    known = None if kept is None else {k: kept.pop(k) for k in keys if k in kept}
+                    yield Chunk(index, deals, known)
 
     def _chunk_size(self, index: int, first_deal: int) -> int:
-        job = self.jobs[index]
-        if not job.is_custom:
+        match = self.matches[index]
+        if not match.is_custom:
             return self._chunk_sizes[index]
         # A user's policy may depend on its batches, so theirs must not depend on the clock.
-        return min(max(first_deal // 2, 32), int(SECONDS_A_CUSTOM_CHUNK / job.seconds_per_deal))
+        batch = max(first_deal // 2, LEAST_BATCH)
+        if any(policy.is_slow for policy in match.policies):  # its cost may be that of a call
+            return batch
+        if self._is_singly(match) and not match.policies:
+            games = WAVES_A_CHUNK * match.waiting_games(self.venue.concurrency)
+            return 1 if self._is_here else games // len(match.seated)
+        return min(batch, int(SECONDS_A_CUSTOM_CHUNK / match.seconds_per_deal))
 
 
-def _play_chunk(jobs: Sequence[Job[Result]], chunk: Chunk) -> tuple[Result, float]:
-    start = time.perf_counter()
-    return jobs[chunk.job].play(chunk.deals), max(time.perf_counter() - start, 1e-6)
+def _play_chunk(
+    matches: Sequence[Match],
+    concurrency: int | None,
+    summarise: Callable[[Match, Results], Any] | None,
+    chunk: Chunk,
+) -> tuple[Any, float]:
+    began, match = time.perf_counter(), matches[chunk.match]
+    if not match.seated:  # a `Job`
+        return match.play(chunk.deals), _seconds_since(began)
+    results = match.play(chunk.deals, concurrency, chunk.known)
+    return summarise(match, results) if summarise else results, _seconds_since(began)
 
 
-def _blame(job: Job[Any], error: CardEnvsError) -> AgentFailedError:
+def _seconds_since(began: float) -> float:
+    return max(time.perf_counter() - began, 1e-6)
+
+
+def _blame(match: Match, error: CardEnvsError) -> AgentFailedError:
     """Who failed. A dead worker tells no tales, but a lone user's policy is taken to be guilty."""
     if isinstance(error, AgentFailedError):
         return error
-    suspects = [entry.name for entry in job.entries if entry.is_custom]
+    suspects = [entry.name for entry in match.entries if entry.is_custom]
     if len(suspects) != 1:
-        names = " and ".join(repr(entry.name) for entry in job.entries)
+        names = " and ".join(repr(entry.name) for entry in match.entries)
         raise WorkerLostError(f"{error}: the games of {names}")
     return AgentFailedError(suspects[0], f"agent {suspects[0]!r} ends its process: {error}")

@@ -42,6 +42,27 @@ class Rotation(NamedTuple):
     truncated: Array
     par_returns: Array  # 0, or with a shared payoff the opponent's own
 
+    @classmethod
+    def of(
+        cls,
+        rules: Ruleset,
+        returns: Array,
+        truncated: Array,
+        alike: Array | None,
+        *,
+        has_partner: bool,
+    ) -> Self:
+        """From every seat's returns, and with a shared payoff those of the opponent by itself."""
+        outcome, seats = rules.outcome, [held[0] for held in seatings(rules, has_partner)]
+        par = np.zeros(returns.shape[:2])
+        if outcome.is_shared and alike is not None:
+            par += alike[:, 0]
+            returns, seats = np.stack([returns[..., 0], par], axis=-1), [0] * len(seats)
+            outcome = Outcome.declared("points", rules.largest_return, (), 2)
+        figures = returns, outcome.shares(returns), outcome.half_points(returns)
+        own, shares, half_points = (by_seat[range(len(seats)), :, seats] for by_seat in figures)
+        return cls(own, shares, half_points, truncated, par)
+
     @property
     def score(self) -> float:
         return float(self.half_points.mean() / WIN)
@@ -78,17 +99,11 @@ class Deals:
     def from_every_seat(
         self, agent: Chooser, opponent: Chooser, partner: Chooser | None = None
     ) -> Rotation:
-        rules, outcome = self.rules, self.rules.outcome
+        """For a quick look within other work. A `Match` adds workers, a referee and a journal."""
+        rules = self.rules
         played = [self.play(lineup) for lineup in lineups(rules, agent, opponent, partner)]
         returns = np.array([games.returns(games.rows) for games in played])
-        seats = [held[0] for held in seatings(rules, partner is not None)]
-        par = np.zeros(returns.shape[:2])
-        if outcome.is_shared:
-            alike = self.play([opponent] * rules.players)
-            par += alike.returns(alike.rows)[:, 0]
-            returns, seats = np.stack([returns[..., 0], par], axis=-1), [0] * len(seats)
-            outcome = Outcome.declared("points", rules.largest_return, (), 2)
-        figures = returns, outcome.shares(returns), outcome.half_points(returns)
-        own, shares, half_points = (by_seat[range(len(seats)), :, seats] for by_seat in figures)
         truncated = np.array([games.states["truncated"] for games in played])
-        return Rotation(own, shares, half_points, truncated, par)
+        alike = self.play([opponent] * rules.players) if rules.outcome.is_shared else None
+        par = None if alike is None else alike.returns(alike.rows)
+        return Rotation.of(rules, returns, truncated, par, has_partner=partner is not None)

@@ -1,9 +1,8 @@
-"""A job is a series of deals, who plays them, and what to keep of the games."""
+"""Counting the results of deals, and how many deals make so many games."""
 
 import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -11,49 +10,26 @@ from card_envs import CardEnvsError
 from card_envs.engine.state import Array, States
 from card_envs.errors import whole_number
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.deals import Deals
-from card_experiments.arena.entries import Entry, Member
+from card_experiments.arena.entries import Entry
+from card_experiments.arena.match import Match
 
 Result = TypeVar("Result")
-# Whole numbers, so that their sum is the same however the deals are cut into chunks.
-Counts = dict[str, Array]
+# Of whole numbers, so that their sum is the same however the deals are cut into chunks.
+Counts = dict[str, Any]
 
 MAX_GAMES = 10**9
 BLOCKS = 256
-USUAL_MOVES = 50  # of a game, for plans
+_Overridable: Any = Match
 
 
-@dataclass(frozen=True)
-class Job(ABC, Generic[Result]):
+@dataclass(frozen=True, eq=False)
+class Job(_Overridable, Generic[Result]):  # type: ignore[misc]
+    """A match that plays its own games. Only balance's `Series` still does."""
+
     rules: Ruleset
     seed: int
     deals: int
     entries: tuple[Entry, ...]
-    starts: States | None = None
-
-    @abstractmethod
-    def lineups(self) -> list[list[Member]]:
-        """Who sits where in each of a deal's games."""
-
-    @abstractmethod
-    def play(self, numbers: range) -> Result: ...
-
-    def numbered(self, numbers: range) -> Deals:
-        return Deals.numbered(self.rules, self.seed, numbers, self.starts)
-
-    @property
-    def positions_played(self) -> int | None:
-        return None if self.starts is None else min(len(self.starts), self.deals)
-
-    @property
-    def is_custom(self) -> bool:
-        return any(entry.is_custom for entry in self.entries)
-
-    @property
-    def seconds_per_deal(self) -> float:
-        """By what the agents say that a move costs them."""
-        costs = (agent.seconds_per_move for lineup in self.lineups() for agent in lineup)
-        return sum(costs) * USUAL_MOVES / self.rules.players
 
 
 def count_outcomes(half_points: Array) -> Array:

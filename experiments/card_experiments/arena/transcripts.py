@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,15 @@ from card_envs import CardEnvsError
 from card_envs.engine import loops
 from card_envs.engine.move_log import History
 from card_envs.engine.state import Array, States
+from card_envs.engine.turn_order import NOBODY
+from card_envs.ruleset import Ruleset
 from card_envs.seam import Chooser, GameArray
 from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import Deals
-from card_experiments.arena.entries import Member
-from card_experiments.arena.jobs import Job
+from card_experiments.arena.entries import Entry
+from card_experiments.arena.match import Match
+from card_experiments.arena.referee import FORFEIT
+from card_experiments.arena.results import Results
 
 MOVES_AT_ONCE = 200_000
 
@@ -27,26 +31,38 @@ class Played(NamedTuple):
     numbers: Array
     lengths: Array
     actions: Array
+    forfeits: Array | None = None  # the seat that forfeited each game, or NOBODY
 
     @classmethod
     def of(cls, deals: Deals, numbers: range, lineup: Sequence[Chooser]) -> "Played":
         log = deals.play(lineup, logged=True).log
         return cls(deals, np.array(numbers), log.lengths, log.joined())
 
+    @classmethod
+    def of_results(cls, match: Match, results: Results) -> "Played":
+        """The logged games that count, numbered by deal and then by lineup."""
+        each, numbers = match.games_a_deal, results.numbers
+        deals, logs = match.numbered(numbers), results.moves[:each].T.ravel().tolist()
+        actions = np.frombuffer(bytearray().join(logs), np.int16)
+        lengths = np.fromiter(map(len, logs), np.int64) // actions.itemsize
+        forfeits = np.full(len(logs), NOBODY, np.int8)
+        for (row, deal), [*_, last] in results.faults.items():
+            if last.ruling == FORFEIT and row < each:
+                forfeits[(deal - numbers.start) * each + row] = last.seat
+        games = np.arange(numbers.start * each, numbers.stop * each)
+        return cls(
+            replace(deals, seeds=deals.seeds.repeat(each)), games, lengths, actions, forfeits
+        )
 
-@dataclass(frozen=True)
-class Logging(Job[Played]):
-    """The entries are the seats, in order."""
 
-    def lineups(self) -> list[list[Member]]:
-        return [[entry.members[0] for entry in self.entries]]
-
-    def play(self, numbers: range) -> Played:
-        return Played.of(self.numbered(numbers), numbers, *self.lineups())
-
-    def transcripts(self, venue: Venue, numbers: range | None = None) -> Iterator["Transcript"]:
-        results = Schedule([self], venue).results(None if numbers is None else [[numbers]])
-        return transcripts(played for _, _, played in results)
+def play_transcripts(
+    rules: Ruleset, seed: int, numbers: range, seats: Sequence[Entry], venue: Venue
+) -> Iterator["Transcript"]:
+    """Those of some deals, with an entry for each seat."""
+    lineup, deals = [entry.members[0] for entry in seats], numbers.stop
+    match = Match.of_lineups(rules, seed, deals, seats, [lineup], logged=deals)
+    played = Schedule([match], venue).summaries(Played.of_results, [[numbers]])
+    return transcripts(part for _, _, part in played)
 
 
 class Transcript:
@@ -66,6 +82,10 @@ class Transcript:
         if not loops.retrace(endings.states, self.lengths, self.actions, self.before.states):
             raise CardEnvsError(f"these moves do not follow the rules of {self.rules}")
         self.endings, self.returns = endings.states, endings.returns(endings.rows)
+        unbroken = np.full(len(self.lengths), NOBODY, np.int8)
+        self.forfeits = unbroken if played.forfeits is None else played.forfeits
+        for game in np.flatnonzero(self.forfeits != NOBODY):
+            self.returns[game] = self.rules.outcome.forfeit_returns([self.forfeits[game]])
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -89,7 +109,9 @@ class Transcript:
 
     @property
     def turns_taken(self) -> Array:
-        return np.asarray(self.turns[self.firsts + self.lengths - 1] + 1)
+        taken, has_moves = np.zeros(len(self.lengths), np.int64), self.lengths > 0  # or forfeited
+        taken[has_moves] = self.turns[(self.firsts + self.lengths - 1)[has_moves]] + 1
+        return taken
 
 
 def transcripts(parts: Iterable[Played], most_moves: int | None = None) -> Iterator[Transcript]:
@@ -98,14 +120,15 @@ def transcripts(parts: Iterable[Played], most_moves: int | None = None) -> Itera
     Fresh memory costs more than the games do, so each batch overwrites the states of the last.
     """
     room: States = np.empty(0, np.void)
-    for deals, numbers, lengths, actions in parts:
+    for deals, numbers, lengths, actions, forfeits in parts:
         ends, start = np.cumsum(lengths), 0
         while start < len(lengths):
             first = ends[start] - lengths[start]
             fitting = np.searchsorted(ends, first + (most_moves or MOVES_AT_ONCE), "right")
             games = slice(start, start := max(int(fitting), start + 1))
             moves = actions[first : ends[start - 1]]
-            if len(moves) > len(room):
-                room = np.empty(2 * len(moves), deals.rules.game.state)
+            if len(moves) >= len(room):
+                room = np.empty(2 * len(moves) + 1, deals.rules.game.state)
             own = replace(deals, seeds=deals.seeds[games])
-            yield Transcript(Played(own, numbers[games], lengths[games], moves), room)
+            lost = None if forfeits is None else forfeits[games]
+            yield Transcript(Played(own, numbers[games], lengths[games], moves, lost), room)

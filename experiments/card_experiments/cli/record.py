@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from card_envs.storage.files import user_path
+from card_experiments.cli import matches
 from card_experiments.cli.common import (
     AGENT_HELP,
     GameArgument,
@@ -24,6 +25,7 @@ from card_experiments.cli.common import out as console
 from card_experiments.cli.scale import RayOption, WorkersOption
 from card_experiments.common.printing import say
 from card_experiments.common.provenance import provenance
+from card_experiments.evaluation.printing import print_faults
 
 
 def command(
@@ -39,7 +41,14 @@ def command(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for games.parquet and moves.parquet.")
     ] = Path("recording"),
+    rotate_seats: Annotated[
+        bool, typer.Option("--rotate-seats", help="Play each deal with the agents in every seat.")
+    ] = False,
+    resume: matches.ResumeOption = False,
     overwrite: OverwriteOption = False,
+    concurrency: matches.ConcurrencyOption = None,
+    on_illegal: matches.OnIllegalOption = "error",
+    time_limit: matches.TimeLimitOption = None,
     positions: PositionsOption = None,
     rule: RuleOption = None,
     preset: PresetOption = None,
@@ -55,13 +64,17 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):
         recording = record(
             game, agents or None, games=games, seed=seed, out=out, ray=ray,
-            overwrite=overwrite, positions=positions, workers=workers, progress=True, **rules,
+            overwrite=overwrite, positions=positions, workers=workers, progress=True,
+            rotate_seats=rotate_seats, resume=resume, concurrency=concurrency,
+            on_illegal=on_illegal, time_limit=time_limit, **rules,
         )  # fmt: skip
     from card_experiments.recordings.storage import count_rows
 
     moves = count_rows(user_path(out), "moves")
+    faults = recording.fault_counts()
     if json:
-        counts = {"agents": list(recording.agents), "games": games, "moves": moves}
+        counts = {"agents": list(recording.agents), "games": games, "moves": moves, **faults}
         print_json({**provenance(rules, seed), **counts, "out": str(out)})
     else:
         say(console, f"Recorded {games:,} games of {rules}, with {moves:,} moves, in {out}")
+        print_faults(console, on_illegal, time_limit, {"the agents": faults})

@@ -70,6 +70,8 @@ def command(
     if json:
         table = replay.table(at)
         summary = {"agents": replay.agents, "moves": replay.moves[:at], "returns": table.returns()}
+        if replay.faults:
+            summary["faults"] = [fault._asdict() for fault in replay.faults]
         print_json({**summary, "position": table.position() if seat is None else table.view(seat)})
     elif html is None:
         taken_at = step_through(replay, at or 0, "all" if seat is None else seat, out)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from card_envs.storage.files import user_path
-from card_experiments.cli import common
+from card_experiments.cli import common, matches
 from card_experiments.cli.entries import read_entries
 from card_experiments.cli.scale import RayOption, WorkersOption
 from card_experiments.common.printing import say
@@ -35,8 +35,11 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Save progress here, then JSON, CSV and a heat map."),
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from what --out holds.")] = False,
+    resume: matches.ResumeOption = False,
     overwrite: common.OverwriteOption = False,
+    concurrency: matches.ConcurrencyOption = None,
+    on_illegal: matches.OnIllegalOption = "error",
+    time_limit: matches.TimeLimitOption = None,
     replays: common.ReplaysOption = None,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
@@ -53,7 +56,8 @@ def command(
     ):
         result = tournament(
             game, read_entries(agents), games=games, seed=seed, out=out, resume=resume,
-            overwrite=overwrite, workers=workers, ray=ray, progress=True, replays=replays, **rules,
+            overwrite=overwrite, workers=workers, ray=ray, progress=True, replays=replays,
+            concurrency=concurrency, on_illegal=on_illegal, time_limit=time_limit, **rules,
         )  # fmt: skip
     if json:
         common.print_json(result.to_json())

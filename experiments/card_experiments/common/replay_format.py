@@ -1,20 +1,31 @@
 """The replay file: its layout, and the checks that need no game to be played."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from card_envs.engine.reading import Position, read_list, read_object, require
-from card_envs.errors import quoted, whole_number
+from card_envs.errors import one_of, quoted, whole_number
 
-FORMAT, VERSION = "card-envs replay", 2  # which added the definition of a user's game
+FORMAT, VERSION = "card-envs replay", 3  # 2 added the definition of a user's game, and 3 faults
+FAULTS = ILLEGAL, EXCEPTION, TIMEOUT = "illegal", "exception", "timeout"
 MAX_BYTES = 16 * 2**20
 
 
 class SavedMove(NamedTuple):
     move: str
     shuffle: list[str] | None = None  # the outcome of the reshuffle that the move caused
+
+
+class Fault(NamedTuple):
+    """A decision for which an agent gave no legal move."""
+
+    at: int  # the moves made before it
+    seat: int
+    kind: str  # one of FAULTS
+    detail: str
+    ruling: str  # "random": the next move was drawn for it; "forfeit": the game ended
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,7 @@ class Contents:
     steps: list[SavedMove]
     result: dict[str, Any] | None  # None while the game is on
     definition: Mapping[str, Any] | None = None
+    faults: Sequence[Fault] = ()
 
 
 def to_text(contents: Contents) -> str:
@@ -36,7 +48,9 @@ def to_text(contents: Contents) -> str:
         "start": contents.start,
     }
     if contents.definition:
-        head |= {"version": VERSION, "definition": contents.definition}
+        head |= {"version": 2, "definition": contents.definition}
+    if contents.faults:
+        head |= {"version": 3, "faults": [fault._asdict() for fault in contents.faults]}
     lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
     entries = (step.move if step.shuffle is None else step._asdict() for step in contents.steps)
     moves = ",".join(f"\n  {json.dumps(entry)}" for entry in entries)
@@ -46,7 +60,7 @@ def to_text(contents: Contents) -> str:
 def from_json(document: object) -> Contents:
     _check_version(document)
     keys = ("format", "version", "agents", "result", "start", "moves")
-    found = read_object("a replay", document, keys, ["definition"])
+    found = read_object("a replay", document, keys, ["definition", "faults"])
     entries = read_list("moves", found["moves"])
     return Contents(
         agents=read_list("agents", found["agents"]),
@@ -54,6 +68,7 @@ def from_json(document: object) -> Contents:
         steps=[_read_step(number, entry) for number, entry in enumerate(entries, 1)],
         result=_read_result(found["result"]),
         definition=found.get("definition"),
+        faults=[*map(_read_fault, read_list("faults", found.get("faults", [])))],
     )
 
 
@@ -82,6 +97,19 @@ def _read_step(number: int, entry: object) -> SavedMove:
     )
     require(isinstance(move, str), f"move {number} must be a move's name, not {quoted(move)}")
     return SavedMove(str(move), read_list(f"the shuffle of move {number}", shuffle))
+
+
+def _read_fault(entry: object) -> Fault:
+    found = read_object("a fault", entry, Fault._fields)
+    detail = found["detail"]
+    require(isinstance(detail, str), f"a fault's detail must be text, not {quoted(detail)}")
+    return Fault(
+        whole_number("a fault's 'at'", found["at"], 0, 10**9),
+        whole_number("a fault's seat", found["seat"], 0, 99),
+        one_of("kind of fault", found["kind"], FAULTS),
+        detail,
+        one_of("ruling", found["ruling"], ("forfeit", "random")),
+    )
 
 
 def _read_result(result: object) -> dict[str, Any] | None:

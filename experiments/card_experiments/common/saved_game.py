@@ -16,7 +16,7 @@ from card_envs.seam import table_from
 from card_envs.storage.files import PathLike, read_json, write_file
 from card_envs.table import game_of
 from card_experiments.common import replay_format
-from card_experiments.common.replay_format import SavedMove
+from card_experiments.common.replay_format import Fault, SavedMove
 
 UNKNOWN = "unknown"  # the agent of a seat that was given no name
 _LONGEST_NAME = 40
@@ -27,7 +27,7 @@ class SavedGame:
 
     `start` is the table before the first move, and is left as it is. The moves are played on a
     copy of it, so a copy taken before the real game meets the same reshuffles. `agents` has a
-    name for each seat.
+    name for each seat. `faults` mark where an agent gave no legal move.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class SavedGame:
         start: Table,
         moves: Iterable[str | SavedMove] = (),
         agents: Sequence[str] | None = None,
+        faults: Iterable[Fault] = (),
     ) -> None:
         self.game, self.rules = start.game, start.rules
         self.agents = _checked_names(agents, start.players)
@@ -43,6 +44,18 @@ class SavedGame:
         self._steps = [_play(table, number, move) for number, move in enumerate(moves, 1)]
         self._result = _result_of(table)
         self.file: PathLike | None = None  # that it was read from
+        self.faults = tuple(faults)
+        self._check_faults()
+
+    def _check_faults(self) -> None:
+        movers = [table.to_move for table in self.tables()] if self.faults else []
+        for at, seat, _, _, ruling in self.faults:
+            last = len(self._steps)
+            fits = at == last if ruling == "forfeit" else at < last
+            require(
+                fits and movers[at] == seat,
+                f"seat {seat} cannot have had a fault ({ruling}) after {at:,} of {last:,} moves",
+            )
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -58,7 +71,8 @@ class SavedGame:
             game = game_of("position", contents.start)
             if has_other_code(contents.definition, game):
                 change = f"{other_code(game)}, and "
-            replay = cls(Table.from_position(contents.start), contents.steps, contents.agents)
+            start = Table.from_position(contents.start)
+            replay = cls(start, contents.steps, contents.agents, contents.faults)
             _check_result(contents.result, replay._result, len(contents.steps))
         except CardEnvsError as error:
             raise CardEnvsError(f"{path}: {change}{error}") from None
@@ -72,9 +86,8 @@ class SavedGame:
 
     def to_json(self) -> str:
         """The text of the file."""
-        contents = replay_format.Contents(
-            list(self.agents), self._start, self._steps, self._result, self._game.definition
-        )
+        game = list(self.agents), self._start, self._steps, self._result
+        contents = replay_format.Contents(*game, self._game.definition, self.faults)
         return replay_format.to_text(contents)
 
     @property
@@ -109,6 +122,17 @@ def seat_names(agents: Sequence[str]) -> list[str]:
     """Each agent's name, with its seat if it has several."""
     names = [short_name(agent) for agent in agents]
     return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
+
+
+def fault_notes(replay: SavedGame, ruling: str) -> dict[int, str]:
+    """A sentence for each fault with this ruling, by the moves made before it."""
+    names = seat_names(replay.agents)
+    sequel = "so it forfeits" if ruling == "forfeit" else "so this move was drawn at random"
+    return {
+        fault.at: f"{names[fault.seat]} {printable(fault.detail[:300])}, {sequel}."
+        for fault in replay.faults
+        if fault.ruling == ruling
+    }
 
 
 def _checked_names(agents: Sequence[str] | None, players: int) -> tuple[str, ...]:

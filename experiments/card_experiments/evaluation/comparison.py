@@ -1,9 +1,12 @@
 """Which of two agents is better, from the difference that they make on the very same deals."""
 
+import functools
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,49 +18,51 @@ from card_envs.ruleset import Rules, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Venue
-from card_experiments.arena.deals import Deals, lineups
-from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member
-from card_experiments.arena.jobs import Counts, Job, deals_for, in_units, return_unit
+from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member, expand
+from card_experiments.arena.jobs import Counts, deals_for, in_units, return_unit
+from card_experiments.arena.match import Match, Meeting
+from card_experiments.arena.referee import ERROR, Referee
+from card_experiments.arena.results import Results
+from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import Z, seed_margin
-from card_experiments.evaluation.match import DEFAULT_GAMES, play_matches
+from card_experiments.common.statistics.sequences import confidence_sequence
+from card_experiments.evaluation.match import DEFAULT_GAMES
+from card_experiments.evaluation.running import Outputs, run_matches
+from card_experiments.evaluation.stopping import Verdict, stopping_rule, verdict_of
 from card_experiments.evaluation.suite import suite_for
 
 POWER = 0.8
 
 
-@dataclass(frozen=True)
-class Contest(Job[Counts]):
+def _meetings(entries: Sequence[Entry]) -> list[Meeting]:
     """The first two entries each play all the others."""
+    agents = [*entries[0].members, *entries[1].members]
+    return [(agent, opponent.members[0]) for agent in agents for opponent in entries[2:]]
 
-    def lineups(self) -> list[list[Member]]:
-        return [
-            lineup
-            for entry in self.entries[:2]
-            for member in entry.members
-            for opponent in self.entries[2:]
-            for lineup in lineups(self.rules, member, opponent.members[0])
-        ]
 
-    def play(self, numbers: range) -> Counts:
-        """By figure: each member's total, and the moments of the difference between the means."""
-        deals, counts = self.numbered(numbers), {}
-        sides = [np.array([self._sums(m, deals) for m in e.members]) for e in self.entries[:2]]
-        for index, figure in enumerate(("score", "return")):
-            first, second = (side[:, index] for side in sides)
-            # Times both sizes, so that it stays a whole number.
-            difference = len(second) * first.sum(axis=0) - len(first) * second.sum(axis=0)
-            counts[f"first {figure}"], counts[f"second {figure}"] = first.sum(1), second.sum(1)
-            counts[figure] = np.array([difference.sum(), np.square(difference).sum()], object)
-        return counts
+def _count(contest: Match, results: Results, *, sequential: bool) -> Counts:
+    """By figure: each member's total, and the moments of the difference between the means."""
+    counts: Counts = {}
+    sides = [np.array([_sums(contest, results, m) for m in e.members]) for e in contest.entries[:2]]
+    for index, figure in enumerate(("score", "return")):
+        first, second = (side[:, index] for side in sides)
+        # Times both sizes, so that it stays a whole number.
+        difference = len(second) * first.sum(axis=0) - len(first) * second.sum(axis=0)
+        counts[f"first {figure}"], counts[f"second {figure}"] = first.sum(1), second.sum(1)
+        counts[figure] = np.array([difference.sum(), np.square(difference).sum()], object)
+        if sequential:
+            counts[f"{figure} histogram"] = Counter(difference.tolist())
+    return counts
 
-    def _sums(self, agent: Member, deals: Deals) -> Array:
-        """Its half points and its returns, for each deal."""
-        games = [deals.from_every_seat(agent, entry.members[0]) for entry in self.entries[2:]]
-        half_points = np.concatenate([one.half_points for one in games]).sum(axis=0).tolist()
-        returns = in_units(np.concatenate([one.returns for one in games]), self.rules)
-        return np.array([half_points, returns], object)
+
+def _sums(contest: Match, results: Results, agent: Member) -> Array:
+    """Its half points and its returns, for each deal."""
+    games = [contest.rotation(results, (agent, e.members[0])) for e in contest.entries[2:]]
+    half_points = np.concatenate([one.half_points for one in games]).sum(axis=0).tolist()
+    returns = in_units(np.concatenate([one.returns for one in games]), contest.rules)
+    return np.array([half_points, returns], object)
 
 
 @dataclass(frozen=True)
@@ -78,13 +83,19 @@ class Comparison:
     difference: float
     low: float
     high: float
-    verdict: Literal["better", "worse", "inconclusive"]
+    verdict: Verdict
     games_to_settle: int | None  # None if it is settled, or if no number of games would do
     first_mean_return: float
     second_mean_return: float
     return_difference: float
     return_low: float
     return_high: float
+    sequential: bool  # whether the intervals are those of a confidence sequence
+    on_illegal: str
+    time_limit: float | None
+    illegal_moves: dict[str, int]  # of "first", "second" and "against", as are the next two
+    exceptions: dict[str, int]
+    timeouts: dict[str, int]
 
     def to_json(self) -> dict[str, Any]:
         """An object that `json` can write."""
@@ -106,27 +117,47 @@ def compare(
     ray: str | None = None,
     progress: bool = False,
     replays: PathLike | None = None,
+    sequential: bool = False,
+    interval_width: float | None = None,
+    concurrency: int | None = None,
+    on_illegal: str = ERROR,
+    time_limit: float | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
     **options: Any,
 ) -> Comparison:
     """Let both play the same deals `against` an opponent or a list: by default, those of `suite`.
 
-    `first` and `second` are each an agent, or a list of the training seeds of one method.
+    `first` and `second` are each an agent, or the training seeds of one method as a list or a
+    pattern. The other arguments are those of `evaluate`.
     """
     check_keywords(compare, game, options)
     rules, starts = read_starts(game, options, positions)
     deals = deals_for(games, len(rules.outcome.sides), DEFAULT_GAMES, starts)
     if against is None:
         against = [rung.load(rules) for rung in suite_for(rules, suite).quick_rungs]
-    opponents = against if isinstance(against, list | tuple) else [against]
+    opponents = expand(against)
     if not 1 <= len(opponents) <= MAX_ENTRIES:
         raise CardEnvsError(f"against takes 1 to {MAX_ENTRIES} opponents, not {len(opponents)}")
     entries = (
         *(Entry.of_seeds(agents, rules) for agents in (first, second)),
         *(Entry.of_agent(opponent, rules) for opponent in opponents),
     )
-    contest = Contest(rules, checked_seed(seed), deals, entries, starts)
-    [counts] = play_matches([contest], Venue(workers, ray, progress), replays)
-    return _judge(contest, counts)
+    contest = Match.of_meetings(
+        rules, checked_seed(seed), deals, entries, _meetings(entries), starts=starts,
+        referee=Referee.read(on_illegal, time_limit),
+    )  # fmt: skip
+    stop = stopping_rule(contest, sequential, interval_width, _lead, _lead)
+    return run_matches(
+        "comparison",
+        [contest],
+        functools.partial(_count, sequential=stop is not None),
+        lambda tallies: _judge(*tallies),
+        Venue(workers, ray, progress, concurrency),
+        Outputs(out, resume, overwrite, replays),
+        stop,
+    )
 
 
 class _Gap(NamedTuple):
@@ -136,8 +167,11 @@ class _Gap(NamedTuple):
     deals_to_settle: int | None
 
 
-def _gap(contest: Contest, counts: Counts, figure: str, unit: int, widest: float) -> _Gap:
-    """`unit` is what a game's figure is counted in, and `widest` the most that two can differ."""
+def _gap(contest: Match, counts: Counts, figure: str) -> _Gap:
+    """In "score" or in "return"."""
+    rules = contest.rules
+    # What a game's figure is counted in, and the most that two can differ.
+    unit, widest = (WIN, 1) if figure == "score" else (return_unit(rules), 2 * rules.largest_return)
     unit *= len(contest.rules.outcome.sides) * len(contest.entries[2:])
     totals = (counts[f"{side} {figure}"] for side in ("first", "second"))
     means = [(total / (unit * contest.deals)).astype(float) for total in totals]
@@ -145,16 +179,23 @@ def _gap(contest: Contest, counts: Counts, figure: str, unit: int, widest: float
     over_deals = mean_interval(differences, (-widest, widest))
     between_seeds = math.hypot(*map(seed_margin, means))
     gap = over_deals.widened([between_seeds], (-widest, widest))
+    if histogram := counts.get(f"{figure} histogram"):
+        gap = confidence_sequence(histogram, unit, (-widest, widest))
     is_settled = gap.low > 0 or gap.high < 0
     needed = None if is_settled else _deals_to_settle(contest.deals, over_deals, between_seeds)
     return _Gap(float(means[0].mean()), float(means[1].mean()), gap, needed)
 
 
-def _judge(contest: Contest, counts: Counts) -> Comparison:
+def _lead(contest: Match, counts: Counts) -> Interval:
+    figure = "return" if contest.rules.outcome.counts_points else "score"
+    return _gap(contest, counts, figure).difference
+
+
+def _judge(tally: Tally) -> Comparison:
+    contest, counts = tally.match, tally.counts
     (first, second, *opponents), rules = contest.entries, contest.rules
-    scores = _gap(contest, counts, "score", WIN, 1)
-    returns = _gap(contest, counts, "return", return_unit(rules), 2 * rules.largest_return)
-    _, _, (_, low, high), needed = returns if rules.outcome.counts_points else scores
+    scores, returns = _gap(contest, counts, "score"), _gap(contest, counts, "return")
+    _, _, lead, needed = returns if rules.outcome.counts_points else scores
     return Comparison(
         rules.public,
         contest.seed,
@@ -165,11 +206,18 @@ def _judge(contest: Contest, counts: Counts) -> Comparison:
         scores.first,
         scores.second,
         *scores.difference,
-        "better" if low > 0 else "worse" if high < 0 else "inconclusive",
+        verdict_of(lead),
         needed and needed * len(rules.outcome.sides),
         returns.first,
         returns.second,
         *returns.difference,
+        "score histogram" in counts,
+        contest.referee.on_illegal,
+        contest.referee.time_limit,
+        *(
+            {"first": own[0], "second": own[1], "against": sum(own[2:])}
+            for own in counts["faults"].T.tolist()
+        ),
     )
 
 

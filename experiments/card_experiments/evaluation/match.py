@@ -1,22 +1,25 @@
 """One agent against another, with each deal played from every seat."""
 
+import functools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
 
+from card_envs.engine.outcome import WIN
 from card_envs.engine.reading import require
+from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
-from card_envs.ruleset import Rules, check_keywords
+from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
-from card_experiments.arena.chunking import Schedule, Venue
-from card_experiments.arena.deals import lineups, seatings
-from card_experiments.arena.entries import Entry, Member
+from card_experiments.arena.chunking import Venue
+from card_experiments.arena.deals import Rotation, seatings
+from card_experiments.arena.entries import Entry
 from card_experiments.arena.jobs import (
     Counts,
-    Job,
     count_outcomes,
     deals_for,
     in_units,
@@ -24,48 +27,104 @@ from card_experiments.arena.jobs import (
     share_unit,
     sum_by_block,
 )
-from card_experiments.arena.samples import check_replays_folder, save_replays
-from card_experiments.arena.tallies import add_up
+from card_experiments.arena.match import Match, meetings_of
+from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
+from card_experiments.arena.results import Results
+from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
-from card_experiments.common.statistics import Moments, mean_interval
+from card_experiments.common.statistics import Interval, Moments, mean_interval
+from card_experiments.common.statistics.intervals import seed_margin
+from card_experiments.common.statistics.sequences import confidence_sequence
+from card_experiments.evaluation.running import Outputs, run_matches
+from card_experiments.evaluation.stopping import Verdict, stopping_rule, verdict_of
 
 DEFAULT_GAMES = 10_000
 
 
-@dataclass(frozen=True)
-class Match(Job[Counts]):
-    """The entries are an agent, its opponent, and any partner."""
+def match_of(rules: Ruleset, seed: int, deals: int, entries: Sequence[Entry], **more: Any) -> Match:
+    """Of an agent, its opponent, and any partner."""
+    # Among more than two sides a draw is no half win, and a partner's team may be the larger.
+    with_par = len(rules.outcome.sides) > 2 or len(entries) > 2
+    return Match.of_meetings(rules, seed, deals, entries, with_par=with_par, **more)
 
-    @property
-    def agents(self) -> list[Member]:
-        return [entry.members[0] for entry in self.entries]
 
-    def lineups(self) -> list[list[Member]]:
-        return lineups(self.rules, *self.agents)
+def count_games(match: Match, results: Results, *, sequential: bool = False) -> Counts:
+    """Figures "by meeting" are by the agent's member, and then the opponent's."""
+    rules, meetings = match.rules, meetings_of(match.entries)
+    played = [match.rotation(results, meeting) for meeting in meetings]
+    games = Rotation(*map(np.concatenate, zip(*played, strict=True)))
+    by_deal, returns = games.half_points.sum(axis=0), in_units(games.returns, rules)
+    par, par_returns = np.ones_like(games.half_points), games.par_returns
+    if match.for_par and not rules.outcome.is_shared:
+        has_partner = len(match.entries) > 2
+        seats = [held[0] for held in seatings(rules, has_partner)]
+        alike = np.array([match.par(results, meeting[1]) for meeting in meetings])
+        par = np.concatenate(rules.outcome.half_points(alike)[..., seats].swapaxes(1, 2))
+        if has_partner:
+            par_returns = np.concatenate(alike[..., seats].swapaxes(1, 2))
+    par_paid, sizes = in_units(par_returns, rules), [len(e.members) for e in match.entries[:2]]
+    by_seating = np.concatenate([one.half_points for one in played], axis=1)
+    shares = np.rint(games.shares * share_unit(rules)).astype(np.int64)
+    by_member = shares.reshape(sizes[0], -1, len(by_deal)).sum(axis=1)
+    paid = np.array([sum(in_units(one.returns, rules)) for one in played], object)
+    counts: Counts = {
+        "outcomes": np.array([count_outcomes(seat) for seat in by_seating]),
+        "truncated": sum(one.truncated.sum(axis=1) for one in played),
+        "total": by_deal.sum(),
+        "squares": np.square(by_deal).sum(),
+        "shares": np.array([sum_by_block(own, results.numbers) for own in by_member]),
+        "returns": np.array([sum(returns), sum(n * n for n in returns)], object),
+        "par_returns": np.array([sum(par_paid)], object),
+        "par": par.sum(),
+        "score by meeting": games.half_points.reshape(*sizes, -1).sum(axis=-1),
+        "return by meeting": paid.reshape(sizes),
+    }
+    if sequential:
+        leads = (by_deal - par.sum(axis=0)).tolist()
+        if rules.outcome.counts_points:
+            leads = [own - usual for own, usual in zip(returns, par_paid, strict=True)]
+        counts["score histogram"] = Counter(by_deal.tolist())
+        counts["return histogram"], counts["lead histogram"] = Counter(returns), Counter(leads)
+    return counts
 
-    def play(self, numbers: range) -> Counts:
-        deals, rules, outcome = self.numbered(numbers), self.rules, self.rules.outcome
-        games = deals.from_every_seat(*self.agents)
-        by_deal, returns = games.half_points.sum(axis=0), in_units(games.returns, rules)
-        shares = np.rint(games.shares * share_unit(rules)).astype(np.int64).sum(axis=0)
-        counts = {
-            "outcomes": np.array([count_outcomes(seat) for seat in games.half_points]),
-            "truncated": games.truncated.sum(axis=1),
-            "total": by_deal.sum(),
-            "squares": np.square(by_deal).sum(),
-            "shares": sum_by_block(shares, numbers),
-            "returns": np.array([sum(returns), sum(n * n for n in returns)], object),
-            "par_returns": np.array([sum(in_units(games.par_returns, rules))], object),
-            "par": np.array(games.half_points.size),
-        }
-        has_partner = len(self.agents) > 2  # it may then sit in one team more often than in another
-        if not outcome.is_shared and (len(outcome.sides) > 2 or has_partner):
-            alike = deals.play([self.agents[1]] * rules.players)
-            paid, seats = alike.returns(alike.rows), [s[0] for s in seatings(rules, has_partner)]
-            counts["par"] = outcome.half_points(paid)[:, seats].sum()
-            if has_partner:
-                counts["par_returns"] = np.array([sum(in_units(paid[:, seats].T, rules))], object)
-        return counts
+
+def _scale(match: Match, figure: str) -> tuple[int, tuple[float, float]]:
+    """The unit in which one game's "score" or "return" is counted, and its bounds."""
+    largest = match.rules.largest_return
+    return (WIN, (0, 1)) if figure == "score" else (return_unit(match.rules), (-largest, largest))
+
+
+def _by_meeting(match: Match, counts: Counts, figure: str) -> Array:
+    totals = counts[f"{figure} by meeting"]
+    games = match.deals * match.games_a_deal // totals.size
+    return np.asarray(totals / (_scale(match, figure)[0] * games), float)
+
+
+def _interval(match: Match, counts: Counts, figure: str) -> Interval:
+    """It allows for the deals, and for both sides' training seeds."""
+    unit, bounds = _scale(match, figure)
+    unit *= match.games_a_deal
+    if histogram := counts.get(f"{figure} histogram"):
+        return confidence_sequence(histogram, unit, bounds)
+    sums = (
+        (int(counts["total"]), int(counts["squares"])) if figure == "score" else counts["returns"]
+    )
+    over_deals = mean_interval(Moments(match.deals, *sums) / unit, bounds)
+    means = _by_meeting(match, counts, figure)
+    return over_deals.widened([seed_margin(means.mean(axis)) for axis in (0, 1)], bounds)
+
+
+def _main_figure(match: Match) -> str:
+    return "return" if match.rules.outcome.counts_points else "score"
+
+
+def _lead(match: Match, counts: Counts) -> Interval:
+    """The confidence sequence of the figure that matters, less its par on the same deals."""
+    unit, (least, most) = _scale(match, _main_figure(match))
+    is_return_zero = len(match.entries) == 2 and not match.rules.outcome.is_shared
+    is_par_known = is_return_zero if match.rules.outcome.counts_points else not match.for_par
+    reach = (most - least) / (2 if is_par_known else 1)
+    return confidence_sequence(counts["lead histogram"], unit * match.games_a_deal, (-reach, reach))
 
 
 @dataclass(frozen=True)
@@ -114,17 +173,31 @@ class Evaluation:
     par_return: float  # its mean return there: 0, but for a shared payoff or unequal teams
     payoff: str
     partner: dict[str, Any] | None
+    members: tuple[dict[str, Any], ...]  # of several seeds: each one's name, score and mean return
+    sequential: bool  # whether the intervals are those of a confidence sequence
+    verdict: Verdict | None  # of a sequential match: the agent against par
+    on_illegal: str
+    time_limit: float | None
+    illegal_moves: int  # the agent's own, as are the next two
+    exceptions: int
+    timeouts: int
+    other_faults: dict[str, int]  # the same three, of the opponent and any partner
 
     @classmethod
-    def _of(cls, match: Match, counts: Counts) -> Self:
+    def _of(cls, tally: Tally) -> Self:
+        match, counts = tally.match, tally.counts
         by_seat = np.column_stack([counts["outcomes"], counts["truncated"]])
-        in_all = SeatCounts._of(*by_seat.sum(axis=0).tolist())
-        rules, per_deal, largest = match.rules, len(by_seat), match.rules.largest_return
-        moments = Moments(match.deals, int(counts["total"]), int(counts["squares"]))
-        interval = mean_interval(moments / (2 * per_deal), (0, 1))
-        returns = Moments(match.deals, *counts["returns"]) / (return_unit(rules) * per_deal)
-        _, least, most = mean_interval(returns, (-largest, largest))
-        agent, opponent, *partner = (member.identity() for member in match.agents)
+        in_all, rules = SeatCounts._of(*by_seat.sum(axis=0).tolist()), match.rules
+        interval = _interval(match, counts, "score")
+        _, least, most = _interval(match, counts, "return")
+        agent, opponent, *partner = (entry.identity() for entry in match.entries)
+        scores, returns = (_by_meeting(match, counts, n).mean(1) for n in ("score", "return"))
+        members = tuple(
+            {"name": member.name, "score": float(score), "mean_return": float(paid)}
+            for member, score, paid in zip(match.entries[0].members, scores, returns, strict=True)
+        )
+        own, others = counts["faults"][0].tolist(), counts["faults"][1:].sum(axis=0).tolist()
+        is_sequential = "lead histogram" in counts
         return cls(
             match.rules.public,
             match.seed,
@@ -143,13 +216,19 @@ class Evaluation:
             par_return=counts["par_returns"][0] / (return_unit(rules) * in_all.games),
             payoff=rules.outcome.payoff,
             partner=partner[0] if partner else None,
+            members=members if members[1:] else (),
+            sequential=is_sequential,
+            verdict=verdict_of(_lead(match, counts)) if is_sequential else None,
+            **vars(match.referee),
+            **dict(zip(FAULT_COUNTS, own, strict=True)),
+            other_faults=dict(zip(FAULT_COUNTS, others, strict=True)),
         )
 
     def to_json(self) -> dict[str, Any]:
         """An object that `json` can write."""
-        seats = [asdict(seat) for seat in self.seats]
+        lists = {"seats": [asdict(seat) for seat in self.seats], "members": list(self.members)}
         origin = provenance(self.rules, self.seed)
-        return {**origin, **vars(self), "rules": origin["rules"], "seats": seats}
+        return {**origin, **vars(self), "rules": origin["rules"], **lists}
 
 
 def evaluate(
@@ -165,15 +244,31 @@ def evaluate(
     ray: str | None = None,
     progress: bool = False,
     replays: PathLike | None = None,
+    sequential: bool = False,
+    interval_width: float | None = None,
+    concurrency: int | None = None,
+    on_illegal: str = ERROR,
+    time_limit: float | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Play exactly `games` (by default about 10,000), with `opponent` in all the other seats.
 
-    An agent is anything that `card_agents.load` takes, and `options` are those of the game.
+    An agent is anything that `card_agents.load` takes, or several training seeds as a list or a
+    pattern such as "runs/ppo-*", of which each plays `games`. `options` are those of the game.
     The agent holds its whole team, unless a `partner` is named. A shared payoff needs no opponent:
     any plays the same deals by itself, for comparison.
     With `positions`, games start from each of those in turn, and not from deals.
     The folder `replays` gets the first few games. The result does not depend on `workers` or `ray`.
+
+    A `sequential` match stops as soon as its verdict is clear, or with `interval_width` as soon as
+    its interval is that narrow; `games` is then the most.
+
+    `concurrency` games wait for a `Player` at once. After an illegal answer, an exception or a call
+    of more than `time_limit` seconds, `on_illegal` rules: "error", "forfeit" or "random". The
+    folder `out` gets each finished game and then the result, and `resume` goes on from it.
     """
     check_keywords(evaluate, game, options)
     rules, starts = read_starts(game, options, positions)
@@ -181,19 +276,19 @@ def evaluate(
     has_teammates = len(rules.outcome.sides) < rules.players
     require(partner is None or has_teammates, f"{rules} has no teams, so there is no partner")
     deals = deals_for(games, len(seatings(rules, partner is not None)), DEFAULT_GAMES, starts)
-    named = agent, "random" if opponent is None else opponent, *[partner] * (partner is not None)
-    entries = tuple(Entry.of_agent(one, rules) for one in named)
-    match = Match(rules, checked_seed(seed), deals, entries, starts)
-    [counts] = play_matches([match], Venue(workers, ray, progress), replays)
-    return Evaluation._of(match, counts)
-
-
-def play_matches(
-    jobs: Sequence[Job[Counts]], venue: Venue, replays: PathLike | None
-) -> list[Counts]:
-    if replays is not None:
-        check_replays_folder(replays)
-    counts = add_up(Schedule(jobs, venue))
-    if replays is not None:
-        save_replays(jobs, replays)
-    return counts
+    sides = agent, "random" if opponent is None else opponent
+    entries = [Entry.of_seeds(one, rules) for one in sides]
+    entries += [] if partner is None else [Entry.of_agent(partner, rules)]
+    referee = Referee.read(on_illegal, time_limit)
+    match = match_of(rules, checked_seed(seed), deals, entries, starts=starts, referee=referee)
+    figure = functools.partial(_interval, figure=_main_figure(match))
+    stop = stopping_rule(match, sequential, interval_width, _lead, figure)
+    return run_matches(
+        "match",
+        [match],
+        functools.partial(count_games, sequential=stop is not None),
+        lambda tallies: Evaluation._of(*tallies),
+        Venue(workers, ray, progress, concurrency),
+        Outputs(out, resume, overwrite, replays),
+        stop,
+    )

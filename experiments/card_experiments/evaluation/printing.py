@@ -1,14 +1,15 @@
 """Evaluations as terminal tables."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from rich.console import Console
 from rich.text import Text
 
-from card_envs.rendering.phrases import counted
+from card_envs.rendering.phrases import counted, listed
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.deals import seatings
+from card_experiments.arena.referee import ERROR, FAULT_COUNTS, FORFEIT
 from card_experiments.common.printing import plain_table, say, span
 from card_experiments.common.statistics import Moments, mean_interval
 from card_experiments.evaluation.comparison import Comparison
@@ -17,13 +18,57 @@ from card_experiments.evaluation.report_cards import WATCHED_DEALS, ReportCard
 from card_experiments.evaluation.suite import suite_for
 
 COUNTS = ("wins", "draws", "losses", "truncated")
+_SEQUENTIAL = "The interval is that of a confidence sequence, which allows for stopping early."
 
 
 def counts_of(games: Evaluation | SeatCounts, names: Iterable[str] = COUNTS) -> list[str]:
     return [f"{getattr(games, name):,}" for name in names]
 
 
+def print_faults(
+    console: Console,
+    on_illegal: str,
+    time_limit: float | None,
+    by_agent: Mapping[str, Mapping[str, int]],
+) -> None:
+    """Each agent's counts are under the names that results give them."""
+    if on_illegal == ERROR:
+        return
+    nouns = dict(zip(FAULT_COUNTS, ("illegal move", "exception", "timeout"), strict=True))
+    guilty = {agent: own for agent, own in by_agent.items() if any(own[name] for name in nouns)}
+    for agent, own in guilty.items():
+        counts = listed(counted(own[name], noun) for name, noun in nouns.items() if own[name])
+        say(console, f"Faults of {agent}: {counts}.")
+    ruling = "forfeited its game" if on_illegal == FORFEIT else "was replaced by a random move"
+    limit = f" The time limit was {time_limit:g} s." if time_limit else ""
+    say(console, (f"Each {ruling}." if guilty else "No agent had a fault.") + limit)
+
+
 def print_evaluation(result: Evaluation, console: Console) -> None:
+    _print_scores(result, console)
+    agent, opponent = result.agent["name"], result.opponent["name"]
+    if result.members:
+        rows = [
+            [one["name"], f"{one['score']:.3f}", f"{one['mean_return']:+z.3f}"]
+            for one in result.members
+        ]
+        console.print(plain_table(["training seed", "score", "mean return"], rows))
+        say(console, "The intervals allow for the spread between these seeds.")
+    others = f"{opponent} and the partner" if result.partner else f"the opponent {opponent}"
+    faults = {agent: vars(result), others: result.other_faults}
+    print_faults(console, result.on_illegal, result.time_limit, faults)
+    if result.verdict:
+        say(console, _SEQUENTIAL)
+        is_clear = result.verdict != "inconclusive"
+        unclear = f"Inconclusive: these games cannot tell {agent} from {opponent}."
+        say(
+            console,
+            f"{agent} is {result.verdict} than {opponent}." if is_clear else unclear,
+            "bold",
+        )
+
+
+def _print_scores(result: Evaluation, console: Console) -> None:
     rules, agent, opponent = Ruleset.of(result.rules), result.agent["name"], result.opponent["name"]
     partner = f" with {result.partner['name']}" if result.partner else ""
     say(
@@ -100,6 +145,8 @@ def print_report_card(card: ReportCard, console: Console) -> None:
         enough = WATCHED_DEALS * len(card.rungs[0].seats)
         unused = f"cannot tell from so few games; --games {enough} would"
     console.print(Text(f"Never used: {unused}"))
+    first = card.rungs[0]
+    print_faults(console, first.on_illegal, first.time_limit, {card.agent["name"]: vars(card)})
 
 
 def _mean_return(result: Evaluation) -> str:
@@ -139,6 +186,14 @@ def print_comparison(result: Comparison, console: Console) -> None:
     console.print(plain_table(headings, rows))
     interval = f"95% interval {span(gap[1], gap[2], '+.4f')}, seed {result.seed}"
     say(console, f"{label} {gap[0]:+.4f} ({interval})")
+    sides = {"first": first, "second": second, "against": "the opponents"}
+    faults = {
+        name: {kind: getattr(result, kind)[side] for kind in FAULT_COUNTS}
+        for side, name in sides.items()
+    }
+    print_faults(console, result.on_illegal, result.time_limit, faults)
+    if result.sequential:
+        say(console, _SEQUENTIAL)
     if result.verdict != "inconclusive":
         say(console, f"{first} is {result.verdict} than {second}.", "bold")
         return

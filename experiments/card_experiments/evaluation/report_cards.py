@@ -1,5 +1,6 @@
 """The report card: one agent against a fixed suite of opponents."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,21 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from card_agents.endgames import Solver
 from card_agents.ladder import beginner
-from card_agents.loading import load_for
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Venue
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.jobs import Counts, block_sizes, deals_for, share_unit
+from card_experiments.arena.match import Match
+from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
+from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, ratings
-from card_experiments.evaluation.habits import Habits, count_blunders, watch
-from card_experiments.evaluation.match import Evaluation, Match, play_matches
-from card_experiments.evaluation.suite import suite_for
+from card_experiments.common.statistics.intervals import seed_margin
+from card_experiments.evaluation import habits
+from card_experiments.evaluation.match import Evaluation, count_games, match_of
+from card_experiments.evaluation.running import Outputs, run_matches
+from card_experiments.evaluation.suite import Suite, suite_for
 
-# The deals that are played again, in this process, for a closer look.
+# The deals whose games get a closer look.
 WATCHED_DEALS = 50  # against each rung; fewer say nothing of what is never used
 ENDGAME_SHARE, MOST_ENDGAME_DEALS = 1 / 50, 100
 # For one question. The few endgames that need more would take nearly all of a report's time.
@@ -46,6 +52,9 @@ class ReportCard:
     endgame_blunders: int | None
     unused_moves: dict[str, int]  # how often each could have been made
     unused_moves_known: bool  # False, with none listed, if too few deals were played to tell
+    illegal_moves: int  # the agent's against all rungs, as are the next two
+    exceptions: int
+    timeouts: int
 
     @property
     def blunder_rate(self) -> float | None:
@@ -73,52 +82,73 @@ def report_card(
     ray: str | None = None,
     progress: bool = False,
     replays: PathLike | None = None,
+    concurrency: int | None = None,
+    on_illegal: str = ERROR,
+    time_limit: float | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
     **options: Any,
 ) -> ReportCard:
     """Play a version of the suite, by default the newest, and with `full` its search agents too.
 
     `games` (against each rung), `seed` and the game's `options` depart from the standard card.
+    The agent and the other arguments are as for `evaluate`.
     """
     check_keywords(report_card, game, options)
     rules, seed = Ruleset(game, options), checked_seed(seed)
     fixed = suite_for(rules, suite)
-    entry = Entry.of_agent(agent, rules)
-    rungs = fixed.rungs if full else fixed.quick_rungs
-    deals = [deals_for(games, len(rules.outcome.sides), rung.games) for rung in rungs]
-    matches = [
-        Match(rules, seed, count, (entry, Entry.of_agent(rung.load(rules), rules)))
-        for rung, count in zip(rungs, deals, strict=True)
-    ]
-    counts = play_matches(matches, Venue(workers, ray, progress), replays)
-    results = tuple(map(Evaluation._of, matches, counts))
+    entry, referee = Entry.of_seeds(agent, rules), Referee.read(on_illegal, time_limit)
+    matches = []
+    for rung in fixed.rungs if full else fixed.quick_rungs:
+        entries = entry, Entry.of_agent(rung.load(rules), rules)
+        deals = deals_for(games, len(rules.outcome.sides), rung.games)
+        # The suite's own agents repeat their games, and so play the watched ones again.
+        logged = max(WATCHED_DEALS, _endgame_deals(deals)) * entry.is_custom
+        matches.append(match_of(rules, seed, deals, entries, referee=referee, logged=logged))
+    return run_matches(
+        "report card",
+        matches,
+        count_games,
+        functools.partial(_card, fixed, concurrency),
+        Venue(workers, ray, progress, concurrency),
+        Outputs(out, resume, overwrite, replays),
+    )
 
-    quick = matches[: len(fixed.quick_rungs)]
+
+def _card(fixed: Suite, concurrency: int | None, tallies: Sequence[Tally]) -> ReportCard:
+    results, quick = tuple(map(Evaluation._of, tallies)), tallies[: len(fixed.quick_rungs)]
+    first = quick[0].match
+    rules, rungs = first.rules, fixed.rungs[: len(tallies)]
+    has_own_rules = rules == Ruleset(rules.game, fixed.rules)
     rating: Sequence[float | None] = (None, None, None)
-    if rules == Ruleset(game, fixed.rules):
-        pairs = zip(rungs, counts, strict=True)
-        rating = _anchored_rating(
-            quick[0], [(r.rating, c) for r, c in pairs if r.rating is not None]
-        )
-    can_tell = quick[0].deals >= WATCHED_DEALS
-    habits = _habits(quick, WATCHED_DEALS if can_tell else 1)
-    decisions, blunders = _endgame_record(quick[0]) or (None, None)
-    played = [(result.opponent, result.games) for result in results]
+    if has_own_rules:
+        pairs = zip(rungs, tallies, strict=True)
+        anchors = [(rung.rating, tally.counts) for rung, tally in pairs if rung.rating is not None]
+        rating = _anchored_rating(first, anchors)
+    can_tell = first.deals >= WATCHED_DEALS
+    deals = WATCHED_DEALS if can_tell or first.is_custom else 1
+    watched = [(tally.match, tally.logged_results(deals, concurrency)) for tally in quick]
+    made = (part for games in watched for part in habits.decisions_in(*games))
+    decisions, blunders = _endgame_record(quick, concurrency) or (None, None)
+    played = [(one.opponent, one.deals * len(rules.outcome.sides)) for one in results]
     standard = [(rung.agent, rung.games) for rung in rungs]
     return ReportCard(
         rules.public,
-        seed,
+        first.seed,
         agent=results[0].agent,
         suite=fixed.version,
-        standard=(rules, seed, played) == (Ruleset(game, fixed.rules), fixed.seed, standard),
+        standard=has_own_rules and (first.seed, played) == (fixed.seed, standard),
         rungs=results,
         rating=rating[0],
         low=rating[1],
         high=rating[2],
-        seconds_per_move=habits.seconds_per_move,
+        seconds_per_move=habits.seconds_per_move(watched),
         endgame_decisions=decisions,
         endgame_blunders=blunders,
-        unused_moves=habits.unused_moves() if can_tell else {},
+        unused_moves=habits.unused_moves(rules, made) if can_tell else {},
         unused_moves_known=can_tell,
+        **{name: sum(getattr(one, name) for one in results) for name in FAULT_COUNTS},
     )
 
 
@@ -130,21 +160,26 @@ def _anchored_rating(match: Match, rungs: Sequence[tuple[float, Counts]]) -> Int
     anchors, outcome = np.array([rating for rating, _ in rungs]), match.rules.outcome
     won = np.array([counts["shares"] for _, counts in rungs]) / share_unit(match.rules)
     lost = (block_sizes(match.deals) * len(outcome.sides) - won) / (outcome.contenders - 1)
-    by_block = np.array([won, lost])
+    by_member = np.array([won, lost])  # and by rung, training seed and block
+    by_block = by_member.mean(axis=2)
     resampled = ratings.resampled_totals(by_block, derived_seed(match.seed, "bootstrap"))
+    each = ratings.rating_against(anchors, *ratings.totals(by_member).swapaxes(1, 2))
     return ratings.percentile_interval(
         float(ratings.rating_against(anchors, *ratings.totals(by_block))),
         ratings.rating_against(anchors, *resampled.swapaxes(0, 1)),
-    )
+    ).widened([seed_margin(each)])
 
 
-def _habits(matches: Sequence[Match], deals: int) -> Habits:
-    first = matches[0]
-    opponents = [match.entries[1].members[0] for match in matches]
-    return watch(first.numbered(range(deals)), first.entries[0].members[0], opponents)
+def _endgame_deals(deals: int) -> int:
+    return min(math.ceil(ENDGAME_SHARE * deals), MOST_ENDGAME_DEALS)
 
 
-def _endgame_record(match: Match) -> tuple[int, int] | None:
-    agent, opponent = match.agents[0], load_for(beginner(match.rules.game.name), match.rules)
-    deals = match.numbered(range(min(math.ceil(ENDGAME_SHARE * match.deals), MOST_ENDGAME_DEALS)))
-    return count_blunders(deals, agent, opponent, ENDGAME_POSITIONS)
+def _endgame_record(tallies: Sequence[Tally], concurrency: int | None) -> tuple[int, int] | None:
+    """From the first games against the beginner's bot. None without a solver."""
+    rules = tallies[0].match.rules
+    solver, bot = Solver.for_rules(rules, ENDGAME_POSITIONS), beginner(rules.game.name)
+    tally = next((tally for tally in tallies if tally.match.entries[1].name == bot), None)
+    if solver is None or tally is None:
+        return None
+    results = tally.logged_results(_endgame_deals(tally.match.deals), concurrency)
+    return habits.count_blunders(solver, habits.decisions_in(tally.match, results))

@@ -1,7 +1,7 @@
 """The columns of the recorded tables. They are a stored format: only ever add to them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,17 @@ from card_envs.engine.notation import RANK_NAMES
 from card_envs.engine.state import Array, States
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
+from card_experiments.arena.referee import FAULT_COUNTS, RANDOM
 from card_experiments.arena.transcripts import Transcript
+from card_experiments.common.replay_format import FAULTS, Fault
 
 SUIT_NAMES = ("spades", "hearts", "diamonds", "clubs")
 
 _ROWS_IN_CACHE = 4096  # records are read many times, a field at a time
 
 
-def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
+def game_rows(transcript: Transcript, lineups: Sequence[Sequence[str]]) -> pd.DataFrame:
+    """The games take the `lineups` in turn, each of which names the agent of every seat."""
     rules, endings, source = transcript.rules, transcript.endings, transcript.rules.game.columns
     columns: dict[str, Any] = {
         "game": transcript.numbers,
@@ -33,15 +36,29 @@ def game_rows(transcript: Transcript, agents: Sequence[str]) -> pd.DataFrame:
     }
     columns |= source.table_counters(rules, endings)
     shares = rules.outcome.shares(transcript.returns)
-    for seat, agent in enumerate(agents):
+    for seat, agents in enumerate(zip(*lineups, strict=True)):
+        seated = pd.Categorical(agents, [*dict.fromkeys(agents)])
         own = {
-            "agent": pd.Categorical.from_codes(np.zeros(len(endings), np.int8), pd.Index([agent])),
+            "agent": seated.take(transcript.numbers % len(agents)),
             "reward": transcript.returns[:, seat],
             "share": shares[:, seat],
             **source.seat_counters(rules, endings, np.full(len(endings), seat)),
         }
         columns |= {f"{name}_{seat}": column for name, column in own.items()}
     return pd.DataFrame(columns)
+
+
+def fault_columns(transcript: Transcript, faults: Mapping[int, Sequence[Fault]]) -> Columns:
+    """More for `games`, from the faults by game, and the `drawn_for` of `moves`."""
+    counts = np.zeros((len(FAULTS), len(transcript.numbers)), np.int32)
+    kinds = np.full(len(transcript), -1)
+    for place, game in enumerate(transcript.numbers.tolist()):
+        for fault in faults.get(game, ()):
+            counts[FAULTS.index(fault.kind), place] += 1
+            if fault.ruling == RANDOM:
+                kinds[transcript.firsts[place] + fault.at] = FAULTS.index(fault.kind)
+    by_kind = dict(zip(FAULT_COUNTS, counts, strict=True))
+    return {"forfeited_by": transcript.forfeits, **by_kind, "drawn_for": _category(kinds, FAULTS)}
 
 
 def move_rows(transcript: Transcript) -> pd.DataFrame:

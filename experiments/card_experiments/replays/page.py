@@ -7,7 +7,7 @@ from string import Template
 
 from card_envs.engine.reading import require
 from card_experiments.analysis.judging.reviews import review
-from card_experiments.common.saved_game import SavedGame, seat_names
+from card_experiments.common.saved_game import SavedGame, fault_notes, seat_names
 from card_experiments.replays.commentary import Commentators, shown_review
 from card_experiments.replays.pictures import packed_pictures
 from card_experiments.replays.story import command_for, ending, sentence, status
@@ -25,6 +25,7 @@ def page(replay: SavedGame, agent: str | None, seed: int, budget: float) -> str:
     tables = list(replay.tables())
     commentators, end = Commentators(replay, agent, seed), tables[-1]
     is_over = end.to_move is None
+    patches, forfeits = fault_notes(replay, "random"), fault_notes(replay, "forfeit")
     last_words = ending(end, names) if is_over else "The replay ends here."
     data = {
         "names": names,
@@ -33,13 +34,13 @@ def page(replay: SavedGame, agent: str | None, seed: int, budget: float) -> str:
             {
                 "name": move,
                 "seat": before.to_move,
-                "sentence": sentence(before, move, after, names),
+                "sentence": f"{patches.get(n, '')} {sentence(before, move, after, names)}".lstrip(),
                 "choices": commentators.choices(before, move),
             }
-            for before, move, after in zip(tables, moves, tables[1:], strict=False)
+            for n, (before, move, after) in enumerate(zip(tables, moves, tables[1:], strict=False))
         ],
         "is_over": is_over,
-        "ending": f"{status(end, names)} {last_words}",
+        "ending": forfeits.get(len(moves), f"{status(end, names)} {last_words}"),
         "play_on": command_for(replay.game, "play", "--resume", replay.file or "FILE", "--at"),
         "review": shown_review(review(replay, budget=budget, seed=seed), tables),
         "pictures": packed_pictures(tables, names),

@@ -6,7 +6,7 @@ from rich.text import Text
 from card_envs.errors import CardEnvsError, quoted, whole_number
 from card_envs.rendering.viewpoint import Observer
 from card_envs.seam import viewpoint_of
-from card_experiments.common.saved_game import SavedGame, seat_names
+from card_experiments.common.saved_game import SavedGame, fault_notes, seat_names
 from card_experiments.replays.story import ending, sentence
 
 _HELP = "Enter: next move. Or: back, a move's number, first, last, seat N, all, play, quit."
@@ -16,12 +16,14 @@ def step_through(replay: SavedGame, at: int, seat: Observer, console: Console) -
     """Show moves until the user leaves. Returns the move at which they take over, if they do."""
     tables, moves, names = list(replay.tables()), replay.moves, seat_names(replay.agents)
     last = len(moves)
+    patches, forfeits = fault_notes(replay, "random"), fault_notes(replay, "forfeit")
     shown = None
     while True:
         if shown != (at, seat):
             shown = (at, seat)
             picture = viewpoint_of(tables[at], seat, names).text()
             told = sentence(tables[at - 1], moves[at - 1], tables[at], names) if at else ""
+            told = " ".join(filter(None, [patches.get(at - 1), told, forfeits.get(at)]))
             if tables[at].to_move is None:
                 told = f"{told} {ending(tables[at], names)}".strip()
             console.rule(f"Move {at} of {last}")

@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.loading import load_for
+from card_agents.endgames import Solver
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.deals import Deals
-from card_experiments.evaluation import evaluate, report_card, report_cards
-from card_experiments.evaluation.habits import count_blunders, watch
+from card_experiments.evaluation import evaluate, habits, report_card, report_cards
 from card_experiments.evaluation.report_cards import ENDGAME_POSITIONS
 from card_experiments.evaluation.suite import Rung, suite_for
+from tests.card_experiments.evaluation.watching import decisions_of
 
 STALE = "the ladder has changed: run experiments/recipes/anchor_suite.py"
 
@@ -83,8 +82,7 @@ def test_a_small_card_does_not_claim_that_a_move_is_never_used(small_suite, cli)
 
 def unused_moves(game, agent):
     rules = Ruleset(game)
-    deals = Deals.numbered(rules, 0, range(30))
-    return watch(deals, load_for(agent, rules), [load_for("random", rules)]).unused_moves()
+    return habits.unused_moves(rules, decisions_of(rules, agent, "random", 30))
 
 
 def test_a_verb_that_is_never_used_is_named_once_without_its_cards():
@@ -110,7 +108,7 @@ def test_a_random_player_uses_every_verb(game):
 @pytest.mark.parametrize("name", ["greedy", "first"])
 def test_where_every_endgame_is_quick_the_blunders_are_all_that_there_are(name):
     rules = Ruleset("survive", {"hand_size": 2, "ranks": 6})
-    games = Deals.numbered(rules, 0, range(100)), load_for(name, rules), load_for("greedy", rules)
-    decisions, blunders = count_blunders(*games, ENDGAME_POSITIONS)
-    assert (decisions, blunders) == count_blunders(*games, 10**8)
+    made = list(decisions_of(rules, name, "greedy", 100))
+    decisions, blunders = habits.count_blunders(Solver.for_rules(rules, ENDGAME_POSITIONS), made)
+    assert (decisions, blunders) == habits.count_blunders(Solver.for_rules(rules, 10**8), made)
     assert 0 < blunders < decisions

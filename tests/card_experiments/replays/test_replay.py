@@ -77,7 +77,7 @@ def set_move(number, entry):
         (lambda d: d.update(moves=d["moves"][:9]), "cut short: .* after move 9"),
         (lambda d: d["result"]["returns"].reverse(), "the result is not the one"),
         (lambda d: d["result"].update(returns=["1", None]), "returns must be numbers"),
-        (lambda d: d.update(version=3, news=1), "version 3, .* upgrade"),
+        (lambda d: d.update(version=4, news=1), "version 4, .* upgrade"),
         (lambda d: d.update(agents=["one"]), "agents must be 2 names"),
         (lambda d: d.update(start=[]), "position must be an object"),
         (lambda d: d["start"]["row"].pop(), "cards are missing"),

@@ -1,25 +1,27 @@
 """The games between two entries."""
 
-import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from card_envs.engine.outcome import WIN
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.deals import Deals, lineups
-from card_experiments.arena.entries import Member
+from card_experiments.arena.entries import Entry
 from card_experiments.arena.jobs import (
     Counts,
-    Job,
     block_sizes,
     count_outcomes,
     in_units,
     return_unit,
     sum_by_block,
 )
+from card_experiments.arena.match import Match, Meeting, meetings_of
+from card_experiments.arena.referee import Referee
+from card_experiments.arena.results import Results
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import seed_margin
 
@@ -33,24 +35,26 @@ def games_a_deal(rules: Ruleset) -> int:
     return sides if sides <= 2 else 2 * sides
 
 
-@dataclass(frozen=True)
-class Pairing(Job[Counts]):
+@dataclass(frozen=True, eq=False)
+class Pairing(Match):
     """Every member of the first entry plays every member of the second. Counts are the first's."""
+
+    @classmethod
+    def of(
+        cls, rules: Ruleset, seed: int, deals: int, pair: Sequence[Entry], referee: Referee
+    ) -> Self:
+        turns = (1,) if len(rules.outcome.sides) <= 2 else (1, -1)
+        meetings = [meeting[::turn] for meeting in meetings_of(pair) for turn in turns]
+        return cls.of_meetings(rules, seed, deals, pair, meetings, referee=referee)
 
     @property
     def sizes(self) -> tuple[int, int]:
         first, second = self.entries
         return len(first.members), len(second.members)
 
-    def lineups(self) -> list[list[Member]]:
-        rules, pairs = self.rules, itertools.product(*(entry.members for entry in self.entries))
-        both_ways = (lineups(rules, a, b) + lineups(rules, b, a) for a, b in pairs)
-        return [lineup for both in both_ways for lineup in both[: games_a_deal(rules)]]
-
-    def play(self, numbers: range) -> Counts:
-        deals = self.numbered(numbers)
-        pairs = itertools.product(*(entry.members for entry in self.entries))
-        played = [self._play(a, b, deals) for a, b in pairs]
+    def count(self, results: Results) -> Counts:
+        numbers = results.numbers
+        played = [self._games(results, meeting) for meeting in meetings_of(self.entries)]
         half_points, truncated, returns = zip(*played, strict=True)
         by_pair = np.sum(half_points, axis=1)
         blocks = np.array([sum_by_block(by_deal, numbers) for by_deal in by_pair])
@@ -66,13 +70,13 @@ class Pairing(Job[Counts]):
             "returns": np.array([*paid, len(played) * returns[0][0].size], object),
         }
 
-    def _play(self, first: Member, second: Member, deals: Deals) -> tuple[Array, int, list[Array]]:
+    def _games(self, results: Results, meeting: Meeting) -> tuple[Array, int, list[Array]]:
         """The first's half points by seating and deal; the truncated games; and both's returns."""
-        alone, outcome = deals.from_every_seat(first, second), self.rules.outcome
+        alone, outcome = self.rotation(results, meeting), self.rules.outcome
         if len(outcome.sides) <= 2:
             others = alone.par_returns if outcome.is_shared else -alone.returns
             return alone.half_points, int(alone.truncated.sum()), [alone.returns, others]
-        other = deals.from_every_seat(second, first)
+        other = self.rotation(results, meeting[::-1])
         half_points = np.concatenate([alone.half_points, WIN - other.half_points])
         truncated = int(alone.truncated.sum() + other.truncated.sum())
         return half_points, truncated, [alone.returns, other.returns]
@@ -90,6 +94,6 @@ class Pairing(Job[Counts]):
     def score(self, counts: Counts) -> Interval:
         """The first's score. Its interval allows for the deals, and for both sides' seeds."""
         half_points = Moments(self.deals, int(counts["blocks"].sum()), int(counts["squares"]))
-        over_deals = mean_interval(half_points / (WIN * len(self.lineups())), (0, 1))
+        over_deals = mean_interval(half_points / (WIN * self.games_a_deal), (0, 1))
         by_members = self.points(counts)[0].sum(axis=-1) / (self.deals * games_a_deal(self.rules))
         return over_deals.widened([seed_margin(by_members.mean(axis)) for axis in (0, 1)], (0, 1))

@@ -2,7 +2,9 @@
 
 from rich.console import Console
 
+from card_experiments.arena.referee import FAULT_COUNTS
 from card_experiments.common.printing import plain_table, say, span
+from card_experiments.evaluation.printing import print_faults
 from card_experiments.evaluation.tournaments.result import Tournament
 
 CYCLES_SHOWN = 10
@@ -37,6 +39,11 @@ def print_tournament(result: Tournament, console: Console) -> None:
         say(console, f"--json lists {len(result.cycles) - CYCLES_SHOWN} more cycles.")
     if not result.cycles:
         say(console, "No cycles among the clear wins.")
+    faults = {
+        name: {kind: getattr(result, kind)[name] for kind in FAULT_COUNTS}
+        for name in result.ratings.index
+    }
+    print_faults(console, result.on_illegal, result.time_limit, faults)
 
 
 def _print_cross_table(result: Tournament, labels: list[str], console: Console) -> None:

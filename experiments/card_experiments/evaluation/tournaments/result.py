@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from card_envs.ruleset import Rules
 from card_experiments.arena.entries import Entry
+from card_experiments.arena.referee import FAULT_COUNTS
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import metagame
 from card_experiments.evaluation.tournaments.pairing import games_a_deal
@@ -29,6 +30,11 @@ class Tournament:
     pairs: "DataFrame"  # by agent and opponent: score, low, high, games, wins, draws, losses, ...
     cycles: list[list[str]]  # each beats the next, and the last the first
     failures: dict[str, str]  # what went wrong with each entry that is left out of the tables
+    on_illegal: str
+    time_limit: float | None
+    illegal_moves: dict[str, int]  # by entry, as are the next two
+    exceptions: dict[str, int]
+    timeouts: dict[str, int]
 
     @classmethod
     def _of(cls, entries: Sequence[Entry], played: Played, failures: dict[str, str]) -> Self:
@@ -64,6 +70,9 @@ class Tournament:
             pairs=pairs,
             cycles=[[names[place] for place in ring] for ring in rings],
             failures={e.name: failures[e.name] for e in entries if e.name in failures},
+            on_illegal=any_pairing.referee.on_illegal,
+            time_limit=any_pairing.referee.time_limit,
+            **_faults(names, played),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -77,6 +86,7 @@ class Tournament:
             "pairs": _records(self.pairs),
             "cycles": self.cycles,
             "failures": self.failures,
+            **{name: getattr(self, name) for name in ("on_illegal", "time_limit", *FAULT_COUNTS)},
         }
 
     def heat_map(self) -> "Figure":
@@ -91,6 +101,16 @@ class Tournament:
         return (
             f"<Tournament of {self.rules}: {len(self.agents)} entries, {self.games} games a pair>"
         )
+
+
+def _faults(names: Sequence[str], played: Played) -> dict[str, dict[str, int]]:
+    found = {kind: dict.fromkeys(names, 0) for kind in FAULT_COUNTS}
+    for pairing, counts in played:
+        # An older version's progress has no such count, and no faults.
+        for entry, own in zip(pairing.entries, counts.get("faults", ()), strict=False):
+            for kind, count in zip(FAULT_COUNTS, own.tolist(), strict=True):
+                found[kind][entry.name] += count
+    return found
 
 
 def _records(table: "DataFrame") -> list[Any]:

@@ -2,7 +2,6 @@
 
 import itertools
 import warnings
-from contextlib import nullcontext
 from typing import Any
 
 from card_envs import CardEnvsError
@@ -11,11 +10,12 @@ from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.storage.files import PathLike
 from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.jobs import deals_for
-from card_experiments.arena.samples import check_replays_folder, save_replays
+from card_experiments.arena.journal import claim_journal
+from card_experiments.arena.referee import ERROR, Referee
+from card_experiments.arena.samples import save_replays, with_samples
 from card_experiments.arena.tallies import add_up
 from card_experiments.evaluation.tournaments.field import Agents, read_field
-from card_experiments.evaluation.tournaments.journal import claim_journal
-from card_experiments.evaluation.tournaments.outputs import write_outputs
+from card_experiments.evaluation.tournaments.outputs import FILES, write_outputs
 from card_experiments.evaluation.tournaments.pairing import Pairing, games_a_deal
 from card_experiments.evaluation.tournaments.result import Tournament
 
@@ -39,35 +39,35 @@ def tournament(
     ray: str | None = None,
     progress: bool = False,
     replays: PathLike | None = None,
+    concurrency: int | None = None,
+    on_illegal: str = ERROR,
+    time_limit: float | None = None,
     **options: Any,
 ) -> Tournament:
     """A round robin of exactly `games` (by default about 2,000) for each pair of agents.
 
-    `agents` is a list, or a dict by name. A list in an agent's place is one entry: the training
-    seeds of a method. The folder `out` gets each finished chunk and then the results, and
-    `resume` goes on from what it holds, or `overwrite` replaces that. The result does not depend
-    on `workers` or `ray`.
+    `agents` is a list, or a dict by name. A list or a pattern in an agent's place is one entry: the
+    training seeds of a method. The folder `out` gets the finished games and then the results, and
+    `resume` goes on from what it holds, or `overwrite` replaces that. The other arguments are those
+    of `evaluate`.
     """
     check_keywords(tournament, game, options)
     rules, seed = Ruleset(game, options), checked_seed(seed)
     deals = deals_for(games, games_a_deal(rules), DEFAULT_GAMES)
     entries = read_field(agents, rules)
-    venue = Venue(workers, ray, progress)
-    if resume and out is None:
-        raise CardEnvsError("to resume, name the tournament's folder with --out")
-    if resume and overwrite:
-        raise CardEnvsError("give --resume or --overwrite, not both")
-    if replays is not None:
-        check_replays_folder(replays)
-    pairings = [Pairing(rules, seed, deals, pair) for pair in itertools.combinations(entries, 2)]
-
-    with (
-        nullcontext()
-        if out is None
-        else claim_journal(out, pairings[0], resume=resume, overwrite=overwrite)
+    venue, referee = (
+        Venue(workers, ray, progress, concurrency),
+        Referee.read(on_illegal, time_limit),
+    )
+    pairs = itertools.combinations(entries, 2)
+    pairings = with_samples([Pairing.of(rules, seed, deals, p, referee) for p in pairs], replays)
+    settings = {"games": deals * games_a_deal(rules)}
+    with claim_journal(
+        out, "tournament", FILES, pairings[0], settings, resume=resume, overwrite=overwrite
     ) as journal:
-        schedule = Schedule(pairings, venue, outlast_failures=True)
-        counted = zip(pairings, add_up(schedule, journal), strict=True)
+        schedule = Schedule(pairings, venue, journal, outlast_failures=True)
+        tallies = add_up(schedule, Pairing.count)
+        counted = zip(pairings, (tally.counts for tally in tallies), strict=True)
         played = [pair for pair in counted if not schedule.is_dropped(pair[0])]
         if not played:
             raise CardEnvsError("; ".join(schedule.failures.values()))
@@ -77,5 +77,6 @@ def tournament(
         if out is not None:
             write_outputs(result, out)
     if replays is not None:
-        save_replays([pairing for pairing, _ in played], replays)
+        finished = [tally for tally in tallies if not schedule.is_dropped(tally.match)]
+        save_replays(finished, replays, concurrency)
     return result

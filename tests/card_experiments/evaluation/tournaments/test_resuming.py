@@ -8,8 +8,12 @@ from pathlib import Path
 import pytest
 
 from card_envs import CardEnvsError
+from card_envs.ruleset import Ruleset
+from card_experiments.arena import journal
+from card_experiments.arena.match import Match
+from card_experiments.arena.results import Results
 from card_experiments.arena.tallies import Tally
-from card_experiments.evaluation.tournaments import journal, tournament
+from card_experiments.evaluation.tournaments import tournament
 from card_experiments.evaluation.tournaments.round_robin import AgentFailedWarning
 from tests.card_experiments import policies
 
@@ -41,10 +45,10 @@ def test_a_killed_tournament_goes_on_from_its_finished_chunks(cli, tmp_path):
 
 
 def test_a_tally_fills_its_gaps_in_order():
-    tally = Tally([range(4), range(6, 9)])
-    tally.add(range(4), {"wins": 1})
-    tally.add(range(6, 8), {"wins": 2})
-    assert tally == Tally([range(8, 9)], {"wins": 3})
+    tally = Tally(Match(Ruleset("survive"), 0, 9, ()), [range(4), range(6, 9)])
+    tally.add(Results.blank(range(4), 2, 2, logged=False), {"wins": 1})
+    tally.add(Results.blank(range(6, 8), 2, 2, logged=False), {"wins": 2})
+    assert (tally.missing, tally.counts) == ([range(8, 9)], {"wins": 3})
 
 
 def test_a_new_entry_plays_only_its_own_games(tmp_path):

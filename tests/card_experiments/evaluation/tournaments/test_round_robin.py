@@ -6,6 +6,7 @@ from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
 from card_experiments.arena import chunking
 from card_experiments.arena.entries import Entry
+from card_experiments.arena.referee import Referee
 from card_experiments.common.statistics.ratings import ELO_PER_LOGIT
 from card_experiments.evaluation import evaluate
 from card_experiments.evaluation.tournaments import Tournament, tournament
@@ -95,9 +96,8 @@ def test_a_cycle_is_reported_only_if_every_win_in_it_is_clear(wins, rings):
         "blocks": 4 * (np.arange(deals) < wins).reshape(1, 1, -1),
         "squares": 16 * wins,
     }
-    played = [
-        (Pairing(rules, 0, deals, (entries[n], entries[(n + 1) % 3])), counts) for n in range(3)
-    ]
+    pairs = ((entries[n], entries[(n + 1) % 3]) for n in range(3))
+    played = [(Pairing.of(rules, 0, deals, pair, Referee()), counts) for pair in pairs]
     result = Tournament._of(entries, played, {})
     assert result.cycles == rings
     assert result.ratings["nash"].tolist() == pytest.approx([1 / 3] * 3)

@@ -1,0 +1,119 @@
+"""Columns that make a question one line of pandas. They follow from the stored ones."""
+
+import numbers
+import operator
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from card_envs.declaring.fields import Kind, Schema, StateField
+from card_envs.engine.cards import NO_CARD
+from card_envs.engine.notation import RANK_NAMES
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
+from card_experiments.arena.transcripts import Transcript
+
+_HANDS = "hand", "hands"
+_NUMBERS = {name: number for number, name in enumerate(RANK_NAMES, 1)}
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[["Ranks", Any], Any]:
+    def method(ranks: "Ranks", other: Any) -> Any:
+        is_ordering = compare not in (operator.eq, operator.ne)
+        number = _NUMBERS.get(other) if is_ordering and isinstance(other, str) else other
+        if isinstance(number, numbers.Real):
+            return compare(ranks.numbers(), number)
+        return getattr(pd.Categorical, f"__{compare.__name__}__")(ranks, other)
+
+    return method
+
+
+class Ranks(pd.Categorical):
+    """Names of ranks that also compare as numbers, so that `rank == 9` is not silently empty."""
+
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+
+    def numbers(self) -> Array:
+        """From 1 for the Ace to 13, and NaN for a joker or no card."""
+        by_code = [*(_NUMBERS.get(name, np.nan) for name in self.categories), np.nan]
+        return np.asarray(np.array(by_code, np.float32)[self.codes])
+
+    def isin(self, values: Any) -> Any:
+        named = [name for name, number in _NUMBERS.items() if number in list(values)]
+        return super().isin([*values, *named])
+
+    @classmethod
+    def _concat_same_type(cls, to_concat: Sequence[Any], axis: int = 0) -> "Ranks":
+        return cls(super()._concat_same_type(to_concat, axis))  # type: ignore[misc]
+
+
+def ranks(stored: Any) -> dict[str, Any]:
+    column = Ranks(stored)
+    return {"rank": column, "rank_number": column.numbers()}
+
+
+def movers(moves: pd.DataFrame, seated: pd.DataFrame) -> pd.Categorical:
+    """The agent that made each move, from each game's agent in each seat."""
+    codes, names = pd.factorize(seated.to_numpy(object).ravel())
+    by_move = codes.reshape(seated.shape)[moves["game"].to_numpy(), moves["seat"].to_numpy()]
+    return pd.Categorical.from_codes(by_move, pd.Index(names))
+
+
+def cards(
+    rules: Ruleset, stored: Collection[str], replayed: Iterable[Transcript]
+) -> dict[str, pd.Categorical]:
+    """The mover's `hand`, and the cards of each stored set of bits, as names: "7H 10S"."""
+    schema: Schema = rules.game.write_position.__self__.schema  # type: ignore[attr-defined]
+    fields = {name: field for name, field in schema.fields.items() if field.names_cards}
+    hands = [name for name, field in fields.items() if name in _HANDS and field.per_seat]
+    hands += [name for name, field in fields.items() if field.seen_by == "owner"]
+    sets = [
+        name for name, field in fields.items() if field.kind == Kind.CARD_SET and name in stored
+    ]
+    sources = ({"hand": hands[0]} if hands else {}) | {f"{name}_cards": name for name in sets}
+    parts: dict[str, list[Array]] = {column: [] for column in sources}
+    for transcript in replayed:
+        games = transcript.before
+        for column, name in sources.items():
+            cells = games.states[name]
+            own = cells[games.rows, games.to_move(games.rows)] if fields[name].per_seat else cells
+            parts[column].append(
+                own.astype(np.int64 if fields[name].kind == Kind.CARD_SET else "h")
+            )
+    return {
+        column: _named(np.concatenate(parts[column]), fields[name], schema.deck.names)
+        for column, name in sources.items()
+    }
+
+
+def _named(values: Array, field: StateField, names: Sequence[str]) -> pd.Categorical:
+    """Each different value is spelt out only once."""
+    if values.ndim == 1:
+        codes, distinct = pd.factorize(values)
+    else:
+        distinct, codes = np.unique(values, axis=0, return_inverse=True)
+    entries = distinct.tolist() if field.size else distinct[:, None].tolist()
+    texts = [
+        " ".join(names[card] for entry in own for card in _cards_in(entry, field.kind))
+        for own in entries
+    ]
+    merged, spelt = pd.factorize(np.array(texts, object), sort=True)
+    return pd.Categorical.from_codes(merged[codes], pd.Index(spelt))
+
+
+def _cards_in(value: Any, kind: Kind) -> Iterable[int]:
+    if kind == Kind.CARD_SET:
+        value %= 2**64
+        while value:
+            yield (value & -value).bit_length() - 1
+            value &= value - 1
+    elif kind == Kind.PILE:
+        yield from value[1 : 1 + value[0]]
+    elif kind == Kind.CARD_COUNTS:
+        yield from (card for card, copies in enumerate(value) for _ in range(copies))
+    elif value != NO_CARD:
+        yield value
