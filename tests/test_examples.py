@@ -13,6 +13,7 @@ SMALL = {
     "imitation": ("supply", 50, 20),
     "recurrent": ("survive", 2, 20),
     "transformer": ("supply", 1, 20),
+    "language_model": ("survive", 2, 0),
 }
 
 

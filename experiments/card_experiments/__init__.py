@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from card_experiments.evaluation.tournaments import tournament
     from card_experiments.training.api import train
     from card_experiments.training.exploit import exploit
+    from card_experiments.training.sweeps import sweep
 
-__all__ = ["compare", "evaluate", "exploit", "report_card", "tournament", "train"]
+__all__ = ["compare", "evaluate", "exploit", "report_card", "sweep", "tournament", "train"]
 
 # Each is imported on first use, so that no command pays for the others' libraries.
 _HOMES = {
     "exploit": "training.exploit",
+    "sweep": "training.sweeps",
     "tournament": "evaluation.tournaments",
     "train": "training.api",
 }

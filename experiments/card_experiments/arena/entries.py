@@ -94,6 +94,8 @@ class Entry:
     @classmethod
     def of_seeds(cls, agents: Any, rules: Ruleset, name: str | None = None) -> Self:
         """From an agent, a pattern or a list. Without a name, it takes the first one's."""
+        if isinstance(agents, cls):
+            return agents
         listed = expand(agents)
         if not 1 <= len(listed) <= MAX_MEMBERS:
             what = "an entry" if name is None else f"the entry {quoted(name)}"
@@ -136,6 +138,8 @@ def _matching(agent: Any) -> list[Any]:
     if "*" not in pattern or is_path(pattern):
         return [agent]
     found = sorted(glob.glob(str(user_path(pattern))))  # noqa: PTH207, for absolute patterns
+    # A sweep's figure and tables lie beside its runs.
+    found = [p for p in found if Path(p).is_dir() or p.endswith(".safetensors")] or found
     if not found:
         raise CardEnvsError(f"no checkpoint matches {quoted(text, 200)}")
     return [path + settings for path in found]

@@ -1,5 +1,6 @@
 """Playing some games of one lineup in step, and ruling on the faults of users' agents."""
 
+import re
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -21,6 +22,7 @@ from card_experiments.common.replay_format import EXCEPTION, ILLEGAL, TIMEOUT, F
 ERROR, FORFEIT, RANDOM = ON_ILLEGAL = "error", "forfeit", "random"
 FAULT_COUNTS = "illegal_moves", "exceptions", "timeouts"  # what results call each kind's
 LONGEST_DETAIL = 300
+_USERS_FOLDER = re.compile(r"\([^()]*[/\\](?=[^/\\]*, line \d+\)$)")
 
 # Games in play, which stop at questions for whoever runs them to ask, and take the answers.
 Steps = Generator[list[Question], list[Answer], None]
@@ -56,10 +58,11 @@ class Referee:
         """For each row its action, or the kind of its fault and what happened."""
         if self.time_limit is not None and answer.seconds >= self.time_limit:
             fault = TIMEOUT, f"took more than {self.time_limit:g} s"
+        elif isinstance(answer.error, IllegalMoveError):  # as `read_move` raises
+            problem = str(answer.error).partition("\n")[0].rstrip(".")
+            fault = ILLEGAL, f"had no legal move to give ({problem})"
         elif answer.error is not None:
-            # `read_move` raises this for a reply without a legal move.
-            kind = ILLEGAL if isinstance(answer.error, IllegalMoveError) else EXCEPTION
-            fault = kind, failed_with(answer.error)
+            fault = EXCEPTION, failed_with(answer.error)
         else:
             return [(ILLEGAL, a) if isinstance(a, str) else a for a in question.read(answer.value)]
         return [fault] * len(question.rows)
@@ -138,6 +141,7 @@ class LineupGames:
         """Note a fault, and give the move that is made in its place, if any."""
         games, ruling = self._games, self.referee.on_illegal
         seat, deal = int(games.states["to_move"][row]), self.results.numbers[self.places[row]]
+        detail = _USERS_FOLDER.sub("(", detail)  # replays are passed on, and must not depend on it
         fault = Fault(int(games.log.lengths[row]), seat, kind, detail[:LONGEST_DETAIL], ruling)
         self.results.faults.setdefault((self.index, deal), []).append(fault)
         if ruling == FORFEIT:

@@ -1,30 +1,31 @@
 """`card-envs train`."""
 
 import contextlib
+import functools
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from card_envs import CardEnvsError
-from card_envs.engine.streams import checked_seed
-from card_envs.errors import whole_number
+from card_envs.engine.reading import require
 from card_envs.registry import find_game
-from card_envs.storage.files import user_path
+from card_envs.rendering.phrases import listed
 from card_experiments.arena.jobs import deals_for
 from card_experiments.cli import common, learning
 from card_experiments.cli.scale import RayOption, WorkersOption
-from card_experiments.common.printing import say
+from card_experiments.common.printing import plain_table, say
 from card_experiments.common.shell import command_line
 from card_experiments.common.workers import check_scale
 from card_experiments.evaluation.match import DEFAULT_GAMES
 from card_experiments.evaluation.printing import print_evaluation
-from card_experiments.training.api import check_device, claim, recipe_for, start
+from card_experiments.training.api import check_device, claim_or_choose, recipe_for, start
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recipes import Recipe, read_request
 from card_experiments.training.scoring import FinalScore, final_score
-from card_experiments.training.variants import MAX_VARIANTS, claim_variants, train_variants
+from card_experiments.training.sweep_results import FILES, Sweep, caption_of, cells_of
+from card_experiments.training.sweeps import run_sweep
 
 OPPONENT_HELP = f"self, league, or an agent. {common.AGENT_HELP} By default greedy."
 INIT_HELP = "Start from this network: a checkpoint, or ppo."
@@ -32,7 +33,10 @@ DRAW_HELP = "Draw this option afresh for each game, or all of them; repeatable."
 NETWORK_HELP = "Train this torch module of your own."
 REWARD_HELP = "Learn from this function of (table, seat), called at the end of each game."
 IMITATE_HELP = "First learn the moves of this recording."
-VARY_HELP = "Train once for each value of a setting; repeatable."
+VARY_HELP = (
+    "Train once for each value of a setting, a rule, the preset or the opponent; repeatable."
+)
+AGAINST_HELP = "With --seeds or --vary, score every run against this agent."
 
 
 def command(
@@ -55,6 +59,7 @@ def command(
     games: learning.GamesOption = None,
     seeds: Annotated[int | None, typer.Option(help="Train this many seeds, from --seed.")] = None,
     vary: Annotated[list[str] | None, typer.Option(metavar="NAME=A,B", help=VARY_HELP)] = None,
+    against: Annotated[str | None, typer.Option(metavar="AGENT", help=AGAINST_HELP)] = None,
     workers: WorkersOption = None,
     ray: RayOption = None,
     rule: common.RuleOption = None,
@@ -73,42 +78,33 @@ def command(
     request["rules"] |= common.read_assignments("--rule", rule)
     _apply(request.setdefault("settings", {}), steps=steps, minutes=minutes)
     request["settings"] |= common.read_assignments("--set", settings)
+    if seeds is not None or vary or ray is not None:
+        with contextlib.redirect_stdout(sys.stderr):
+            found = run_sweep(
+                request, seeds, _read_vary(vary), against, games, out, resume=resume,
+                overwrite=overwrite, device=device, workers=workers, ray=ray, progress=True,
+                announce=functools.partial(say, common.err),
+            )  # fmt: skip
+        common.print_json(found.to_json()) if json else _print_sweep(found)
+        return
+    require(
+        against is None, "--against is for --seeds or --vary: score one run with card-envs eval"
+    )
     check_scale(workers, ray)
-    varied = _read_varied(request, seeds, vary, elsewhere=ray is not None)
-    if ray is None:
-        device = check_device(device)
-
-    with contextlib.ExitStack() as claims, contextlib.redirect_stdout(sys.stderr):
-        if out is None and not (resume or overwrite):
-            folder = claims.enter_context(RunFolder.claimed_anew(game))
-        else:
-            path = RunFolder.latest(game) if out is None else user_path(out)
-            # Several runs leave their parent folder's own files alone.
-            replaces = overwrite or (bool(varied) and not resume)
-            folder = claims.enter_context(claim(path, request, resume=resume, overwrite=replaces))
-        if varied:
-            runs = claim_variants(
-                request, varied, folder.path, claims, resume=resume, overwrite=overwrite
-            )
-            deals_for(games, runs[0][0].games_a_deal, DEFAULT_GAMES)
-            say(common.err, f"Training {len(runs)} runs into {folder.path}")
-            finished = train_variants(
-                runs, resume=resume, device=device, games=games, workers=workers, ray=ray
-            )
-            scores = sorted(finished, key=lambda score: score.checkpoint)
-            result: dict[str, Any] = {"runs": [score.to_json() for score in scores]}
-        else:
-            checked = recipe_for(request, folder, resume=resume)
-            deals_for(games, checked.games_a_deal, DEFAULT_GAMES)  # fails now, not after training
-            result = _train_here(checked, folder, device, resume=resume)
-            scores = [final_score(checked, folder, games, device)]
-            result |= scores[0].to_json()
+    device = check_device(device)
+    with (
+        claim_or_choose(out, request, resume=resume, overwrite=overwrite) as folder,
+        contextlib.redirect_stdout(sys.stderr),
+    ):
+        checked = recipe_for(request, folder, resume=resume)
+        deals_for(games, checked.games_a_deal, DEFAULT_GAMES)  # fails now, not after training
+        result = _train_here(checked, folder, device, resume=resume)
+        score = final_score(checked, folder, games, device)
     if json:
-        common.print_json(result)
+        common.print_json(result | score.to_json())
     else:
-        for score in scores:
-            print_evaluation(score.evaluation, common.out)
-            _advise(score)
+        print_evaluation(score.evaluation, common.out)
+        _advise(score)
 
 
 def _apply(values: dict[str, Any], **flags: object) -> None:
@@ -120,18 +116,28 @@ def _read_draw(flags: list[str] | None) -> dict[str, str] | None:
     return common.read_assignments("--draw", assignments) or None
 
 
-def _read_varied(
-    request: dict[str, Any], seeds: int | None, vary: list[str] | None, *, elsewhere: bool
-) -> dict[str, Any]:
-    assignments = common.read_assignments("--vary", vary).items()
-    varied: dict[str, Any] = {name: text.replace(" ", "").split(",") for name, text in assignments}
-    if "seed" in varied:
-        raise CardEnvsError("use --seeds N to train several seeds")
-    if seeds is not None or (elsewhere and not varied):
-        first = checked_seed(request.get("seed", 0))
-        count = whole_number("--seeds", 1 if seeds is None else seeds, 1, MAX_VARIANTS)
-        varied["seed"] = range(first, first + count)
-    return varied
+def _read_vary(flags: list[str] | None) -> dict[str, list[str]]:
+    """A comma before NAME= is an agent's own: "opponent=random,ismcts:simulations=9,version=1"."""
+    assignments = common.read_assignments("--vary", flags).items()
+    return {
+        name: [value.strip() for value in re.split(r",(?!\s*\w+\s*=)", text)]
+        for name, text in assignments
+    }
+
+
+def _print_sweep(found: Sweep) -> None:
+    headings, rows, _ = cells_of(found)
+    say(common.out, caption_of(found))
+    common.out.print(plain_table(headings, rows))
+    runs = [score for arm in found.arms for score in arm.scores]
+    example = max(runs, key=lambda score: score.needs_mixed_play)
+    if mixing := sum(score.needs_mixed_play for score in runs):
+        say(common.out, f"{mixing} of the agents need mixed play, and were scored so.")
+    say(
+        common.out,
+        f"Use an agent as, for example: {command_line(example.evaluation.agent['name'])}",
+    )
+    say(common.out, f"The figure and the table are in {found.out}: {listed(FILES)}.")
 
 
 def _train_here(recipe: Recipe, folder: RunFolder, device: str, *, resume: bool) -> dict[str, Any]:

@@ -8,6 +8,11 @@ from matplotlib.text import Text
 from card_envs.errors import printable
 
 
+def shortened(name: str, room: int) -> str:
+    """Paths mostly differ in the middle or at the end."""
+    return name if len(name) <= room else f"{name[:8]}…{name[9 - room :]}"
+
+
 class Plot(Figure):
     """A figure that a notebook shows, and that needs no display."""
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from card_agents.loading import files_of
 from card_envs import CardEnvsError, Table
 from card_envs.engine.reading import require
+from card_envs.registry import find_game
 from card_envs.ruleset import check_keywords
 from card_envs.starts import Positions
 from card_envs.storage.files import PathLike
@@ -92,6 +93,22 @@ def claim(
     inputs = [] if resume else files_of(request.get("opponent"), request.get("init"))
     remedy = "go on with --resume, or replace it with --overwrite"
     return RunFolder.claimed(out, overwrite=resume or overwrite, inputs=inputs, remedy=remedy)
+
+
+def claim_or_choose(
+    out: PathLike | None,
+    request: Request,
+    *,
+    resume: bool,
+    overwrite: bool,
+    as_parent: bool = False,
+) -> AbstractContextManager[RunFolder]:
+    """Without `out`, a new folder in runs/, or to resume or overwrite the game's latest."""
+    game = find_game(request["game"]).name
+    if out is None and not (resume or overwrite):
+        return RunFolder.claimed_anew(game)
+    path, replaces = RunFolder.latest(game) if out is None else out, as_parent and not resume
+    return claim(path, request, resume=resume, overwrite=overwrite or replaces)
 
 
 def recipe_for(request: Request, folder: RunFolder | None, *, resume: bool) -> Recipe:

@@ -18,14 +18,14 @@ LONGEST_NAME = 28
 
 def heat_map(cross_table: "DataFrame", ratings: list[float], title: str, caption: str) -> "Figure":
     try:
-        from card_experiments.common.figures import Plot
+        from card_experiments.common.figures import Plot, shortened
     except ImportError:
         require_extra("analysis", "A heat map")
         raise
 
     scores = cross_table.to_numpy()
     size = len(scores)
-    names = [_shortened(printable(name)) for name in cross_table.index]
+    names = [shortened(printable(name), LONGEST_NAME) for name in cross_table.index]
     rated = [f"{n} ({r:+z.0f})" for n, r in zip(names, ratings, strict=True)]
     side = max(size, 6) * INCHES_A_CELL + 0.07 * max(map(len, names))
     figure = Plot((side + 2.2, side + 1.2), layout="constrained")
@@ -47,8 +47,3 @@ def heat_map(cross_table: "DataFrame", ratings: list[float], title: str, caption
     figure.supxlabel(f"Ratings in brackets. {caption}", size=9, color="dimgray")
     figure.keep_text_as_text()
     return figure
-
-
-def _shortened(name: str) -> str:
-    """Paths mostly differ in the middle or at the end."""
-    return name if len(name) <= LONGEST_NAME else f"{name[:8]}…{name[9 - LONGEST_NAME :]}"
