@@ -1,11 +1,11 @@
 """What is measured. Each measure is a number for each deal, so that rule sets pair up by deal."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from card_agents.ladder import beginner
-from card_envs.engine.columns import of_seats
 from card_envs.engine.outcome import NO_WINNER
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
@@ -16,6 +16,7 @@ from card_experiments.common.statistics.intervals import Bounds
 NEGLIGIBLE = 0.05
 GAMES_A_SKILL_DEAL, GAMES_A_STYLE_DEAL = 2, 5  # how much of a study's `games` these get
 USUAL_STAKE = 0.1  # of a game's largest return
+ENOUGH_FOR_LENGTHS = 200  # fewer games often hold none of the rare long ones
 PICKING = 0.25  # the share of the styles' deals on which the top one is picked
 
 LOWER_IS_BETTER, NEITHER_IS_BETTER, HIGHER_IS_BETTER = (
@@ -37,6 +38,21 @@ class Measure:
     games_a_deal: float = 1
     unit: str = ""  # of a measure without bounds
     size: float = 0  # of a large value, if the value itself is no guide
+    most_points: float = 0  # either way, in one deal
+
+    def limits(self, samples: Iterable[Array]) -> Bounds | None:
+        """What one deal can give, so that an interval allows for what these seldom showed.
+
+        No rule tells of the longest game, so the longest among the samples stands in.
+        """
+        if self.bounds or self.most_points:
+            return self.bounds or (-self.most_points, self.most_points)
+        ends = [float(end) for sample in samples for end in (sample.min(), sample.max())]
+        return (min(ends), max(ends)) if min(ends) < max(ends) else None
+
+    def is_rough(self, deals: int) -> bool:
+        """Whether so few deals give no honest interval."""
+        return not (self.bounds or self.most_points) and deals < ENOUGH_FOR_LENGTHS
 
     def scale(self, value: float) -> float:
         """What changes are large or small against: half the range, or else the value itself."""
@@ -70,16 +86,17 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
 
     over = beginner(rules.game.name).replace("greedy", "greedy; for greedy itself, over random")
     # Where returns are points, winning often and winning much can part ways.
-    stake = rules.largest_return * USUAL_STAKE
+    most, stake = rules.largest_return, rules.largest_return * USUAL_STAKE
     in_points = {
         "first_seat_points": Measure(
             "First-seat points", "The mean return of the player who starts.", None,
-            seat="first", unit="points", size=stake,
+            seat="first", unit="points", size=stake, most_points=most,
         ),
         "skill_points": Measure(
             "Skill in points", f"The agent's mean return above par, against {over}.", None,
             "skill earns less", "skill earns more", HIGHER_IS_BETTER,
             games_a_deal=GAMES_A_SKILL_DEAL, unit="points", size=stake,
+            most_points=most * (2 if rules.outcome.is_shared else 1),  # par may be as large
         ),
     }  # fmt: skip
     measures = {
@@ -96,7 +113,8 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
             "shorter games", "longer games", unit="turns",
         ),
         "comebacks": Measure(
-            "Comebacks", "Games won by a player who was behind after half of the moves.", SHARE,
+            "Comebacks", "Games won by a player who was behind after half of the moves. "
+            "A player who starts behind must have fallen further behind.", SHARE,
             "fewer comebacks", "more comebacks", HIGHER_IS_BETTER,
         ),
         "skill": Measure(
@@ -115,7 +133,7 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
         return measures
     mean_return = Measure(
         "Mean return", "What the players get.", None, "lower returns", "higher returns",
-        NEITHER_IS_BETTER, unit="points", size=stake,
+        NEITHER_IS_BETTER, unit="points", size=stake, most_points=most,
     )  # fmt: skip
     return {"mean_return": mean_return} | {
         n: measures[n] for n in ("turns", "skill", "skill_points")
@@ -126,9 +144,15 @@ def self_play_measures(transcript: Transcript) -> dict[str, Array]:
     source, outcome = transcript.rules.game.columns, transcript.rules.outcome
     winner = outcome.winners(transcript.returns)
     edges = outcome.edge_of(outcome.shares(transcript.returns))
-    halfway = source.standings(
-        transcript.before.take(transcript.firsts + transcript.lengths // 2).states
-    )
+
+    def leads_over_winner(moves: Array | int) -> Array:
+        standings = source.standings(transcript.before.take(transcript.firsts + moves).states)
+        is_winner = outcome.side_of == outcome.side_of[winner][:, None]
+        own = np.where(is_winner, standings, -np.inf).max(axis=1, keepdims=True)
+        return np.asarray(np.maximum(standings - own, 0))
+
+    # To start behind is a handicap, and to make that up is no comeback.
+    fell_behind = (leads_over_winner(transcript.lengths // 2) > leads_over_winner(0)).any(axis=1)
     return {
         "first_seat": edges[:, 0],
         "first_seat_points": transcript.returns[:, 0],
@@ -137,5 +161,5 @@ def self_play_measures(transcript: Transcript) -> dict[str, Array]:
         "draws": winner == NO_WINNER,
         **{name: np.array(end.applies(transcript.endings)) for name, end in source.ENDINGS.items()},
         "turns": transcript.turns_taken,
-        "comebacks": (winner != NO_WINNER) & (of_seats(halfway, winner) < halfway.max(axis=1)),
+        "comebacks": (winner != NO_WINNER) & fell_behind,
     }

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 
 from card_agents.descriptions import describe
 from card_envs.errors import one_of
-from card_envs.ruleset import Rules
 from card_experiments.analysis import plots
 from card_experiments.analysis.estimates import SIGNED
 from card_experiments.balance import tables
@@ -21,7 +20,7 @@ from card_experiments.balance.measures import Measure
 from card_experiments.balance.result import BalanceTables, Found
 from card_experiments.balance.rule_sets import BASE
 from card_experiments.balance.sampling import TRAINED
-from card_experiments.balance.summary import summary
+from card_experiments.balance.summary import TERMS, rules_explained, summary
 from card_experiments.common.provenance import provenance
 
 
@@ -36,6 +35,7 @@ def page(result: BalanceTables) -> str:
     )
     return environment.from_string(template).render(
         title=str(result._base),
+        terms_explained=TERMS,
         passages=summary(result),
         at_a_glance=tables.at_a_glance(result) if len(result.rule_sets) > 1 else None,
         searched=[_encoded(figure) for figure in searched],
@@ -48,7 +48,7 @@ def page(result: BalanceTables) -> str:
         style_tables=tables.of_styles(result),
         styles={name: describe(name, game.name) for name in result.styles["style"].unique()},
         agents=_agents(result),
-        rule_sets=_rule_sets(result),
+        rule_sets=rules_explained(result),
         presets=game.presets,
         origin=provenance(result._base, result.seed),
     )
@@ -72,27 +72,6 @@ def _agents(result: BalanceTables) -> dict[str, str]:
             )
         said[name] = f"{about or 'Your own agent.'} {games[name]:,} games under each rule set."
     return said
-
-
-def _rule_sets(result: BalanceTables) -> dict[str, list[str]]:
-    said = {label: _changes(result, rules) for label, rules in result.rule_sets.items()}
-    if not (sweep := result._sweep):
-        return said
-    [option] = (option for option in result._base.game.options if option.name == sweep.option)
-    base = next(iter(said))
-    return {tables.marked(result, base): said[base], option.name: [option.meaning]}
-
-
-def _changes(result: BalanceTables, rules: Rules) -> list[str]:
-    """How the base differs from the game's defaults, or another rule set from the base."""
-    base = result._base
-    before = {o.name: o.default for o in base.game.options} if rules is base.public else base
-    return [
-        f"{option.name} is {str(rules[option.name]).lower()}, not "
-        f"{str(before[option.name]).lower()}. {option.meaning}"
-        for option in base.game.options
-        if rules[option.name] != before[option.name]
-    ]
 
 
 PHONE_INCHES = 3.9  # a plot this wide keeps its type readable on a phone
@@ -128,7 +107,7 @@ def _measure_plot(result: BalanceTables, name: str) -> Figure:
 
 
 def _search_plot(result: BalanceTables, found: Found, aim: Aim) -> Figure:
-    """The values that a search of one option tried, with the aim as a band."""
+    """The values that a search of one option tried, with the aim and the contenders as bands."""
     [option], measure = found._ranges, tables.measured(result)[aim.measure]
     rows = found.tried[found.tried["measure"] == aim.measure].astype({option: int})
     figure, [axes] = plots.canvas(1, None, 1, shared=False, width=PHONE_INCHES)
@@ -136,6 +115,8 @@ def _search_plot(result: BalanceTables, found: Found, aim: Aim) -> Figure:
     axes.errorbar(rows[option], rows["mean"], whiskers, fmt="o", markersize=3, linewidth=0.7)
     plots.label_ticks(axes, is_whole=True, percent=measure.bounds is not None)
     axes.axhspan(aim.low, aim.high, color="#009e73", alpha=0.25, lw=0)
+    if it := found.contenders:
+        axes.axvspan(it.low - 0.5, it.high + 0.5, color="#444444", alpha=0.12, lw=0)
     axes.set(xlabel=option, ylabel=measure.title)
     _mark(axes, int(found.rules[option]), "found")
     return plots.finish(figure, "", [])

@@ -1,18 +1,28 @@
 """What a study of balance found."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from card_envs.ruleset import Rules, Ruleset
+from card_experiments.analysis.estimates import interval_of
 from card_experiments.balance.aims import OUTCOMES, Aim
+from card_experiments.balance.candidates import Candidate
+from card_experiments.balance.measures import measures_of
 from card_experiments.balance.rule_sets import Sweep
 from card_experiments.balance.search import Finish
+from card_experiments.balance.tuning import Contenders
 from card_experiments.balance.verdicts import dominant_style
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval
+
+
+def estimate_in(measures: pd.DataFrame, label: str, agent: str, measure: str) -> Interval:
+    is_wanted = (measures[["rules", "agent", "measure"]] == [label, agent, measure]).all(axis=1)
+    return Interval(*measures[is_wanted][["mean", "low", "high"]].iloc[0].tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,27 +34,42 @@ class Found:
     agent: str  # who judged
     shortlist: list[str]  # labels of the study's rule sets, the winner first
     tried: pd.DataFrame  # each searched option, measure, mean, low, high, games
+    contenders: Contenders | None  # None if the base won a search of several options
     _fresh: pd.DataFrame  # the judge's rows of the study's `measures`
     _aims: Sequence[Aim]
     _ranges: Mapping[str, Sequence[int]]
 
     @classmethod
-    def of(cls, search: Finish, fresh: pd.DataFrame) -> Self:
-        race, shortlist, tried = search
+    def of(cls, finish: Finish, fresh: pd.DataFrame) -> Self:
+        search, shortlist, tried, contenders = finish
+        by_label: dict[str, list[Candidate]] = {}
+        for candidate in tried:
+            by_label.setdefault(candidate.label, []).append(candidate)
+        measures = measures_of(search.base)
+        limits = {
+            aim: measures[aim.measure].limits(it.samples[aim.measure] for it in tried)
+            for aim in search.aims
+        }
         rows = [
-            (*(candidate.rules[name] for name in race.ranges), measure, *estimate, candidate.games)
-            for candidate in tried
-            for measure, estimate in candidate.estimates.items()
+            (
+                *(own[0].rules[name] for name in search.ranges),
+                aim.measure,
+                *interval_of(np.concatenate([it.samples[aim.measure] for it in own]), limits[aim]),
+                sum(it.games for it in own),
+            )
+            for own in by_label.values()
+            for aim in search.aims
         ]
         return cls(
             shortlist[0].rules.public,
             shortlist[0].changes,
-            race.judge.name,
+            search.judge.name,
             [candidate.label for candidate in shortlist],
-            pd.DataFrame(rows, columns=[*race.ranges, "measure", "mean", "low", "high", "games"]),
-            fresh[fresh["agent"] == race.judge.name],
-            race.aims,
-            race.ranges,
+            pd.DataFrame(rows, columns=[*search.ranges, "measure", "mean", "low", "high", "games"]),
+            contenders,
+            fresh[fresh["agent"] == search.judge.name],
+            search.aims,
+            search.ranges,
         )
 
     @property
@@ -57,8 +82,7 @@ class Found:
         return max(self._outcomes(self.shortlist[0]).values(), key=OUTCOMES.index)
 
     def _estimate(self, label: str, measure: str) -> Interval:
-        rows = self._fresh[(self._fresh["rules"] == label) & (self._fresh["measure"] == measure)]
-        return Interval(*rows[["mean", "low", "high"]].iloc[0].tolist())
+        return estimate_in(self._fresh, label, self.agent, measure)
 
     def _outcomes(self, label: str) -> dict[str, str]:
         return {a.measure: a.outcome(self._estimate(label, a.measure)) for a in self._aims}
@@ -77,6 +101,7 @@ class Found:
             ],
             "shortlist": self.shortlist,
             "tried": self.tried.to_dict("records"),
+            "contenders": self.contenders and asdict(self.contenders),
         }
 
     def __repr__(self) -> str:
@@ -88,7 +113,7 @@ class BalanceTables:
     rule_sets: dict[str, Rules]  # by label, the base first
     agents: list[dict[str, Any]]
     seed: int
-    measures: pd.DataFrame  # rules, agent, measure, mean, low, high, deals
+    measures: pd.DataFrame  # rules, agent, measure, mean, low, high, deals, is_rough
     differences: pd.DataFrame  # see verdicts.differences
     styles: pd.DataFrame  # rules, style, opponent, mean, low, high
     found: Found | None = None

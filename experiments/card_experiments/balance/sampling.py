@@ -67,10 +67,17 @@ def _joined(parts: Sequence[Samples]) -> Samples:
 
 STYLES = "styles"  # in the place of an agent's name, for what all the styles show together
 TRAINED = "trained"  # the agent that a study trains under each rule set
+SKILL = "skill"
 MIN_DEALS = 10
 
-# What a series shows: ("self-play" or "skill", the agent's name), or ("styles", one, another)
+# What a series shows: ("self-play" or SKILL, the agent's name), or ("styles", one, another)
 Purpose = tuple[str, ...]
+
+
+def yardstick(agent: Agent) -> str | None:
+    """Against whom an agent's skill is measured. Nobody is below `random`."""
+    name = agent.name.partition(":")[0]
+    return {"random": None, "greedy": "random"}.get(name, beginner(agent.game))
 
 
 @dataclass
@@ -102,9 +109,8 @@ class Design:
         for name, agent in levels.items():
             games = self.games_of(agent)
             planned["self-play", name] = job(games, agent)
-            if name != "random":
-                rival = "random" if name == "greedy" else beginner(rules.game.name)
-                planned["skill", name] = job(games // GAMES_A_SKILL_DEAL, agent, rival)
+            if rival := yardstick(agent):
+                planned[SKILL, name] = job(games // GAMES_A_SKILL_DEAL, agent, rival)
         pairs = itertools.combinations if rules.outcome.contenders == 2 else itertools.permutations
         for style, other in pairs(self.styles, 2):
             deals = self.games // GAMES_A_STYLE_DEAL

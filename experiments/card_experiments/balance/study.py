@@ -14,10 +14,20 @@ from card_envs.ruleset import Ruleset, check_keywords
 from card_experiments.arena.chunking import Venue
 from card_experiments.balance import rule_sets, verdicts
 from card_experiments.balance.aims import Aim, read_aims
+from card_experiments.balance.candidates import Search
 from card_experiments.balance.measures import measures_of
 from card_experiments.balance.result import BalanceTables, Found
-from card_experiments.balance.sampling import MIN_DEALS, STYLES, TRAINED, Design, Evidence, play_all
-from card_experiments.balance.search import SHORTLIST, Race
+from card_experiments.balance.sampling import (
+    MIN_DEALS,
+    SKILL,
+    STYLES,
+    TRAINED,
+    Design,
+    Evidence,
+    play_all,
+    yardstick,
+)
+from card_experiments.balance.search import SHORTLIST, find_rules
 from card_experiments.common.extras import require_extra
 
 if TYPE_CHECKING:
@@ -94,7 +104,7 @@ def balance(
 
         whole_number("steps", train_steps, 1, MAX_STEPS)
 
-    search = None
+    finish = None
     if find is not None:
         judge = [*levels.values()][-1]
         if aim is None and base.outcome.is_shared:
@@ -102,12 +112,17 @@ def balance(
                 "this game has no first-seat edge: give an --aim, as mean_return=10"
             )
         aims = read_aims(aim, {n: m for n, m in measures_of(base).items() if n != "top_style"})
+        if not yardstick(judge) and any(it.measure.startswith(SKILL) for it in aims):
+            raise CardEnvsError(
+                "random has no skill to aim for: the last --agent judges, so name a stronger one"
+            )
         ranges, own_deals = rule_sets.read_ranges(base, find), derived_seed(seed, "search")
-        search = Race(base, ranges, aims, judge, design.games_of(judge), own_deals, venue).run()
-        sides |= {candidate.label: candidate.rules for candidate in search.shortlist}
+        most = design.games_of(judge)
+        finish = find_rules(Search(base, ranges, aims, judge, most, own_deals, venue))
+        sides |= {candidate.label: candidate.rules for candidate in finish.shortlist}
 
     evidence, measures = _play(design, sides, levels, train_steps, seed, venue), measures_of(base)
-    _drop_idle_measures(evidence, sides, search.race.aims if search else ())
+    _drop_idle_measures(evidence, sides, finish.search.aims if finish else ())
     estimates = verdicts.estimates(evidence, measures)
     identities = [agent.identity() for agent in levels.values()]
     if train_steps is not None:
@@ -119,7 +134,7 @@ def balance(
         estimates,
         verdicts.differences(evidence, measures),
         verdicts.style_edges(evidence),
-        None if search is None else Found.of(search, estimates),
+        None if finish is None else Found.of(finish, estimates),
         swept,
         [name for name, agent in levels.items() if agent.is_slow],
     )

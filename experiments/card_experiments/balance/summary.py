@@ -1,16 +1,17 @@
 """A study in sentences: what is known, what is not, and how many games would settle it."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from card_envs.ruleset import Ruleset
+from card_envs.ruleset import Rules, Ruleset
 from card_experiments.analysis.estimates import SIGNED
 from card_experiments.balance import aims, tables
-from card_experiments.balance.measures import Measure
-from card_experiments.balance.result import BalanceTables, Found
+from card_experiments.balance.measures import ENOUGH_FOR_LENGTHS, Measure
+from card_experiments.balance.result import BalanceTables, Found, estimate_in
 from card_experiments.balance.rule_sets import BASE
 from card_experiments.balance.sampling import STYLES
 from card_experiments.balance.verdicts import (
@@ -26,12 +27,22 @@ from card_experiments.common.statistics import Interval
 
 Row = Any  # of the study's differences
 
+TERMS = (
+    "An edge is, between two players, the share of games won less the share lost: 0 is fair, with "
+    "any number of players. A chance counts a draw as a shared win. Brackets and ± give 95% "
+    "intervals."
+)
 _HEADLINES = {
     aims.MET: "{winner} meets {aims}.",
     aims.LIKELY_MET: "{winner} probably meets {aims}.",
     aims.LIKELY_MISSED: "{winner} comes nearest, and probably misses {aims}.",
     aims.MISSED: "{nothing} meets {aims}. {winner} comes nearest.",
 }
+_WHILE_SOME_VALUE_MAY_MEET = {
+    aims.LIKELY_MISSED: "{winner} is the best guess, and may or may not meet {aims}.",
+    aims.MISSED: "{winner} seemed best, but misses {aims}. Another value may do better.",
+}
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 _DOMINANCE = {
     NO_STYLE: "Every style loses to another",
     INCONCLUSIVE: "It is not known whether one style beats all others",
@@ -58,14 +69,44 @@ def summary(result: BalanceTables) -> list[Passage]:
         parts |= {f"From {base} to {label}": words.comparison(label) for label in compared}
     else:
         parts["The game as it is"] = words.description()
+    passages = [Passage(title, list(points)) for title, points in parts.items()]
+    passages[-1].points.extend(words.roughness())
     if result.dominant_styles:
-        parts["Styles of play"] = words.dominance()
-    return [Passage(title, list(points)) for title, points in parts.items()]
+        passages.append(Passage("Styles of play", list(words.dominance())))
+    return passages
+
+
+def rules_explained(result: BalanceTables) -> dict[str, list[str]]:
+    """What each rule set changes, and what an option means that is swept or searched in vain."""
+    base, sweep = result._base, result._sweep
+    meanings = {option.name: _seats_named(option.meaning) for option in base.game.options}
+
+    def changes(rules: Rules) -> list[str]:
+        before = {o.name: o.default for o in base.game.options} if rules is base.public else base
+        return [
+            f"{name} is {_typed(rules[name])}, not {_typed(before[name])}. {meaning}"
+            for name, meaning in meanings.items()
+            if rules[name] != before[name]
+        ]
+
+    shown = list(result.rule_sets.items())[: 1 if sweep else None]
+    said = {tables.marked(result, label): changes(rules) for label, rules in shown}
+    options = [sweep.option] if sweep else result.found._ranges if result.found else []
+    unchanged = [n for n in options if all(rules[n] == base[n] for _, rules in shown)]
+    return said | {name: [meanings[name]] for name in unchanged}
+
+
+def _seats_named(text: str) -> str:
+    """Seats count from 0, which a designer does not expect."""
+    seats = sorted(set(re.findall(r"\bseat ([0-7])\b", text, re.IGNORECASE)))
+    notes = [f"seat {seat} is the {_ORDINALS[int(seat)]} player" for seat in seats]
+    return f"{text} ({_listed(notes).capitalize()}.)" if notes else text
 
 
 class _Words:
     def __init__(self, result: BalanceTables) -> None:
         self.result, self.base = result, next(iter(result.rule_sets))
+        self.lead = result._lead
         self.names, self.measures = tables.short_names(result), tables.measured(result)
         # Where every draw is a stall, say, it is said once.
         means = result.measures.groupby("measure")["mean"].agg(list)
@@ -74,14 +115,11 @@ class _Words:
         self.told = {name: it for name, it in self.measures.items() if name not in echoes}
 
     def description(self) -> Iterator[Point]:
-        for row in self.result.measures.to_dict("records"):
-            is_chief = row["measure"] in tables.AT_A_GLANCE and row["agent"] == self.result._lead
-            if is_chief and row["rules"] == self.base:
-                measure = self.measures[row["measure"]]
-                text = self._figure(
-                    measure, self.base, Interval(row["mean"], row["low"], row["high"])
-                )
-                yield Point(f"{measure.title}{self._with([row['agent']])}:", f"{text}.")
+        yield from self._unfairness([self.base])
+        for name, measure in self.measures.items():
+            if name in tables.AT_A_GLANCE:
+                text = self._figure(measure, self.base, self._estimate(self.base, name))
+                yield Point(f"{measure.title}{self._with([self.lead])}:", f"{text}.")
 
     def comparison(self, label: str) -> Iterator[Point]:
         rows, same = self.result.differences.query("rules == @label"), []
@@ -89,10 +127,11 @@ class _Words:
             yield Point(
                 "These games are too few to tell.", "They do not show that nothing changes."
             )
+        yield from self._unfairness([self.base, label])
         for name, measure in self.told.items():
             own = rows[rows["measure"] == name]
             if own["verdict"].isin([HIGHER, LOWER]).any():
-                yield self._change(measure, own.to_dict("records")[::-1])
+                yield self._change(measure, self._strongest_first(own))
             elif len(alike := own[own["verdict"] == SAME]):
                 agents = "" if len(alike) == len(own) else self._with(alike["agent"])
                 same.append(measure.title.lower() + agents)
@@ -101,77 +140,150 @@ class _Words:
         yield from self._unknown(rows)
 
     def trends(self) -> Iterator[Point]:
-        """A sweep, measure by measure."""
+        """A sweep, measure by measure, as the strongest agent finds it."""
         result = self.result
         for name, measure in self.told.items():
             rows, changes = (t[t["measure"] == name] for t in (result.measures, result.differences))
             agent = rows["agent"].iloc[-1]
-            means = rows[rows["agent"] == agent].set_index("rules")["mean"]
-            verdicts = set(changes[changes["agent"] == agent]["verdict"])
-            text = f"{measure.text(means[self.base])} at the base"
-            if verdicts & {HIGHER, LOWER}:
-                ends = [end for end in (means.idxmin(), means.idxmax()) if end != self.base]
-                text += "".join(f"; {measure.text(means[end])} at {end}" for end in ends) + "."
-                text += f" It is fairest at {means.abs().idxmin()}." if measure.seat else ""
-            elif verdicts == {SAME}:
+            own = changes[changes["agent"] == agent].set_index("rules")
+            text = f"{measure.text(own['base'].iloc[0])} at the base"
+            if len(sure := own[own["verdict"].isin([HIGHER, LOWER])]):
+                ends = sure["difference"].abs().groupby(sure["verdict"]).idxmax()
+                text += "".join(
+                    f"; {'up' if way == HIGHER else 'down'} to {measure.text(own['mean'][end])} "
+                    f"at {end}"
+                    for way, end in ends.items()
+                )
+                text += f". {self._fairest(rows, agent)}" if measure.seat else "."
+            elif (own["verdict"] == SAME).all():
                 text += ", and about the same throughout."
             else:
-                text += "; these games are too few to tell whether it changes."
+                games = f"{self._flag(agent)} {own['games_needed'].max()}"
+                text += f". It is not known whether it changes: about {games} would settle that."
             if len(disputed := changes[changes["levels_disagree"]]["rules"].unique()):
-                text += f" The levels of skill disagree at {_listed(disputed)}."
+                text += f" The levels of skill disagree at {self._values(disputed)}."
             yield Point(f"{measure.title}{self._with([agent])}:", text)
-        yield from self._unknown(result.differences)
+
+    def roughness(self) -> Iterator[Point]:
+        rough = self.result.measures[self.result.measures["is_rough"]]
+        for flag, own in rough.groupby(rough["agent"].map(self._flag)):
+            titles = _listed(self.measures[name].title.lower() for name in own["measure"].unique())
+            yield Point(
+                "Only a rough guide:",
+                f"{titles}{self._with(own['agent'])}. So few games can miss the rare long ones: "
+                f"a 95% interval takes {flag} {ENOUGH_FOR_LENGTHS}.",
+            )
 
     def dominance(self) -> Iterator[Point]:
         styles = self.result.dominant_styles
         for style in dict.fromkeys(styles.values()):
             labels = [label for label in styles if styles[label] == style]
-            where = "every rule set" if len(labels) == len(styles) > 1 else _listed(labels)
+            whole = "each rule set" if len(styles) > 1 else "these rules"
+            where = whole if len(labels) == len(styles) else self._values(labels)
             yield Point(
-                _DOMINANCE.get(style, f"{style} beats every other style"), f"under {where}."
+                _DOMINANCE.get(style, f"The style {style} beats every other"), f"under {where}."
             )
 
     def search(self, found: Found) -> Iterator[Point]:
         winner, *others = found.shortlist
         tried = found.tried[found.tried["measure"] == found._aims[0].measure]
         is_whole = len(tried) == math.prod(map(len, found._ranges.values()))
-        headline = _HEADLINES[found.outcome].format(
+        may_meet = bool(found.contenders and found.contenders.may_meet)
+        headlines = _HEADLINES | (_WHILE_SOME_VALUE_MAY_MEET if may_meet else {})
+        headline = headlines[found.outcome].format(
             winner="The base" if winner == BASE else winner,
-            aims="the aims" if found._aims[1:] else "the aim",
+            aims=_aims_of(found),
             nothing="Nothing in range" if is_whole else "Nothing in range that was tried",
         )
         yield Point(headline, self._standing(found, winner) + self._doubt(found))
+        yield from self._contenders(found)
         yield from (Point(f"Or {label}.", self._standing(found, label)) for label in others)
         ranges = (f"{name} from {v[0]} to {v[-1]}".lower() for name, v in found._ranges.items())
         yield Point(
             "Searched:",
-            f"{_listed(ranges)}; {len(tried)} rule sets, in {tried['games'].sum():,} games of "
-            f"{self.names[found.agent]} against itself. The figures here come from "
-            f"{found.measures['deals'].max():,} fresh games each.",
+            f"{_listed(ranges)}; {len(tried)} rule sets, in {tried['games'].sum():,} games with "
+            f"{self.names[found.agent]} as the judge. The winner's figures come from "
+            f"{found.measures['deals'].max():,} fresh games.",
         )
 
+    def _contenders(self, found: Found) -> Iterator[Point]:
+        if not (it := found.contenders):
+            return
+        others = ", if the other changes stay" * bool(found.changes.keys() - {it.option})
+        if it.low == it.high:
+            yield Point(f"The best {it.option} is {_typed(it.low)},", f"beyond doubt{others}.")
+            return
+        text = f"with 95% confidence{others}."
+        if it.games_needed:
+            games = f"{self._flag(found.agent)} {it.games_needed}"
+            text += (
+                " These games cannot tell those values apart. "
+                f"About {games} would narrow the range to about {it.values_then} values."
+            )
+        yield Point(f"The best {it.option} lies from {_typed(it.low)} to {_typed(it.high)},", text)
+
+    def _unfairness(self, labels: list[str]) -> Iterator[Point]:
+        """An edge that the last of these rule sets surely leaves, whether it has changed or not."""
+        for name, measure in self.measures.items():
+            is_in_points = measure.bounds is None
+            if not measure.seat or is_in_points != self.result._base.outcome.counts_points:
+                continue
+            estimates = [self._estimate(label, name) for label in labels]
+            before, after = (
+                0 if measure.is_slight(0, it.estimate) else int(it.low > 0) - int(it.high < 0)
+                for it in (estimates[0], estimates[-1])
+            )
+            if not after:
+                continue
+            figures = [
+                (measure.text(it.estimate) if is_in_points else self._chance(label, it.estimate))
+                + f" under {label}" * (len(labels) > 1)
+                for label, it in zip(labels, estimates, strict=True)
+            ]
+            where = "" if len(labels) == 1 else f" under {'both' if before == after else labels[1]}"
+            kind, fair = ("mean return", 0) if is_in_points else ("chance", self._par(labels[-1]))
+            yield Point(
+                f"The {measure.seat} player is {'favoured' if after > 0 else 'worse off'}{where}.",
+                f"Their {kind}{self._with([self.lead])} is {_listed(figures)}; {fair} is fair.",
+            )
+
+    def _fairest(self, rows: pd.DataFrame, agent: str) -> str:
+        """The values of a sweep whose edge may be the smallest."""
+        sizes = rows.assign(size=rows["mean"].abs()).set_index("rules")
+        own = sizes[sizes["agent"] == agent]
+        most = own[["low", "high"]].abs().max(axis=1).min()
+        close = own.index[(own["low"] <= most) & (own["high"] >= -most)]
+        best = str(own["size"].idxmin())
+        if rivals := [label for label in close if label != best]:
+            return f"It seems fairest at {best}, but may be at {self._values(rivals)}."
+        return f"It is fairest at {best}."
+
+    def _strongest_first(self, rows: pd.DataFrame) -> list[Row]:
+        return sorted(rows.to_dict("records"), key=lambda row: row["agent"] == self.lead)[::-1]
+
     def _change(self, measure: Measure, rows: list[Row]) -> Point:
-        """The rows come with the strongest agent first."""
+        """The strongest agent's story comes first, even if it is that nothing is known."""
         stories: dict[str, list[Row]] = {}
         for row in rows:
-            if row["verdict"] != INCONCLUSIVE:
+            if row["verdict"] != INCONCLUSIVE or row is rows[0]:
                 stories.setdefault(row["meaning"], []).append(row)
+        (meaning, chief), *others = stories.items()
+        if meaning in (SAME, INCONCLUSIVE):
+            lead = f"{measure.title}:"
+            said = SAME if meaning == SAME else "not known"
+            told = [f"{said}{self._with(row['agent'] for row in chief)}."]
+        else:
+            lead, told = _lead_of(measure, chief), [self._story(measure, chief)]
         if rows[0]["levels_disagree"]:
-            told = [
-                f"{it.capitalize()}: {self._story(measure, own)}" for it, own in stories.items()
-            ]
-            return Point(
-                f"The levels of skill disagree on {measure.title.lower()}.", " ".join(told)
-            )
-        same = [row["agent"] for row in stories.pop(SAME, [])]
-        meaning, moved = next(iter(stories.items()))
-        is_slight = all(measure.is_slight(row["base"], row["difference"]) for row in moved)
-        text = self._story(measure, moved) + (f" About the same{self._with(same)}." if same else "")
-        return Point(f"{meaning.capitalize()}{', slightly' * is_slight}:", text)
+            told.append(f"The levels of skill disagree on {measure.title.lower()}.")
+        for meaning, own in others:
+            agents = self._with(row["agent"] for row in own)
+            moved = f"{_lead_of(measure, own)} {self._story(measure, own)}"
+            told.append(f"About the same{agents}." if meaning == SAME else moved)
+        return Point(lead, " ".join(told))
 
     def _story(self, measure: Measure, rows: list[Row]) -> str:
-        """With the figures of the strongest agent whose change is not slight."""
-        row, *others = sorted(rows, key=lambda r: measure.is_slight(r["base"], r["difference"]))
+        row, *others = rows
         text = f"from {_span(measure, row)}{self._with([row['agent']])}"
         if measure.seat and measure.bounds:
             before = self._chance(self.base, row["base"])
@@ -195,9 +307,11 @@ class _Words:
         parts = []
         for aim in found._aims:
             measure, estimate = self.measures[aim.measure], found._estimate(label, aim.measure)
+            # The search's own games speak for these rules, so a near miss proves little.
+            outcome = aim.outcome(estimate).replace(aims.LIKELY_MISSED, "in doubt")
             parts.append(
                 f"{measure.title}: {self._figure(measure, label, estimate)}; the aim, "
-                f"{measure.text(aim.low)} to {measure.text(aim.high)}, is {aim.outcome(estimate)}."
+                f"{measure.text(aim.low)} to {measure.text(aim.high)}, is {outcome}."
             )
         others = set(self.told) - {aim.measure for aim in found._aims}
         costs = [
@@ -220,13 +334,27 @@ class _Words:
     def _figure(self, measure: Measure, label: str, estimate: Interval) -> str:
         text = "{} ({} to {})".format(*map(measure.text, estimate))
         if measure.seat and measure.bounds:
-            return f"{text}, a chance of {self._chance(label, estimate.estimate)}"
+            chance = self._chance(label, estimate.estimate)
+            return f"{text}, so the {measure.seat} player's chance is {chance}"
         return text
 
     def _chance(self, label: str, edge: float) -> str:
         outcome = Ruleset.of(self.result.rule_sets[label]).outcome
         chance = f"{float(outcome.share_of(edge)):.0%}"
         return chance if outcome.contenders == 2 else f"{chance} among {outcome.contenders}"
+
+    def _par(self, label: str) -> str:
+        return self._chance(label, 0).split()[0]
+
+    def _estimate(self, label: str, name: str) -> Interval:
+        return estimate_in(self.result.measures, label, self.lead, name)
+
+    def _values(self, labels: Iterable[str]) -> str:
+        """A sweep's option is named once."""
+        if not (sweep := self.result._sweep):
+            return _listed(labels)
+        values = sorted(self.result.rule_sets[label][sweep.option] for label in labels)
+        return f"{sweep.option}={_listed(map(_typed, values))}"
 
     def _flag(self, agent: str) -> str:
         return "--search-games" if agent in self.result._slow_agents else "--games"
@@ -241,6 +369,19 @@ def _is_cost(measure: Measure, row: Row) -> bool:
     if measure.seat:
         return bool(row["meaning"] == LESS_FAIR)
     return row["verdict"] in (HIGHER, LOWER) and row["difference"] * measure.better < 0
+
+
+def _lead_of(measure: Measure, rows: list[Row]) -> str:
+    is_slight = all(measure.is_slight(row["base"], row["difference"]) for row in rows)
+    return f"{rows[0]['meaning'].capitalize()}{', slightly' * is_slight}:"
+
+
+def _aims_of(found: Found) -> str:
+    return "the aims" if found._aims[1:] else "the aim"
+
+
+def _typed(value: int) -> str:
+    return str(value).lower()
 
 
 def _span(measure: Measure, row: Row) -> str:

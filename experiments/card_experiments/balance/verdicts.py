@@ -11,6 +11,7 @@ from card_experiments.analysis.estimates import SIGNED, count_for_margin, interv
 from card_experiments.balance.measures import Measure
 from card_experiments.balance.sampling import Evidence
 from card_experiments.common.statistics import Interval
+from card_experiments.common.statistics.intervals import Bounds
 
 HIGHER, LOWER, SAME, INCONCLUSIVE = "higher", "lower", "about the same", "inconclusive"
 FAIRER, LESS_FAIR, REVERSED = "fairer", "less fair", "reversed"
@@ -20,25 +21,28 @@ _KEYS = ["rules", "agent", "measure"]
 
 
 def estimates(evidence: Mapping[str, Evidence], measures: Mapping[str, Measure]) -> pd.DataFrame:
-    rows = [
-        (label, agent, name, *interval_of(sample, measures[name].bounds), len(sample))
-        for label, found in evidence.items()
-        for (agent, name), sample in found.measures.items()
-    ]
-    return pd.DataFrame(rows, columns=[*_KEYS, "mean", "low", "high", "deals"])
+    rows = []
+    for label, found in evidence.items():
+        for (agent, name), sample in found.measures.items():
+            estimate = interval_of(sample, _limits(measures[name], name, len(sample), found))
+            is_rough = measures[name].is_rough(len(sample))
+            rows.append((label, agent, name, *estimate, len(sample), is_rough))
+    return pd.DataFrame(rows, columns=[*_KEYS, "mean", "low", "high", "deals", "is_rough"])
 
 
 def differences(evidence: Mapping[str, Evidence], measures: Mapping[str, Measure]) -> pd.DataFrame:
     """Each rule set less the first, deal by deal. All the intervals hold at once."""
     (_, base), *others = evidence.items()
-    claims = len(base.measures) * len(others)
-    rows = [
-        (label, agent, name, *_compared(measures[name], base.measures[agent, name], sample, claims))
-        for label, found in others
-        for (agent, name), sample in found.measures.items()
-    ]
+    claims, rows = len(base.measures) * len(others), []
+    for label, found in others:
+        for (agent, name), sample in found.measures.items():
+            measure, before = measures[name], base.measures[agent, name]
+            limits = _limits(measure, name, len(sample), base, found)
+            compared = _compared(measure, before, sample, limits, claims)
+            rows.append((label, agent, name, *compared, measure.is_rough(len(sample))))
     figures = ["base", "mean", "difference", "low", "high"]
-    table = pd.DataFrame(rows, columns=[*_KEYS, *figures, "verdict", "meaning", "games_needed"])
+    said = ["verdict", "meaning", "games_needed", "is_rough"]
+    table = pd.DataFrame(rows, columns=[*_KEYS, *figures, *said])
     disagree = {
         (label, name): levels_disagree(measures[str(name)], part)
         for (label, name), part in table.groupby(["rules", "measure"])
@@ -46,17 +50,34 @@ def differences(evidence: Mapping[str, Evidence], measures: Mapping[str, Measure
     return table.assign(levels_disagree=np.array([disagree[row[0], row[2]] for row in rows], bool))
 
 
-def _compared(measure: Measure, base: Array, other: Array, claims: int) -> tuple[object, ...]:
+def _limits(measure: Measure, name: str, deals: int, *sides: Evidence) -> Bounds | None:
+    """One agent's long games show what another's can come to."""
+    if measure.is_rough(deals):
+        return None
+    return measure.limits(
+        it for side in sides for key, it in side.measures.items() if key[1] == name
+    )
+
+
+def _compared(
+    measure: Measure, base: Array, other: Array, limits: Bounds | None, claims: int
+) -> tuple[object, ...]:
     before, after = float(base.mean(dtype=float)), float(other.mean(dtype=float))
-    changes, span = other.astype(float) - base, float(np.ptp(measure.bounds or 0))
+    changes, span = other.astype(float) - base, float(np.ptp(limits or 0))
     bounds, negligible = (-span, span) if span else None, measure.negligible(before)
     change = simultaneous(changes, bounds, claims)
-    said, games = verdict(change, negligible), 0
+    said = meaning = verdict(change, negligible)
+    games = 0
     if said == INCONCLUSIVE:
         # An interval this narrow leaves out 0 or is negligible, wherever it falls.
         deals = max(count_for_margin(changes, bounds, claims, negligible / 2), 1.2 * len(changes))
         games = rounded_up(deals * measure.games_a_deal)
-    return before, after, *change, said, meaning(measure, said, before, change), games
+    elif said != SAME and measure.seat:
+        edges = (simultaneous(it, limits, claims) for it in (base, other, (base + other) / 2))
+        meaning = _fairness(measure.seat, change, *edges)
+    elif said != SAME:
+        meaning = measure.rise if said == HIGHER else measure.fall
+    return before, after, *change, said, meaning, games
 
 
 def rounded_up(games: float) -> int:
@@ -73,17 +94,18 @@ def verdict(change: Interval, negligible: float) -> str:
     return SAME if -negligible <= change.low and change.high <= negligible else INCONCLUSIVE
 
 
-def meaning(measure: Measure, said: str, before: float, change: Interval) -> str:
-    """A verdict in a designer's words. An edge that falls may be fairer, or less fair."""
-    if said not in (HIGHER, LOWER):
-        return said
-    if not measure.seat:
-        return measure.rise if said == HIGHER else measure.fall
-    afters = abs(before + change.low), abs(before + change.high)
-    if min(afters) > abs(before):
-        return LESS_FAIR
-    has_reversed = before * (before + change.estimate) < 0 and max(afters) > abs(before)
-    return REVERSED if has_reversed else FAIRER
+def _fairness(seat: str, change: Interval, before: Interval, after: Interval, mid: Interval) -> str:
+    """What a sure change of an edge means. It is fairer if it goes against the edges' midpoint."""
+    if _sign(mid):
+        return LESS_FAIR if _sign(mid) == _sign(change) else FAIRER
+    if _sign(before) * _sign(after) < 0:
+        return REVERSED
+    return f"{'better' if _sign(change) > 0 else 'worse'} for the {seat} player"
+
+
+def _sign(interval: Interval) -> int:
+    """0 if it is in doubt."""
+    return int(interval.low > 0) - int(interval.high < 0)
 
 
 def levels_disagree(measure: Measure, rows: pd.DataFrame) -> bool:
@@ -94,7 +116,8 @@ def levels_disagree(measure: Measure, rows: pd.DataFrame) -> bool:
     moved, same = rows[rows["verdict"].isin([HIGHER, LOWER])], rows[rows["verdict"] == SAME]
     large = moved[~np.vectorize(measure.is_slight, [bool])(moved["base"], moved["difference"])]
     is_apart = (large["low"] > same["high"].min()) | (large["high"] < same["low"].max())
-    return bool(len(large) and (moved["meaning"].nunique() > 1 or is_apart.any()))
+    is_opposed = moved["verdict"].nunique() > 1 or {FAIRER, LESS_FAIR} <= set(moved["meaning"])
+    return bool(len(large) and (is_opposed or is_apart.any()))
 
 
 def style_edges(evidence: Mapping[str, Evidence]) -> pd.DataFrame:

@@ -124,7 +124,7 @@ def command(
         print_json({**result.to_json(), "out": str(out)})
     else:
         _print(result)
-        say(console, f"Report: {out}")
+        say(console, f"Report, with plots and every level of skill: {out}")
 
 
 def _read_changes(vs: Sequence[str] | None) -> str | dict[str, str] | None:
@@ -142,8 +142,14 @@ def _print(result: "Balance") -> None:
     say(console, f"Balance of {result._base}", "bold")
     is_brief = len(result.rule_sets) > 1 and (result.found or result._sweep)
     *_, last = result.rule_sets
+    say(console, summary.TERMS)
     _print_table(tables.at_a_glance(result) if is_brief else tables.of_rule_set(result, last))
-    for passage in summary.summary(result):
+    rules = [
+        summary.Point(f"{label}:", " ".join(changes))
+        for label, changes in summary.rules_explained(result).items()
+        if changes
+    ]
+    for passage in [summary.Passage("The rules", rules)] * bool(rules) + summary.summary(result):
         say(console, passage.title, "bold")
         points = Grid.grid(Column(width=2), Column(overflow="fold"))
         for lead, text in passage.points:

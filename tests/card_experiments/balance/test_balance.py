@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -7,7 +8,8 @@ from card_envs.ruleset import Ruleset
 from card_experiments import evaluate
 from card_experiments.analysis import balance, record
 from card_experiments.balance import rule_sets, sampling
-from card_experiments.balance.verdicts import dominant_style, verdict
+from card_experiments.balance.measures import measures_of
+from card_experiments.balance.verdicts import differences, dominant_style, estimates, verdict
 from card_experiments.common.statistics import Interval
 from tests.reference.cards import rank
 
@@ -66,6 +68,36 @@ def test_the_measures_are_those_of_the_recorded_games():
         },
         abs=1e-5,
     )
+
+
+def test_to_make_up_a_handicap_is_no_comeback():
+    rules = {"bonus_health": 40, "max_turns": 40}
+    recording = record("supply", "greedy", games=60, **rules)
+    behind = further = 0
+    for game in recording.games.query("winner >= 0").itertuples():
+        seats = recording.table(game.game, game.moves // 2).position()["players"]
+        deficit = seats[1 - game.winner]["health"] - seats[game.winner]["health"]
+        behind += deficit > 0
+        further += deficit > (40 if game.winner == 0 else 0)
+    means = balance("supply", games=60, **rules, **SMALL).measures.set_index("measure")["mean"]
+    assert further < behind and means["comebacks"] == pytest.approx(further / 60)
+
+
+def test_lengths_allow_for_long_games_that_seldom_show():
+    """One agent never stalls in these games, and the other shows that a game can."""
+    short, stalling = np.tile([19.0, 21.0], 100), np.tile([20.0, 200.0], 100)
+    side = sampling.Evidence({("a", "turns"): short, ("b", "turns"): stalling})
+    side.measures["c", "turns"] = short[:198]
+    sides, measures = {"base": side, "other": side}, measures_of(Ruleset("supply"))
+    levels, changes = estimates(sides, measures), differences(sides, measures)
+    assert levels["high"][0] > 22 and changes["verdict"][0] == "inconclusive"
+    assert list(changes["is_rough"]) == list(levels["is_rough"][:3]) == [False, False, True]
+
+
+def test_equal_returns_in_a_few_games_prove_nothing():
+    result = balance("hanabi", {"players": 3}, agents=["random"], games=10, workers=1)
+    row = result.measures.set_index("measure").loc["mean_return"].iloc[0]
+    assert row["mean"] == 0 < row["high"] and verdicts(result)["mean_return"] == "inconclusive"
 
 
 def test_workers_do_not_change_the_result():
@@ -180,6 +212,7 @@ def test_a_users_name_stays_text_in_the_report():
         (["--find", "health", "--aim", "draws=5"], "as in 0.05, or 5%"),
         (["--find", "health", "--aim", "turns=nan"], "must be a number"),
         (["--find", "health", "--aim", "turns=30..20"], "LOW..HIGH"),
+        (["--find", "health", "--aim", "skill=0.5", "--agent", "random"], "has no skill"),
         (["--train", "--steps", 0], "steps must be"),
         (["--agent", "gredy"], "did you mean 'greedy'"),
         (["--agent", "rush", "--agent", "rush"], "is taken"),

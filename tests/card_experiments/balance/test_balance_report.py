@@ -2,15 +2,16 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import card_agents
 from card_agents.descriptions import describe
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import Balance, balance
-from card_experiments.balance import tables, verdicts
+from card_experiments.balance import report, tables, verdicts
 from card_experiments.balance.measures import measures_of
 from card_experiments.balance.sampling import Evidence
-from card_experiments.balance.summary import summary
+from card_experiments.balance.summary import rules_explained, summary
 from card_experiments.cli.common import out
 from tests.browsing import LAPTOP, chromium, overflows, watched_page
 
@@ -50,6 +51,8 @@ def study_of(**edges):
         ((0.34, 0.08), "lower", "Fairer: "),
         ((0.1, -0.4), "lower", "Less fair: "),
         ((0.3, -0.3), "lower", "Reversed: "),
+        ((0.01, -0.03), "lower", "Worse for the first player, slightly: "),
+        ((0.1, -0.4), "lower", "The first player is worse off under other."),
         ((0.3, 0.3), "about the same", "About the same: first-seat edge"),
     ],
 )
@@ -68,6 +71,24 @@ def test_levels_that_disagree_are_said_to(weak, disagree):
     rows = result.differences.query("measure == 'first_seat'")
     assert list(rows["levels_disagree"]) == [disagree] * 2
     assert ("disagree on first-seat edge" in text_of(result)) == disagree
+
+
+def test_the_strongest_agent_leads_and_an_edge_that_stays_is_told():
+    first, second, *_ = summary(study_of(random=(0.06, 0.1), ppo=(0.46, 0.46)))[0].points
+    assert first == (
+        "The first player is favoured under both.",
+        "Their chance with ppo is 73% under base and 73% under other; 50% is fair.",
+    )
+    assert " ".join(second).startswith("First-seat edge: about the same with ppo. Less fair, ")
+
+
+def test_a_sweep_names_the_fairest_value_only_as_far_as_it_knows():
+    result = balance("supply", sweep="bonus_health=0..45:15", games=190, max_turns=40, **SMALL)
+    [edge, *others] = summary(result)[0].points
+    assert "seems fairest at bonus_health=" in edge.text and "but may be at" in edge.text
+    assert not any("first-seat" in " ".join(point).lower() for point in others)
+    assert others[-1].lead == "Only a rough guide:"
+    assert "Seat 1 is the second player" in rules_explained(result)["bonus_health"][0]
 
 
 def test_too_few_games_are_said_to_be_and_the_games_named_settle_it():
@@ -114,3 +135,16 @@ def test_the_report_fits_a_phone_a_desktop_and_paper(tmp_path):
                 text = page.inner_text("body")
     for explanation in ("A preset", "A Jack picks", describe("turtle", "supply"), "A beginner"):
         assert explanation in text
+
+
+def test_a_sweep_on_paper_speaks_only_of_the_tables_that_it_shows(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "_measure_plot", lambda *_: Figure((1, 1)))  # plots are slow
+    result = balance("supply", sweep="max_turns=2..3", agents=["random"], games=10, workers=1)
+    (tmp_path / "report.html").write_text(result.html(), encoding="utf-8")
+    address = (tmp_path / "report.html").as_uri()
+    with chromium() as browser, watched_page(browser, address, A4_LESS_MARGINS) as page:
+        page.emulate_media(media="print")
+        closed = page.inner_text("body")
+        page.evaluate("document.querySelectorAll('details').forEach(it => it.open = true)")
+        for words in ("The tables give", "Changes are in"):
+            assert words not in closed and words in page.inner_text("body")

@@ -52,10 +52,32 @@ def test_the_rules_found_are_fair_on_other_deals():
     assert abs(check.set_index("measure").loc["first_seat", "mean"]) < 0.05
 
     games = found.tried.set_index("bonus_health")["games"]
-    assert games[found.rules["bonus_health"]] == 3000 and games[100] < 200
+    assert games[found.rules["bonus_health"]] == 3000 and games[100] < 3000 / 5
     assert games.sum() < 101 * 3000 / 10
+    assert 5 < found.contenders.low < found.rules["bonus_health"] < found.contenders.high < 35
     searched = found.tried.set_index("bonus_health").loc[found.rules["bonus_health"], "mean"]
     assert found.measures.set_index("measure").loc["first_seat", "mean"] != searched
+
+
+def test_few_games_give_a_range_and_the_games_that_narrow_it():
+    search = {"find": "bonus_health", "max_turns": 20, **SMALL}
+    few = balance("supply", games=40, **search)
+    wide = few.found.contenders
+    assert wide.may_meet and "Nothing" not in headline(few)
+    assert " ".join(summary(few)[0].points[1]).startswith(
+        f"The best bonus_health lies from {wide.low} to {wide.high}, with 95% confidence. These "
+        f"games cannot tell those values apart. About --games {wide.games_needed} would narrow"
+    )
+    narrow = balance("supply", games=wide.games_needed, **search).found.contenders
+    assert narrow.high - narrow.low < min(2 * wide.values_then, wide.high - wide.low)
+
+
+@pytest.mark.parametrize("agent", ["greedy", "greedy:version=1"])
+def test_a_search_measures_the_skill_of_greedy_against_random(agent):
+    search = {"find": "health=20..21", "aim": {"skill": 0.9}, "games": 40, "max_turns": 40}
+    found = balance("supply", **search, **SMALL | {"agents": [agent]}).found
+    assert found.tried["mean"].min() > 0.5
+    assert found.measures.set_index("measure").loc["skill", "mean"] > 0.5
 
 
 def test_the_smallest_change_wins_and_an_idle_option_is_left_alone():
