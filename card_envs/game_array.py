@@ -185,6 +185,12 @@ class GameArray:
         actions, names = listed[:, :moves].tolist()
         return dict(zip(map(self.rules.game.move_names.__getitem__, names), actions, strict=True))
 
+    def count_moves(self, rows: Array) -> Array:
+        """How many are legal in each game."""
+        counts = np.empty(len(rows), np.int64)
+        loops.count_moves(self.states, rows, counts)
+        return counts
+
     def name_indices(self, rows: Array, actions: Array) -> Array:
         """Each action's place in the game's `move_names`."""
         names = np.empty(len(rows), np.int64)

@@ -22,6 +22,7 @@ from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, rea
 from card_agents.player import Player, PlayerAgent
 from card_agents.policies import ModelAgent, PolicyAgent, RecurrentAgent, is_sb3_model
 from card_agents.scripted.bot import Bot, is_rating
+from card_agents.tabular import is_strategy_file, read_strategy
 from card_agents.users_code import blamed_on, import_object
 from card_envs import CardEnvsError
 from card_envs.declaring.ratings import Rating
@@ -45,6 +46,7 @@ def load(
     - the path of a checkpoint, or of the training folder that holds it, with any settings after
       a colon: "runs/mine:temperature=1". That of a user's own network also needs the network's
       class, as `network` or as the setting "network=module:Class";
+    - the folder that `equilibrium` wrote;
     - a `Player`, as a class or an instance;
     - a function from a batch of observations and masks to actions, in `encoding`, or in the one
       that its own `encoding` attribute names; with an `initial_state`, it also takes and gives
@@ -139,6 +141,9 @@ def _from_text(text: str, game: str, encoding: str, network: Any) -> Agent:
         return make(cleaned, game, settings, functools.partial(load, game=game, network=network))
     path, settings = split_settings(text)
     if _looks_like_a_path(path):
+        if is_strategy_file(path.strip()):
+            require(not settings, f"{path} is a table of moves, and takes no settings")
+            return read_strategy(Path(path.strip()), text)
         values = read_settings("checkpoint", settings[1:], CHECKPOINT_SETTINGS)
         checkpoint = read_checkpoint(Path(path.strip()), values.pop("network", network))
         return NetworkAgent(text, checkpoint.rules.game.name, (checkpoint,), **values)

@@ -34,12 +34,12 @@ class Snapshot:
     def of(self, value: Any, names: tuple[str, ...] = ()) -> Any:
         """A value's copy. Of a user's module, only the attributes in `names` are kept."""
         value = getattr(value, "py_func", value)  # it may be under numba's own decorator
-        if isinstance(value, FunctionType) and is_users(value.__module__):
+        if isinstance(value, FunctionType) and self._is_copied(value):
             copy = self._copies.get(value) or self._function(value)
             for caller in self._copying[-1:]:
                 self._callees[caller].add(copy)
             return copy
-        if isinstance(value, ModuleType) and is_users(value.__name__):
+        if isinstance(value, ModuleType) and self._is_copied(value):
             module = ModuleType(f"{value.__name__} (copy)")
             for name in filter(vars(value).__contains__, names):
                 others = tuple(other for other in names if other != name)
@@ -55,6 +55,9 @@ class Snapshot:
             is_function = isinstance(copy, FunctionType) and copy in self._callees
             require(is_function, f"{name} must be a function, not {quoted(copy)}")
         return copies
+
+    def _is_copied(self, value: FunctionType | ModuleType) -> bool:
+        return is_users(value.__name__ if isinstance(value, ModuleType) else value.__module__)
 
     def _function(self, original: FunctionType) -> FunctionType:
         code, names = original.__code__, names_in(original.__code__)

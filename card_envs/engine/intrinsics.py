@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, overload, type_callable
@@ -131,9 +131,11 @@ def unrolled(
     return call_each
 
 
-def word_array(context: Any, builder: Any, pointer: Any, length: int) -> Any:
-    """An int64 array over memory that it does not own."""
-    array = context.make_array(types.int64[::1])(context, builder)
+def word_array(
+    context: Any, builder: Any, pointer: Any, length: int, word: Any = types.int64
+) -> Any:
+    """An array of 64-bit values, over memory that it does not own."""
+    array = context.make_array(word[::1])(context, builder)
     size, step = (context.get_constant(types.intp, n) for n in (length, 8))
     data = builder.bitcast(pointer, array.data.type)
     context.populate_array(
@@ -163,6 +165,22 @@ def scratch_words(length: int) -> Callable[[], Array]:
         return word_array(context, builder, _stack_words(builder, length), length)
 
     return _in_callers_frame(new_words, lambda: types.int64[::1], emit)
+
+
+def global_floats(symbol: str, array: Array) -> Callable[[], Array]:
+    """A kernel that gives this float64 array. numba would freeze a copy of an ordinary global."""
+    binding.add_symbol(symbol, array.ctypes.data)
+
+    def floats() -> Array:
+        return array
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = builder.module.globals.get(symbol) or ir.GlobalVariable(
+            builder.module, _WORD, symbol
+        )
+        return word_array(context, builder, start, len(array), types.float64)
+
+    return _in_callers_frame(floats, lambda: types.float64[::1], emit)
 
 
 def spare_record(game: Any) -> Any:

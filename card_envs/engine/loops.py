@@ -82,6 +82,12 @@ def list_legal(states: States, row: int, actions: Array, names: Array) -> int:
 
 
 @entry_point
+def count_moves(states: States, rows: Array, counts: Array) -> None:
+    for index in range(len(rows)):
+        counts[index] = hooks.count_legal(states[rows[index]])
+
+
+@entry_point
 def name_moves(states: States, rows: Array, actions: Array, names: Array) -> None:
     for index in range(len(rows)):
         names[index] = hooks.name_of(states[rows[index]], actions[index])

@@ -119,14 +119,14 @@ def parse_tensors(data: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     return tensors, about
 
 
-def _file_of(path: PathLike) -> Path:
+def file_of(path: PathLike) -> Path:
     with reading(path) as given:
         return given / FILE_NAME if given.is_dir() else given
 
 
 def stored_definition(path: PathLike) -> Any:
     """What a checkpoint records of its game."""
-    return parse_tensors(read_bytes(_file_of(path), MAX_BYTES))[1].get("definition")
+    return parse_tensors(read_bytes(file_of(path), MAX_BYTES))[1].get("definition")
 
 
 def read_checkpoint(path: PathLike, network: Any = None) -> Checkpoint:
@@ -134,10 +134,11 @@ def read_checkpoint(path: PathLike, network: Any = None) -> Checkpoint:
 
     That of a user's network needs its class as `network`, or the class's "module:attribute".
     """
-    file = _file_of(path)
+    file = file_of(path)
     data = read_bytes(file, MAX_BYTES)
     try:
         tensors, about = parse_tensors(data)
+        require("strategy_version" not in about, "it is a table of moves, and has no network")
         if about.get("version") not in range(1, FORMAT_VERSION + 1):
             raise CardEnvsError(
                 f"it has format version {quoted(about.get('version'))}, and this release of "

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from card_agents.networks.inputs import Inputs, count_moves
+from card_agents.networks.inputs import Inputs
 from card_agents.networks.network import (
     FEATURES,
     SCORE,
@@ -52,7 +52,7 @@ def explore(
     Of the other moves, those that are under `least_odds` times as likely as the likeliest are
     not noted.
     """
-    size, encoding, counts = len(rows), weights.encoding, count_moves(games, rows)
+    size, encoding, counts = len(rows), weights.encoding, games.count_moves(rows)
     choices, actions = np.empty((2, size), np.int64)
     log_probs, values = np.empty((2, size), np.float32)
     summaries = np.empty((size, encoding.head.size), np.float32)

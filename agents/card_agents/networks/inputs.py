@@ -80,7 +80,7 @@ class Reader:
         return {name: number for number, name in enumerate(heard)}
 
     def read(self, games: GameArray, rows: Array) -> Inputs:
-        encoding, counts = self.encoding, count_moves(games, rows)
+        encoding, counts = self.encoding, games.count_moves(rows)
         if encoding.by_index:
             summaries = np.empty((len(rows), encoding.head.size), np.float32)
             moves = np.empty((counts.sum(), encoding.block.size), np.float32)
@@ -128,18 +128,6 @@ def sizes_of(encoding: Encoding) -> tuple[int, int]:
     if encoding.by_index:
         return encoding.head.size, encoding.block.size
     return encoding.size, encoding.actions
-
-
-def count_moves(games: GameArray, rows: Array) -> Array:
-    counts = np.empty(len(rows), np.int64)
-    _count_moves(games.states, rows, counts)
-    return counts
-
-
-@entry_point
-def _count_moves(states: States, rows: Array, counts: Array) -> None:
-    for index in range(len(rows)):
-        counts[index] = hooks.count_legal(states[rows[index]])
 
 
 @entry_point

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from card_agents.networks.exploring import Decisions, explore
-from card_agents.networks.inputs import Inputs, Reader, count_moves, sizes_of
+from card_agents.networks.inputs import Inputs, Reader, sizes_of
 from card_agents.networks.network import Network, Tensors, Weights, layer_shapes, pick_moves
 from card_agents.users_code import blamed_on, name_of
 from card_envs import CardEnvsError
@@ -186,7 +186,7 @@ class UsersNetwork(TorchNetwork):
         # A trial finds most mistakes before any work, and gives lazy layers their shapes.
         games = GameArray.dealt(rules, np.arange(7), logged=True)
         module.eval()
-        self.assess(games, games.rows[count_moves(games, games.rows) > 0])
+        self.assess(games, games.rows[games.count_moves(games.rows) > 0])
 
     def _forward(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
         named = {"history": batch.history} if self.history else {}
@@ -234,7 +234,7 @@ class UsersNetwork(TorchNetwork):
     def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
         scores = np.full((len(rows), games.rules.encoding("moves").actions), -np.inf, np.float32)
         scores[:, 0], values = 0, np.full(len(rows), np.nan)
-        asked = np.flatnonzero(forced | (count_moves(games, rows) > 1))
+        asked = np.flatnonzero(forced | (games.count_moves(rows) > 1))
         for start in range(0, len(asked), DECISIONS_AT_ONCE):
             part = asked[start : start + DECISIONS_AT_ONCE]
             inputs = self.reader.read(games, rows[part])

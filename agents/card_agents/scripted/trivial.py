@@ -36,7 +36,7 @@ class TrivialAgent(Agent):
         return actions
 
     def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array:
-        counts = np.bitwise_count(games.states["legal"][rows].view(np.uint64)).sum(1)[:, None]
+        counts = games.count_moves(rows)[:, None]
         moves = np.arange(games.rules.encoding("moves").actions)
         if self._pick == ANY:
             return np.asarray((moves < counts) / counts)

@@ -14,7 +14,6 @@ from card_agents.endgames import Solver
 from card_agents.knowledge import Effort
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
-from card_agents.networks.inputs import count_moves
 from card_agents.networks.network import (
     Packed,
     Weights,
@@ -76,7 +75,7 @@ def _play_ahead_in_batches(
         is_over, is_away = movers == GAME_OVER, movers != seat
         turns_left[rows] -= was_away[rows] & ~is_away
         was_away[rows] = is_away
-        is_due = ~is_away & (turns_left[rows] <= 0) & (count_moves(games, rows) > 1)
+        is_due = ~is_away & (turns_left[rows] <= 0) & (games.count_moves(rows) > 1)
         values[rows[is_over]] = games.returns(rows[is_over])[:, seat]
         values[rows[is_due]] = weights.assess(games, rows[is_due])[1]
         for agent, asked in ((own, rows[~is_away & ~is_due]), (rival, rows[is_away & ~is_over])):

@@ -8,7 +8,7 @@ import numpy as np
 
 from card_agents.games import knowledge_of
 from card_agents.loading import load_for
-from card_agents.networks.inputs import count_moves, sizes_of
+from card_agents.networks.inputs import sizes_of
 from card_agents.networks.network import Network, Weights
 from card_envs.engine import loops
 from card_envs.engine.layout import Encoding
@@ -169,7 +169,7 @@ def _random_play(situation: Situation) -> RandomPlay:
     for move in range(TRIAL_MOVES):
         if not len(rows := rows[games.to_move(rows) != GAME_OVER]):
             break
-        counts.append(count_moves(games, rows))
+        counts.append(games.count_moves(rows))
         loops.write_leads(games.states, rows, games.to_move(rows), leads := np.empty(len(rows)))
         has_lead |= bool(leads.any())
         games.play(rows, agent.decide(games, rows, row_seeds(derived_seed(move), rows)))

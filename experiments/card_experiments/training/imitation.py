@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from card_agents.networks.inputs import count_moves
 from card_agents.networks.torch_networks import ILLEGAL, Unpadded
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
@@ -68,7 +67,7 @@ def _decisions(recorded: Sequence[Played], *, with_history: bool) -> tuple[GameA
         before = transcript.before
         if with_history:
             transcript.note_histories()
-        rows = before.rows[count_moves(before, before.rows) > 1]
+        rows = before.rows[before.count_moves(before.rows) > 1]
         parts.append(before.take(rows, logged=with_history))
         by_index = before.rules.encoding("moves")
         choices.append(before.in_encoding(by_index, rows, transcript.actions[rows]))

@@ -1,0 +1,1 @@
+"""Exact answers for small games: equilibria and best responses."""

@@ -1,0 +1,102 @@
+"""How large a game's tree is, estimated in a moment, and the refusal of one that is too large."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from card_envs import CardEnvsError
+from card_envs.declaring.information import DEAL
+from card_envs.declaring.successors import SuccessorLister
+from card_envs.engine.state import Array, States, take_states
+from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
+
+MOST_HISTORIES = 10_000_000
+MOST_MOVES = 5000  # in one game
+SURELY_TOO_MANY, COUNTED_UP_TO = 1.5 * MOST_HISTORIES, 1e99
+STEPS_A_LEVEL, ENOUGH_LISTED, DEALS_SAMPLED = 1000, 200_000, 100_000
+
+
+class TooLargeError(CardEnvsError):
+    def __init__(self, rules: Ruleset, size: str) -> None:
+        super().__init__(
+            f"{rules} is too large for an exact answer: it has {size}, and the limit is "
+            f"{MOST_HISTORIES:,} histories of up to {MOST_MOVES:,} moves. Try fewer cards, seats or "
+            "rounds. `card-envs exploit` without --exact works in a game of any size"
+        )
+
+
+def legal_steps(rules: Ruleset, states: States) -> tuple[Array, Array, Array]:
+    """For every legal move of the states: its state's row, its place there, and its action."""
+    games = GameArray(rules, states)
+    counts = games.count_moves(games.rows)
+    rows = np.repeat(games.rows, counts)
+    places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+    return rows, places, games.legal_ids(rules.encoding("moves"), rows, places)
+
+
+def estimate_histories(rules: Ruleset, lister: SuccessorLister | None) -> float:
+    """Refuse a game that is surely too large. A shipped game has no lister, and always is.
+
+    This is Knuth's estimate, from a sample of each level's moves.
+    """
+    total, generator = 0.0, np.random.default_rng(0)
+    states, weights = _deals(rules) if lister is None else (rules.blank_states(1), np.ones(1))
+    rows, actions = (np.arange(1), np.full(1, DEAL)) if lister else legal_steps(rules, states)[::2]
+    for _ in range(MOST_MOVES + 1):
+        share = min(STEPS_A_LEVEL / len(rows), 1)
+        chosen = generator.permutation(len(rows))[:STEPS_A_LEVEL]
+        rows, actions = rows[chosen], actions[chosen]
+        most = MOST_HISTORIES if total < SURELY_TOO_MANY else 0  # then a rough figure will do
+        parts, listed = [], 0.0
+        for steps, reached, stands_for in _successors(rules, lister, states, rows, actions, most):
+            kept = generator.permutation(len(steps))[: 4 * STEPS_A_LEVEL]
+            scale = stands_for * len(steps) / len(kept)
+            parts.append((take_states(reached, kept), weights[rows[steps[kept]]] * scale))
+            if (listed := listed + len(steps) * stands_for) > ENOUGH_LISTED:
+                share *= (steps[-1] + 1) / len(rows)
+                break
+        states = np.concatenate([part.view(np.uint8) for part, _ in parts]).view(states.dtype)
+        weights = np.concatenate([part for _, part in parts]) / share
+        total += weights.sum()
+        rows, _, actions = legal_steps(rules, states)
+        if not len(rows) or total > COUNTED_UP_TO:
+            break
+    else:
+        raise TooLargeError(rules, f"games of over {MOST_MOVES:,} moves")
+    if lister is None or total > SURELY_TOO_MANY:
+        raise TooLargeError(rules, in_words(total, is_least=lister is None or len(rows) > 0))
+    return total
+
+
+def in_words(histories: float, *, is_least: bool = False) -> str:
+    exponent = int(math.log10(histories))
+    figure = f"{round(histories, 1 - exponent):,.0f}" if exponent < 12 else f"10^{exponent}"
+    return f"{'over' if is_least else 'about'} {figure} histories"
+
+
+def _deals(rules: Ruleset) -> tuple[States, Array]:
+    """Different deals, which may be far from all of them."""
+    states = GameArray.dealt(rules, np.arange(DEALS_SAMPLED)).states
+    streams, states["stream"] = states["stream"].copy(), 0
+    _, rows = np.unique(states.view(f"V{states.itemsize}"), return_index=True)
+    states["stream"] = streams
+    return take_states(states, rows), np.ones(len(rows))
+
+
+def _successors(
+    rules: Ruleset,
+    lister: SuccessorLister | None,
+    states: States,
+    rows: Array,
+    actions: Array,
+    most: int,
+) -> Iterator[tuple[Array, States, float]]:
+    if lister is None:
+        games = GameArray(rules, take_states(states, rows))
+        games.play(games.rows, actions)
+        yield games.rows, games.states, 1.0
+    else:
+        for found in lister.of(states, rows, actions, most):
+            yield found.steps, found.states, found.stands_for
