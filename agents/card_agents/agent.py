@@ -122,7 +122,7 @@ class Agent(ABC):
         legal, seed = game.legal_moves(0).values(), self._fixed_seed()
         if (chances := self.strategy(game, ONLY_ROW, seed)) is not None:
             return chances[0, : len(legal)]
-        return np.equal([*legal], self.decide(game, ONLY_ROW, seed)[0]).astype(float)
+        return np.asarray(np.equal([*legal], self.decide(game, ONLY_ROW, seed)[0]), float)
 
     def _estimate(self, game: GameArray) -> float | None:
         return None

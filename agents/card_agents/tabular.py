@@ -72,8 +72,15 @@ class TabularAgent(Agent):
         return games.legal_ids(games.rules.encoding("moves"), rows, moves)
 
     def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array:
-        entries, counts = self._entries(games, rows), games.count_moves(rows)[:, None]
-        moves = np.arange(games.rules.encoding("moves").actions)
+        width = games.rules.encoding("moves").actions
+        return self._chances(self._entries(games, rows), games.count_moves(rows), width)
+
+    def chances_at(self, keys: Array, counts: Array) -> Array:
+        """As `strategy`, for the information states with these keys and counts of legal moves."""
+        return self._chances(self._by_key.find(keys), counts, counts.max())
+
+    def _chances(self, entries: Array, counts: Array, width: int) -> Array:
+        moves, counts = np.arange(width), counts[:, None]
         stored = self.table.probabilities.take(
             self.table.firsts[entries, None] + moves, mode="clip"
         )

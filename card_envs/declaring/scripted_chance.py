@@ -174,7 +174,7 @@ def draw(pile: Ints) -> int:
 
 @checked_kernel
 def draw_cards(pile: Ints, number: int) -> int:
-    """It asks of each loose card whether it is drawn, so a set comes once and not in every order."""
+    """It asks of each loose card whether it is drawn, so a set comes once, not in every order."""
     size = pile[0]
     kept = size - max(min(number, size), 0)
     left, wanted, cards, free = _count_loose(pile, 1), _count_loose(pile, kept + 1), 0, 1

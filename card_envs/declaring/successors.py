@@ -117,10 +117,9 @@ class SuccessorLister:
                 states.view(self._state), rows, actions, most_runs, known.places,
                 known.observation, known.summary, keys, slots, *found,
             )  # fmt: skip
-        steps, reached, *rest = (array[:size] for array in found)
-        return done, Successors(
-            steps, take_states(reached, np.arange(size)).view(states.dtype), *rest
-        )
+        steps, reached, chances, returns, views = found
+        kept = take_states(reached, np.arange(size)).view(states.dtype)
+        return done, Successors(steps[:size], kept, chances[:size], returns[:size], views[:size])
 
 
 class _ScriptedSnapshot(Snapshot):

@@ -4,16 +4,27 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from card_experiments.equilibria.api import equilibrium
     from card_experiments.evaluation import compare, evaluate, report_card
     from card_experiments.evaluation.tournaments import tournament
     from card_experiments.training.api import train
     from card_experiments.training.exploit import exploit
     from card_experiments.training.sweeps import sweep
 
-__all__ = ["compare", "evaluate", "exploit", "report_card", "sweep", "tournament", "train"]
+__all__ = [
+    "compare",
+    "equilibrium",
+    "evaluate",
+    "exploit",
+    "report_card",
+    "sweep",
+    "tournament",
+    "train",
+]
 
 # Each is imported on first use, so that no command pays for the others' libraries.
 _HOMES = {
+    "equilibrium": "equilibria.api",
     "exploit": "training.exploit",
     "sweep": "training.sweeps",
     "tournament": "evaluation.tournaments",

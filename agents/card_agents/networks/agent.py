@@ -69,7 +69,7 @@ class NetworkAgent(Agent):
         scores, _ = self.checkpoint_for(games.rules).weights.assess(games, rows, forced=False)
         if self.temperature:
             return _softmax(scores, self.temperature)
-        return np.equal(np.arange(scores.shape[1]), scores.argmax(1, keepdims=True)).astype(float)
+        return np.asarray(np.arange(scores.shape[1]) == scores.argmax(1, keepdims=True), float)
 
     def _weigh(self, game: GameArray) -> Array:
         """The network's softmax, at temperature 1 if the agent makes the likeliest move."""

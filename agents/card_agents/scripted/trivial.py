@@ -40,4 +40,4 @@ class TrivialAgent(Agent):
         moves = np.arange(games.rules.encoding("moves").actions)
         if self._pick == ANY:
             return np.asarray((moves < counts) / counts)
-        return np.equal(moves, (counts - 1) * (self._pick == LAST)).astype(float)
+        return np.asarray(moves == (counts - 1) * (self._pick == LAST), float)

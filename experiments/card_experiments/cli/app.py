@@ -22,7 +22,7 @@ from card_experiments.cli.scale import with_ray_address
 from card_experiments.common.printing import say
 
 COMMANDS = (
-    "train", "eval", "tournament", "exploit", "balance", "record",
+    "train", "eval", "tournament", "exploit", "equilibrium", "balance", "record",
     "play", "replay", "advise", "review", "check", "bench",
 )  # fmt: skip
 BAD_INPUT, INTERRUPTED = 2, 130

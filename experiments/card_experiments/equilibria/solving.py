@@ -41,6 +41,11 @@ def assess(tree: Tree, plan: Array) -> Assessment:
     return Assessment(values, np.maximum(best - values, 0), response)
 
 
+def values_of(tree: Tree, plan: Array) -> Array:
+    """Each seat's expected return."""
+    return np.asarray(plan[tree.sequences].prod(axis=1) @ tree.payoffs)
+
+
 def plan_of(tree: Tree, policy: Array) -> Array:
     plan = np.ones(len(policy))
     _write_plan(_arrays(tree), policy, plan)
@@ -55,7 +60,7 @@ def uniform_policy(tree: Tree) -> Array:
 def policy_of(tree: Tree, plan: Array, elsewhere: Array) -> Array:
     """Where the plan never goes, it is the policy `elsewhere`."""
     totals = np.append(1, np.add.reduceat(plan, tree.firsts[:-1])[tree.owners])
-    return np.divide(plan, totals, out=elsewhere.copy(), where=totals > 1e-200)
+    return np.asarray(np.divide(plan, totals, out=elsewhere.copy(), where=totals > 1e-200))
 
 
 def reach_of(tree: Tree, plan: Array) -> Array:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from card_agents.tabular import StrategyTable, TabularAgent
 from card_envs import CardEnvsError
 from card_envs.declaring.guards import FunctionError
 from card_envs.declaring.information import DEAL, InformationStates
@@ -27,6 +28,7 @@ from card_experiments.equilibria.size import (
     estimate_histories,
     in_words,
     legal_steps,
+    refuse_at_a_glance,
 )
 
 AT_ONCE = 4096  # histories whose moves are made together
@@ -51,6 +53,7 @@ class Tree:
     """An information state comes after the one in which its seat last moved."""
 
     rules: Ruleset
+    lister: SuccessorLister
     histories: int
     # By information state.
     seats: Array
@@ -77,6 +80,10 @@ class Tree:
         """The information state of each sequence from 1 on."""
         return np.repeat(np.arange(self.size), np.diff(self.firsts))
 
+    def agent(self, name: str, policy: Array) -> TabularAgent:
+        table = StrategyTable(self.keys, self.views, self.firsts - 1, policy[1:])
+        return TabularAgent(name, self.rules, table)
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -102,20 +109,12 @@ class Examples:
         return History().then(reversed(moves))
 
 
-def build_tree(
-    rules: Ruleset,
-    *,
-    with_examples: bool = False,
-    progress: bool = False,
-    watch: Callable[[Level], None] = lambda level: None,
-) -> Tree:
-    """`watch` is shown every history in which the game goes on, with its state made playable."""
-    if rules.game.declared is None:
-        estimate_histories(rules, None)
+def build_tree(rules: Ruleset, *, with_examples: bool = False, progress: bool = False) -> Tree:
+    refuse_at_a_glance(rules)
     # Shuffles are settled late unless that goes wrong, as when a game reads a pile's cells itself.
     for settles_at_once in (False, True):
         lister = SuccessorLister(rules, settles_at_once=settles_at_once)
-        builder = _Builder(rules, lister, with_examples, watch)
+        builder = _Builder(rules, lister, with_examples)
         try:
             estimate = int(estimate_histories(rules, lister))
             with progress_bar("Listing histories" if progress else None, estimate) as advance:
@@ -133,13 +132,19 @@ def build_tree(
     )
 
 
+def visit_histories(tree: Tree, watch: Callable[[Level], None]) -> None:
+    """Show `watch` every history in which the game goes on, with its state made playable."""
+    with progress_bar(None, tree.histories) as advance:
+        _Builder(tree.rules, tree.lister, False, watch).walk(tree.histories, advance)
+
+
 class _Builder:
     def __init__(
         self,
         rules: Ruleset,
         lister: SuccessorLister,
         with_examples: bool,
-        watch: Callable[[Level], None],
+        watch: Callable[[Level], None] | None = None,
     ) -> None:
         self._rules, self._lister, self._with_examples = rules, lister, with_examples
         self._information, self._watch = InformationStates(rules), watch
@@ -152,7 +157,9 @@ class _Builder:
     def walk(self, estimate: int, advance: Advance) -> None:
         """Depth first, so that few states are held at a time."""
         rules, nothing = self._rules, np.zeros((1, self._rules.players), np.int64)
-        start = Level(*[nothing] * 5, rules.blank_states(1), np.ones(1))
+        start = Level(
+            nothing, nothing, nothing, nothing, nothing, rules.blank_states(1), np.ones(1)
+        )
         deal = np.full(1, DEAL)
         pending = [self._below(start, deal, np.zeros(1, np.int64), deal, deal, nothing)]
         while pending:
@@ -236,7 +243,8 @@ class _Builder:
                     earlier[on], heard[steps], keys[on], views[on], sequences[steps],
                     take_states(found.states, part[on]), chances[on],
                 )  # fmt: skip
-                self._watch(below._replace(states=self._lister.playable(below.states)))
+                if self._watch:
+                    self._watch(below._replace(states=self._lister.playable(below.states)))
                 if self._with_examples:
                     trail = nodes[rows[steps]], movers[steps], actions[steps]
                     self._add(trail=np.column_stack(trail).astype(np.int32))
@@ -265,7 +273,7 @@ class _Builder:
         return np.concatenate(self._parts.pop(name))
 
     def holds_real_games(self) -> bool:
-        """Whether games that the engine deals, and that are played at random, all end in the tree."""
+        """Whether games that the engine deals, played at random, all end in the tree."""
         seeds, generator = np.arange(REAL_GAMES), np.random.default_rng(0)
         games = GameArray.dealt(self._rules, seeds, logged=True)
         while len(rows := games.rows[games.to_move(games.rows) != GAME_OVER]):
@@ -287,6 +295,7 @@ class _Builder:
         self._firsts.clear()
         return Tree(
             rules=rules,
+            lister=self._lister,
             histories=self._histories,
             firsts=np.append(self._joined("firsts"), self._next_sequence).astype(np.int32),
             actions=np.append(DEAL, self._joined("actions")).astype(np.int16),

@@ -1,6 +1,7 @@
 """A run's output folder: who may write there, and whether a run can go on from it."""
 
 import hashlib
+import itertools
 import json
 import shutil
 import warnings
@@ -96,10 +97,10 @@ class RunFolder:
         }
         write_file(self.state, pack_tensors(tensors, about))
         write_file(self.agent, agent)
-        rows = ([round(point[name], 4) for name in CURVE_COLUMNS] for point in logbook["curve"])
-        write_file(
-            self.curve, "".join(",".join(map(str, r)) + "\n" for r in (CURVE_COLUMNS, *rows))
-        )
+        curve = logbook["curve"]
+        names = [*dict.fromkeys(itertools.chain(CURVE_COLUMNS, *curve))]
+        rows = ([round(point[n], 4) if n in point else "" for n in names] for point in curve)
+        write_file(self.curve, "".join(",".join(map(str, r)) + "\n" for r in (names, *rows)))
 
     def read_state(self, recipe: Recipe) -> tuple[dict[str, Array], dict[str, Any]] | None:
         """The tensors and the logbook that were saved; None if the run was killed before that."""
@@ -140,17 +141,10 @@ class RunFolder:
 
         figure = Plot(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
-        outcome = recipe.rules.outcome
-        column, label = (
-            ("mean_return", "Mean return") if outcome.counts_points else ("score", "Score")
-        )
-        axes.plot([p["steps"] / 1e6 for p in curve], [p[column] for p in curve], marker=".")
-        axes.set(
-            xlabel="Steps (millions)",
-            xlim=(0, None),
-            ylim=None if outcome.counts_points else (0, 1),
-        )
-        axes.set_ylabel(label + f" against {recipe.yardstick().name}" * (not outcome.is_shared))
+        column, label, limits = curve_figure(recipe)
+        points = [point for point in curve if column in point]
+        axes.plot([p["steps"] / 1e6 for p in points], [p[column] for p in points], marker=".")
+        axes.set(xlabel="Steps (millions)", xlim=(0, None), ylabel=label, ylim=limits)
         axes.set_title(f"{recipe.rules}: training {recipe.company}")
         axes.grid(alpha=0.3)
         figure.keep_text_as_text()
@@ -161,6 +155,17 @@ class RunFolder:
         if not self.agent.exists():
             return None
         return hashlib.sha256(read_bytes(self.agent, MAX_BYTES)).hexdigest()
+
+
+def curve_figure(recipe: Recipe) -> tuple[str, str, tuple[float | None, float | None]]:
+    """The column that a run's curve is drawn from, its label, and its limits."""
+    outcome = recipe.rules.outcome
+    against = f" against {recipe.yardstick().name}" * (not outcome.is_shared)
+    if recipe.settings.exploitability:
+        return "exploitability", "Exploitability", (0, None)
+    if outcome.counts_points:
+        return "mean_return", "Mean return" + against, (None, None)
+    return "score", "Score" + against, (0, 1)
 
 
 def _unchanging(recipe: Recipe) -> dict[str, Any]:

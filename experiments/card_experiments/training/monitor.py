@@ -18,6 +18,9 @@ from card_agents.ladder import best_bot
 from card_envs.engine.streams import derived_seed
 from card_envs.storage.files import writing
 from card_experiments.arena.deals import Deals
+from card_experiments.equilibria.asking import plans_of
+from card_experiments.equilibria.solving import assess
+from card_experiments.equilibria.tree import Tree
 from card_experiments.training.env import Endings
 from card_experiments.training.recipes import Recipe
 from card_experiments.training.settings import Settings
@@ -52,7 +55,8 @@ def progress_at(settings: Settings, steps: float, seconds: float) -> float:
 
 
 class Monitor:
-    def __init__(self, recipe: Recipe, logbook: Logbook) -> None:
+    def __init__(self, recipe: Recipe, logbook: Logbook, tree: Tree | None = None) -> None:
+        self._tree = tree  # for a curve of exploitability
         self._recipe, self._logbook, self._yardstick = recipe, logbook, recipe.yardstick()
         self._scores: deque[float] = deque(maxlen=RECENT_GAMES)  # against the yardstick
         self._returns: deque[float] = deque(maxlen=RECENT_GAMES)
@@ -113,8 +117,8 @@ class Monitor:
             )
         return None
 
-    def extend_curve(self, learner: Callable[[], Agent]) -> dict[str, float] | None:
-        """Add a point if one is due, and give it."""
+    def extend_curve(self, learner: Callable[[float], Agent]) -> dict[str, float] | None:
+        """Add a point if one is due, and give it. `learner` takes a temperature."""
         recipe, logbook = self._recipe, self._logbook
         last = logbook.curve[-1] if logbook.curve else {"steps": 0, "seconds": 0}
         then = progress_at(recipe.settings, last["steps"], last["seconds"])
@@ -131,17 +135,22 @@ class Monitor:
             numbers = range(max(games // len(recipe.rules.outcome.sides), 1))
             seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
             deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
-            played = deals.from_every_seat(learner(), self._yardstick, recipe.partner)
+            played = deals.from_every_seat(learner(0), self._yardstick, recipe.partner)
             score, paid, games = played.score, float(played.returns.mean()), played.returns.size
         point = {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
         logbook.curve.append({**point, "score": score, "games": games, "mean_return": paid})
+        if self._tree:
+            [plan] = plans_of(self._tree, learner(1), recipe.seed).rows
+            logbook.curve[-1]["exploitability"] = assess(self._tree, plan).exploitability
         return logbook.curve[-1]
 
     def status(self) -> str:
         logbook = self._logbook
         speed = logbook.steps / logbook.seconds
         status = f"{self.progress:.0%}, {logbook.steps:,} steps, {speed:,.0f}/s"
-        if logbook.curve:
+        if logbook.curve and "exploitability" in logbook.curve[-1]:
+            status += f", exploitability {logbook.curve[-1]['exploitability']:.3f}"
+        elif logbook.curve:
             point, counts_points = logbook.curve[-1], self._recipe.rules.outcome.counts_points
             figure = (
                 f"{point['mean_return']:+.3f} a game" if counts_points else f"{point['score']:.3f}"

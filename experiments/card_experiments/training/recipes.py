@@ -46,7 +46,7 @@ KEYS = (
     "rules", "opponent", "seed", "settings", "init", "draw", "positions", "network", "reward",
     "imitate",
 )  # fmt: skip
-MAY_CHANGE_ON_RESUME = ("steps", "minutes", "threads")
+MAY_CHANGE_ON_RESUME = ("exploitability", "steps", "minutes", "threads")
 POSITIONS_FILE, INIT_FILE = "positions.json", "init.safetensors"  # copies in a run's folder
 RULE_SETS = 4096  # drawn at the start, for games to draw from
 MAX_BYTES = 2**20

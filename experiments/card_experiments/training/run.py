@@ -2,8 +2,8 @@
 
 import ctypes
 import dataclasses
+import functools
 import platform
-import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -19,7 +19,9 @@ from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.torch_networks import Explorer, TorchNetwork, own_generator
 from card_agents.sb3_env import CardVecEnv
 from card_envs.engine.streams import derived_seed
+from card_experiments.common.interrupts import deferring_interrupt
 from card_experiments.common.progress import Advance, progress_bar
+from card_experiments.equilibria.tree import build_tree
 from card_experiments.training import resuming
 from card_experiments.training.env import Endings, Step, TrainingEnv
 from card_experiments.training.folder import RunFolder
@@ -51,11 +53,13 @@ class Run:
 
     def __init__(self, recipe: Recipe, folder: RunFolder | None, device: str) -> None:
         self.recipe, self.folder, self.logbook = recipe, folder, Logbook()
+        is_exact = recipe.settings.exploitability
+        self._tree = build_tree(recipe.rules, with_examples=True) if is_exact else None
         self.env, self.matchmaker = TrainingEnv(recipe), matchmaker_for(recipe)
         self.model = new_model(recipe, self.env, device)
         self.network: TorchNetwork = self.model.policy.network  # type: ignore[assignment]
         self.league = self.matchmaker if isinstance(self.matchmaker, League) else None
-        self._is_interrupted = False
+        self._interrupt = threading.Event()
         if recipe.init:
             self.network.adopt(recipe.init.weights.tensors)
         if folder:
@@ -67,7 +71,7 @@ class Run:
 
     def _learn(self, given_callback: Any, seed: int, advance: Advance) -> None:
         model, env, settings, logbook = self.model, self.env, self.recipe.settings, self.logbook
-        generator, monitor = np.random.default_rng(seed), Monitor(self.recipe, logbook)
+        generator, monitor = np.random.default_rng(seed), Monitor(self.recipe, logbook, self._tree)
         schedules, waiting = Schedules(model, settings, self.progress), None
         sizes = RewardSizes(self.recipe, logbook.reward_range)
         magnet = self.network.copy() if settings.magnet else None
@@ -128,7 +132,7 @@ class Run:
             paid = steps[-1].rewards.copy()
             goes_on = show_step(model, callback, index, steps[-1])
             self.logbook.has_other_aim |= not np.array_equal(paid, steps[-1].rewards)
-            if not goes_on or self._is_interrupted:
+            if not goes_on or self._interrupt.is_set():
                 return None
         return steps
 
@@ -141,9 +145,9 @@ class Run:
         """Tell the matchmaker and the monitor of a rollout's games, and write the log."""
         is_as_planned, logger = not self.env.is_set_by_user, self.model.logger
         monitor.report(endings, meets_yardstick=is_as_planned and bool(self.recipe.opponent))
-        if point := monitor.extend_curve(lambda: self.agent("learner")):
-            logger.record("eval/score", point["score"])
-            logger.record("eval/mean_return", point["mean_return"])
+        if point := monitor.extend_curve(functools.partial(self.agent, "learner")):
+            for name in point.keys() & {"score", "mean_return", "exploitability"}:
+                logger.record(f"eval/{name}", point[name])
         if is_as_planned:
             self.matchmaker.report(endings)
             if isinstance(self.matchmaker, OneOpponent):
@@ -176,12 +180,12 @@ class Run:
                 imitate(model, recipe.recorded, recipe.settings, generator, **how)
                 self._save()
             label, done = "Training" if progress else None, int(1000 * self.progress)
-            with progress_bar(label, 1000, done) as advance, self._stopping_on_interrupt():
+            with progress_bar(label, 1000, done) as advance, deferring_interrupt(self._interrupt):
                 self._learn(callback, seed, advance)
                 self._save()
                 if folder:
                     folder.draw_curve(self.logbook.curve, recipe)
-        if self._is_interrupted:
+        if self._interrupt.is_set():
             raise KeyboardInterrupt
         model.set_env(self._plain_env())
 
@@ -221,23 +225,6 @@ class Run:
                 self.recipe, agent.to_bytes(), tensors, dataclasses.asdict(self.logbook)
             )
         return time.perf_counter()
-
-    @contextmanager
-    def _stopping_on_interrupt(self) -> Iterator[None]:
-        """The first Ctrl-C stops the run between two steps; a second stops it at once."""
-        if threading.current_thread() is not threading.main_thread():
-            yield
-            return
-
-        def request_stop(*_: object) -> None:
-            self._is_interrupted = True
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-
-        previous = signal.signal(signal.SIGINT, request_stop)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, previous)
 
 
 @contextmanager

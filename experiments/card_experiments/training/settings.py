@@ -49,6 +49,7 @@ class Settings:
     imitation_rate: float = _setting(3e-3, 0, 1, "Its first step size, which falls linearly to 0.")
     exploration: float = _setting(0.0, 0, 10, "The weight of KL(uniform, policy), in the loss.")
     magnet: float = _setting(0.0, 0, 10, "The weight of KL(policy, a slowly moving copy of it).")
+    exploitability: int = _setting(0, 0, 1, "If 1, the curve is the policy's exact exploitability.")
 
     def updated(self, values: Mapping[str, object]) -> "Settings":
         """These settings with a user's values, which may be text."""
