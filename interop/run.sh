@@ -49,6 +49,7 @@ minari() {
 openspiel() {
     prepare openspiel "$(grep '^open_spiel' experiments/recipes/peers.txt)" --editable .
     "$bin/python" interop/compare_leduc.py
+    "$bin/python" interop/compare_equilibria.py
     "$bin/python" interop/compare_classics.py
     "$bin/python" interop/beat_ismcts.py
 }

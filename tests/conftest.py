@@ -10,6 +10,7 @@ from card_envs.registry import GAMES
 from card_experiments.cli.app import main
 
 LEDUC = Path(__file__).parents[1] / "examples" / "leduc.py"
+KUHN = LEDUC.with_name("kuhn.py")
 
 # Compiling makes millions of objects, and each full collection walks all of torch and pandas too.
 gc.set_threshold(50_000, 20, 20)
@@ -32,6 +33,11 @@ def games_registered_for_one_test():
 def leduc():
     """The name of a user's game."""
     return load_game(LEDUC)
+
+
+@pytest.fixture
+def kuhn():
+    return load_game(KUHN)
 
 
 @dataclass

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import card_agents
 from card_agents.networks.checkpoint import read_checkpoint
 from card_envs import CardEnvsError
 from card_experiments.analysis import Recording, record
@@ -66,3 +67,13 @@ def test_the_state_that_a_run_resumes_from(tmp_path):
         np.testing.assert_equal(folder.read_state(recipe), (tensors, logbook))
 
     assert count_refusals(folder.state, check_contents) > 200
+
+
+def test_a_strategy(kuhn, tmp_path):
+    path = Path(shutil.copy(SAMPLES / "strategy-v1-kuhn.safetensors", tmp_path))
+    whole = card_agents.load(path, kuhn).table
+
+    def check_contents():
+        np.testing.assert_equal(card_agents.load(path, kuhn).table, whole)
+
+    assert count_refusals(path, check_contents) > 200

@@ -15,6 +15,7 @@ import typer
 from card_envs.storage.outputs import claim_file, claim_folder
 from card_experiments.cli.app import build_app
 from tests.card_experiments import policies
+from tests.conftest import KUHN
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 TINY_RUN = "--steps 64 --games 2 --set games=16 --set rollout=4 --set width=8 --set move_width=8"
@@ -42,6 +43,7 @@ OUTPUTS = [
         "train", "--out", f"survive --opponent AGENT {TINY_RUN}", kind="run", own_input="--init OUT"
     ),
     Output("exploit", "--out", f"survive AGENT --rule ranks=4 {TINY_RUN}", kind="run"),
+    Output("equilibrium", "--out", f"{KUHN} --iterations 1", kind="strategy"),
     Output("eval", "--out", "survive AGENT first --games 2", kind="match"),
     Output("eval", "--replays", "survive AGENT first --games 2", kind="replays", only_adds=True),
     Output("tournament", "--out", "survive AGENT last --games 2", kind="tournament"),

@@ -11,14 +11,17 @@ import card_agents
 from card_agents.search.ismcts import SearchAgent
 from card_envs import Batch, Table
 from card_envs.engine.threads import split_rows
+from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, games_of
 from card_experiments import train
 from card_experiments.benchmarks.timing import Figures, Subject, Work, aec_game, fastest, timed
+from card_experiments.equilibria.solving import Solver
+from card_experiments.equilibria.tree import build_tree
 
 BATCH_SIZES = (256, 512, 1024, 2048, 4096, 8192)
 LARGE_BATCH = 32_768
 DTYPES = {"": "float32", "uint8_": "uint8"}  # by the prefix of their figures
-SIMULATIONS = 1000
+SIMULATIONS, CFR_ITERATIONS = 1000, 300
 TRAINING_STEPS = 4_000_000  # for each second that a window lasts
 
 
@@ -111,6 +114,16 @@ def _searched_position(game: str, seed: int) -> Table:
         tables.append(table.copy())
         table.play(greedy.choose(table))
     return next(table for table in tables[len(tables) // 2 :] if len(table.legal_moves()) > 1)
+
+
+def cfr(game: str, seconds: float) -> Subject:
+    tree = build_tree(Ruleset(game, {}))
+
+    def solve() -> int:
+        Solver(tree).iterate(CFR_ITERATIONS)
+        return CFR_ITERATIONS
+
+    return Subject({"rate": timed(solve)}, {})
 
 
 def training(game: str, seconds: float) -> Subject:

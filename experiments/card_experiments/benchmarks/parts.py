@@ -37,6 +37,7 @@ class Part:
     leduc_peers: tuple[str, ...] = ()  # with none, the part is for the shipped games alone
     windows: int = WINDOWS
     one_core: bool = True
+    is_exact: bool = False  # then it is for Leduc alone
 
 
 def _here(subject: Callable[[str, float], Subject]) -> Callable[[str, Setting], Subject]:
@@ -68,6 +69,7 @@ PARTS = {
     "million": Part(_here(ours.million_games), windows=3),
     "aec": Part(_here(ours.aec), ("holdem",)),
     "search": Part(_here(ours.search), ("hearts_ismcts",), ("leduc_ismcts",), windows=5),
+    "cfr": Part(_here(ours.cfr), (), ("leduc_cfr", "leduc_lite_efg"), is_exact=True),
     "training": Part(_here(ours.training), ("tutorial",), windows=3),
     "startup": Part(_programs(warm=programs.FIRST_MOVE), windows=5),
     "steps": Part(_programs(batch=programs.BATCH, aec=programs.AEC), windows=5),
@@ -100,6 +102,7 @@ def run_benchmark(
 
 def _measure(part: Part, setting: Setting) -> dict[str, dict[str, Any]]:
     games = [game for game in setting.games if game in SHIPPED or part.leduc_peers]
+    games = [game for game in games if game == LEDUC or not part.is_exact]
     peers = part.peers + (part.leduc_peers if LEDUC in games else ())
     with contextlib.ExitStack() as stack:
         if part.one_core:

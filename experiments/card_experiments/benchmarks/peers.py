@@ -118,6 +118,29 @@ def open_spiel_ismcts(name: str, moves_made: int, seconds: float) -> Subject:
     return Subject({"rate": timed(search)}, {})
 
 
+def open_spiel_cfr(seconds: float) -> Subject:
+    import pyspiel
+
+    solver = pyspiel.CFRPlusSolver(pyspiel.load_game("leduc_poker"))
+    return Subject({"rate": timed(lambda: solver.evaluate_and_update_policy() or 1)}, {})
+
+
+def lite_efg_cfr(seconds: float) -> Subject:
+    import LiteEFG
+    import pyspiel
+    from LiteEFG.baselines import DCFR
+
+    env = LiteEFG.OpenSpielEnv(pyspiel.load_game("leduc_poker"), traverse_type="Enumerate")
+    graph = DCFR.graph()
+    env.set_graph(graph)
+
+    def iterate() -> int:
+        graph.update_graph(env)
+        return 1
+
+    return Subject({"rate": timed(iterate)}, {})
+
+
 def tutorial_ppo(seconds: float) -> Subject:
     """MaskablePPO at its defaults, on one env whose seats all feed the one learner."""
     import gymnasium
@@ -161,6 +184,8 @@ PEERS: dict[str, Callable[[float], Subject]] = {
     "holdem": pettingzoo_holdem,
     "hearts_ismcts": functools.partial(open_spiel_ismcts, "hearts(pass_cards=False)", 26),
     "leduc_ismcts": functools.partial(open_spiel_ismcts, "leduc_poker", 0),
+    "leduc_cfr": open_spiel_cfr,
+    "leduc_lite_efg": lite_efg_cfr,
     "tutorial": tutorial_ppo,
 }
 

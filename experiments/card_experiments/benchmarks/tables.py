@@ -22,6 +22,8 @@ PEER_TITLES = {
     "holdem": "PettingZoo, limit hold'em",
     "hearts_ismcts": "OpenSpiel ISMCTS, hearts (simulations)",
     "leduc_ismcts": "OpenSpiel ISMCTS, Leduc (simulations)",
+    "leduc_cfr": "OpenSpiel CFR+, Leduc (iterations)",
+    "leduc_lite_efg": "LiteEFG DCFR, Leduc (iterations)",
     "tutorial": "MaskablePPO on PettingZoo hold'em (steps)",
 }
 OWN_TITLES = {
@@ -58,6 +60,7 @@ ROWS = (
     Row("ismcts, random rollouts, simulations a second", "search", "rate", _SEARCHERS),
     Row("… moves in each", "search", "moves_each"),
     Row("ismcts, default rollouts, simulations a second", "search", "default_rate"),
+    Row("Discounted CFR, iterations a second", "cfr", "rate", ("leduc_cfr", "leduc_lite_efg")),
     Row("Default training, steps a second", "training", "rate", ("tutorial",)),
     Row("Import to first move, warm cache", "startup", "warm", _RELEASE, _SECONDS),
     Row("Import to first move, empty cache", "cold", "move", _RELEASE, _SECONDS),
