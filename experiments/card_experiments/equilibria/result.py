@@ -136,14 +136,12 @@ class Equilibrium:
         result, curve, picture, table = (folder / name for name in FILES[1:])
         write_strategy(folder, self.agent)
         write_file(result, json.dumps(self.to_json(), indent=2) + "\n")
-        write_file(curve, csv_text(self.curve.set_index("iterations")))
+        write_file(curve, csv_text(self.curve, index=False))
         if has_extra("analysis") or has_extra("train"):
             with replacing(picture) as scratch:
                 self._drawn().savefig(scratch, dpi=120)
         if self.information_states <= MOST_ROWS:
-            write_file(
-                table, csv_text(self.strategy.round(6).set_index(["seat", "situation", "strategy"]))
-            )
+            write_file(table, csv_text(self.strategy.round(6), index=False))
         else:
             warnings.warn(
                 f"{table} is left out: it would have over {MOST_ROWS:,} rows", stacklevel=1
