@@ -218,8 +218,6 @@ def _play_chunk(
     chunk: Chunk,
 ) -> tuple[Any, float]:
     began, match = time.perf_counter(), matches[chunk.match]
-    if not match.seated:  # a `Job`
-        return match.play(chunk.deals), _seconds_since(began)
     results = match.play(chunk.deals, concurrency, chunk.known)
     return summarise(match, results) if summarise else results, _seconds_since(began)
 

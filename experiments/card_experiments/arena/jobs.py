@@ -1,8 +1,7 @@
 """Counting the results of deals, and how many deals make so many games."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,26 +9,12 @@ from card_envs import CardEnvsError
 from card_envs.engine.state import Array, States
 from card_envs.errors import whole_number
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.entries import Entry
-from card_experiments.arena.match import Match
 
-Result = TypeVar("Result")
 # Of whole numbers, so that their sum is the same however the deals are cut into chunks.
 Counts = dict[str, Any]
 
 MAX_GAMES = 10**9
 BLOCKS = 256
-_Overridable: Any = Match
-
-
-@dataclass(frozen=True, eq=False)
-class Job(_Overridable, Generic[Result]):  # type: ignore[misc]
-    """A match that plays its own games. Only balance's `Series` still does."""
-
-    rules: Ruleset
-    seed: int
-    deals: int
-    entries: tuple[Entry, ...]
 
 
 def count_outcomes(half_points: Array) -> Array:

@@ -13,7 +13,7 @@ from card_envs.engine.move_log import History
 from card_envs.engine.state import Array, States
 from card_envs.engine.turn_order import NOBODY
 from card_envs.ruleset import Ruleset
-from card_envs.seam import Chooser, GameArray
+from card_envs.seam import GameArray
 from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
@@ -32,11 +32,6 @@ class Played(NamedTuple):
     lengths: Array
     actions: Array
     forfeits: Array | None = None  # the seat that forfeited each game, or NOBODY
-
-    @classmethod
-    def of(cls, deals: Deals, numbers: range, lineup: Sequence[Chooser]) -> "Played":
-        log = deals.play(lineup, logged=True).log
-        return cls(deals, np.array(numbers), log.lengths, log.joined())
 
     @classmethod
     def of_results(cls, match: Match, results: Results) -> "Played":

@@ -143,14 +143,14 @@ class Search:
             seed = self.seed if same_deals else derived_seed(self.seed, candidate.label)
             # A network warns of rules that it was not trained for. Once, in the study, is enough.
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                series = self._design(games).series(candidate.rules, seed, {"": self.judge})
-            planned += [(candidate, *it) for it in series.items() if (it[0][0] == SKILL) in wanted]
-        jobs = [job for *_, job in planned]
-        is_long = sum(job.seconds_per_deal * job.deals for job in jobs) > SECONDS_WORTH_WORKERS
+                matches = self._design(games).matches(candidate.rules, seed, {"": self.judge})
+            planned += [(candidate, *it) for it in matches.items() if (it[0][0] == SKILL) in wanted]
+        due = [match for *_, match in planned]
+        is_long = sum(it.seconds_per_deal * it.deals for it in due) > SECONDS_WORTH_WORKERS
         venue = replace(self.venue, progress=False) if is_long else Venue(workers=1)
         so_far = [candidate.played.get(purpose, {}) for candidate, purpose, _ in planned]
         for (candidate, purpose, _), samples in zip(
-            planned, play_all(jobs, venue, so_far), strict=True
+            planned, play_all(due, venue, so_far), strict=True
         ):
             candidate.played[purpose] = samples
         for candidate, games in totals.items():

@@ -17,6 +17,7 @@ NEGLIGIBLE = 0.05
 GAMES_A_SKILL_DEAL, GAMES_A_STYLE_DEAL = 2, 5  # how much of a study's `games` these get
 USUAL_STAKE = 0.1  # of a game's largest return
 ENOUGH_FOR_LENGTHS = 200  # fewer games often hold none of the rare long ones
+ROUNDING = 1e-6  # a lead is a float, so two equal gaps may differ by this much
 PICKING = 0.25  # the share of the styles' deals on which the top one is picked
 
 LOWER_IS_BETTER, NEITHER_IS_BETTER, HIGHER_IS_BETTER = (
@@ -123,7 +124,8 @@ def measures_of(rules: Ruleset) -> dict[str, Measure]:
             games_a_deal=GAMES_A_SKILL_DEAL,
         ),
         "top_style": Measure(
-            "Top-style edge", "The best scripted style's mean edge over the others.", SIGNED,
+            "Top-style edge", "The mean edge over the others of the scripted style that did best "
+            "on some trial deals.", SIGNED,
             "styles are more even", "one style stands out more",
             games_a_deal=GAMES_A_STYLE_DEAL / (1 - PICKING),
         ),
@@ -152,7 +154,8 @@ def self_play_measures(transcript: Transcript) -> dict[str, Array]:
         return np.asarray(np.maximum(standings - own, 0))
 
     # To start behind is a handicap, and to make that up is no comeback.
-    fell_behind = (leads_over_winner(transcript.lengths // 2) > leads_over_winner(0)).any(axis=1)
+    lost_ground = leads_over_winner(transcript.lengths // 2) - leads_over_winner(0)
+    fell_behind = (lost_ground > ROUNDING).any(axis=1)
     return {
         "first_seat": edges[:, 0],
         "first_seat_points": transcript.returns[:, 0],

@@ -11,9 +11,9 @@ from card_agents.ladder import beginner
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.chunking import Schedule, Venue
-from card_experiments.arena.deals import lineups
-from card_experiments.arena.entries import Entry, Member
-from card_experiments.arena.jobs import Job
+from card_experiments.arena.entries import Entry
+from card_experiments.arena.match import Match
+from card_experiments.arena.results import Results
 from card_experiments.arena.transcripts import Played, transcripts
 from card_experiments.balance.measures import (
     GAMES_A_SKILL_DEAL,
@@ -25,36 +25,28 @@ from card_experiments.balance.measures import (
 Samples = dict[str, Array]  # for each measure, its value in each deal
 
 
-@dataclass(frozen=True)
-class Series(Job[Samples]):
-    """One entry's deals against itself, or from every seat against a second."""
-
-    def lineups(self) -> list[list[Member]]:
-        agent, *opponent = (entry.members[0] for entry in self.entries)
-        return lineups(self.rules, agent, *opponent) if opponent else [[agent] * self.rules.players]
-
-    def play(self, numbers: range) -> Samples:
-        deals, agents = self.numbered(numbers), [entry.members[0] for entry in self.entries]
-        if len(agents) > 1:
-            rotation = deals.from_every_seat(*agents)
-            return {
-                "skill": self.rules.outcome.edge_of(rotation.shares).mean(0),
-                "skill_points": (rotation.returns - rotation.par_returns).mean(0),
-            }
-        played = Played.of(deals, numbers, *self.lineups())
-        return _joined([self_play_measures(transcript) for transcript in transcripts([played])])
-
-
 def play_all(
-    series: Sequence[Series], venue: Venue, so_far: Sequence[Samples] = ()
+    matches: Sequence[Match], venue: Venue, so_far: Sequence[Samples] = ()
 ) -> list[Samples]:
-    """Each series' samples. The deals of those `so_far` are not played again."""
-    so_far = so_far or [{}] * len(series)
+    """Each match's samples. The deals of those `so_far` are not played again."""
+    so_far = so_far or [{}] * len(matches)
     parts = [[samples] if samples else [] for samples in so_far]
-    wanted = [[range(deals_in(s), job.deals)] for s, job in zip(so_far, series, strict=True)]
-    for index, _, samples in Schedule(series, venue).results(wanted):
+    wanted = [[range(deals_in(s), m.deals)] for s, m in zip(so_far, matches, strict=True)]
+    for index, _, samples in Schedule(matches, venue).summaries(_measured, wanted):
         parts[index].append(samples)
     return [_joined(part) for part in parts]
+
+
+def _measured(match: Match, results: Results) -> Samples:
+    """Of one entry against itself, or from every seat against a second."""
+    if len(match.entries) == 1:
+        played = Played.of_results(match, results)
+        return _joined([self_play_measures(transcript) for transcript in transcripts([played])])
+    rotation = match.rotation(results)
+    return {
+        "skill": match.rules.outcome.edge_of(rotation.shares).mean(0),
+        "skill_points": (rotation.returns - rotation.par_returns).mean(0),
+    }
 
 
 def deals_in(samples: Samples) -> int:
@@ -70,7 +62,7 @@ TRAINED = "trained"  # the agent that a study trains under each rule set
 SKILL = "skill"
 MIN_DEALS = 10
 
-# What a series shows: ("self-play" or SKILL, the agent's name), or ("styles", one, another)
+# What a match shows: ("self-play" or SKILL, the agent's name), or ("styles", one, another)
 Purpose = tuple[str, ...]
 
 
@@ -98,23 +90,26 @@ class Design:
     def games_of(self, agent: Agent) -> int:
         return self.search_games if agent.is_slow else self.games
 
-    def series(
+    def matches(
         self, rules: Ruleset, seed: int, levels: Mapping[str, Agent]
-    ) -> dict[Purpose, Series]:
-        def job(deals: int, *agents: Agent | str) -> Series:
-            entries = tuple(Entry.of_agent(agent, rules) for agent in agents)
-            return Series(rules, seed, max(deals, MIN_DEALS), entries)
+    ) -> dict[Purpose, Match]:
+        def match(deals: int, *agents: Agent | str) -> Match:
+            deals, entries = max(deals, MIN_DEALS), [Entry.of_agent(it, rules) for it in agents]
+            if len(entries) > 1:
+                return Match.of_meetings(rules, seed, deals, entries)
+            alike = [entries[0].members[0]] * rules.players
+            return Match.of_lineups(rules, seed, deals, entries, [alike], logged=deals)
 
-        planned: dict[Purpose, Series] = {}
+        planned: dict[Purpose, Match] = {}
         for name, agent in levels.items():
             games = self.games_of(agent)
-            planned["self-play", name] = job(games, agent)
+            planned["self-play", name] = match(games, agent)
             if rival := yardstick(agent):
-                planned[SKILL, name] = job(games // GAMES_A_SKILL_DEAL, agent, rival)
+                planned[SKILL, name] = match(games // GAMES_A_SKILL_DEAL, agent, rival)
         pairs = itertools.combinations if rules.outcome.contenders == 2 else itertools.permutations
         for style, other in pairs(self.styles, 2):
             deals = self.games // GAMES_A_STYLE_DEAL
-            planned[STYLES, style.name, other.name] = job(deals, style, other)
+            planned[STYLES, style.name, other.name] = match(deals, style, other)
         return planned
 
     def evidence(self, played: Mapping[Purpose, Samples]) -> Evidence:

@@ -154,8 +154,8 @@ def _play(
         own_seed = derived_seed(seed, label) if label == rule_sets.BASE_AGAIN else seed
         if train_steps is not None:
             newly_trained = {TRAINED: _train(rules, train_steps, own_seed, venue.progress)}
-        planned[label] = design.series(rules, own_seed, levels | newly_trained)
-    played = iter(play_all([job for side in planned.values() for job in side.values()], venue))
+        planned[label] = design.matches(rules, own_seed, levels | newly_trained)
+    played = iter(play_all([it for side in planned.values() for it in side.values()], venue))
     return {
         label: design.evidence({purpose: next(played) for purpose in side})
         for label, side in planned.items()
