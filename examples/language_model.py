@@ -1,7 +1,7 @@
 """A player over any function from a prompt to a reply, such as a call to a language model.
 
 python examples/language_model.py survive 200
-card-envs eval survive examples.language_model:Demo greedy --games 200 --on-illegal random
+card-envs eval survive examples.language_model:Demo random --games 200 --on-illegal random
 """
 
 import asyncio
@@ -70,10 +70,10 @@ class Demo(LanguagePlayer):
 
 def main(game: str = "survive", games: int = 200, wait: float = 0.2) -> None:
     result = evaluate(
-        game, Demo(wait), "greedy", games=games, concurrency=64, on_illegal="random",
+        game, Demo(wait), "random", games=games, concurrency=64, on_illegal="random",
         time_limit=60, progress=True,
     )  # fmt: skip
-    print(f"{result.score:.3f} ({result.low:.3f} to {result.high:.3f}) against greedy")
+    print(f"{result.score:.3f} ({result.low:.3f} to {result.high:.3f}) against random")
     print(f"{result.illegal_moves} illegal moves were replaced by random ones")
 
 

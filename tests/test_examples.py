@@ -20,9 +20,7 @@ SMALL = {
 @pytest.mark.parametrize("name", SMALL)
 def test_an_example_runs_to_its_score(name, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"](*SMALL[name])
-    assert re.search(
-        r"\d\.\d{3} \(\d\.\d{3} to \d\.\d{3}\) against greedy", capsys.readouterr().out
-    )
+    assert re.search(r"\d\.\d{3} \(\d\.\d{3} to \d\.\d{3}\) against \w+", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)

@@ -68,25 +68,31 @@ def read_move(reply: str, table: Table) -> str:
         raise IllegalMoveError("The game is over.")
     if not isinstance(reply, str):
         raise _refusal(f"The reply must be text, not {quoted(reply)}.", legal)
+    text = re.sub(r"<think\w*>.*", "", re.split(r"</think\w*>", reply)[-1], flags=re.S)
+    text = text[-LONGEST_REPLY:].replace("’", "'").strip()
+    marked = [found[1] for found in _ANSWER.finditer(text)][-1:]
+    if (exact := game.spelling([*marked, text][0].strip(" .*_`\"'"))) in legal:
+        return exact
+
     view, label = table.view(table.to_move), game.looks.narration.label
     forms = {_form(label(view, move)): move for move in legal} | _forms(game)
     forms |= {_form(move): move for move in legal}
-    text = re.sub(r"<think\w*>.*", "", re.split(r"</think\w*>", reply)[-1], flags=re.S)
-    text = text[-LONGEST_REPLY:].replace("’", "'").strip()
-
+    last_line = text.rpartition("\n")[2]
+    if _form(last_line) in forms and not re.match(r"\s*[-*•]\s", last_line):  # not of a list
+        marked.append(last_line)
+    ends_with_answer = re.match(r"\W*(move|answer)\W*:", last_line, re.I)  # final, however bad
     named: list[str] = []
-    for passage, is_answer in _passages(text, forms):
-        if (exact := game.spelling(passage.strip(" .*_`\"'"))) in legal:
-            return exact
+    for passage, is_answer in [*((answer, True) for answer in marked), (text, False)]:
         mentions = list(_mentions(passage, forms))
         if is_answer and mentions and mentions[0].leads:
             mentions = mentions[:1]
         named = [*dict.fromkeys(mention.move for mention in mentions)]
         # A move of one word that is not even legal is mostly just that word.
         named = [move for move in named if move in legal or " " in move] or named
-        if not named and (words := {*_form(passage)}):  # only a part of a name, such as its card
+        words = {*_form(passage)}
+        if words and not named:  # only a part of a name, such as its card
             named = [move for move in legal if words <= {*_form(move)}]
-        if named:
+        if named or (words and ends_with_answer):
             break
     if not named:
         raise _refusal("The reply names no move.", legal)
@@ -107,16 +113,6 @@ def _refusal(problem: str, legal: Sequence[str]) -> IllegalMoveError:
     return IllegalMoveError(
         f'{problem}\nEnd with the line "Move: " and exactly one of: {", ".join(legal)}'
     )
-
-
-def _passages(text: str, forms: Mapping[Words, str]) -> Iterator[tuple[str, bool]]:
-    """Where to look, in turn, and whether the reply marks that place as its answer."""
-    for marked in list(_ANSWER.finditer(text))[-1:]:
-        yield marked[1], True
-    last_line = text.rpartition("\n")[2]
-    if _form(last_line) in forms and not re.match(r"\s*[-*•]\s", last_line):  # not of a list
-        yield last_line, True
-    yield text, False
 
 
 class _Mention(NamedTuple):

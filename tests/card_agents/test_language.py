@@ -39,6 +39,8 @@ def table():
         ("I shouldn’t discard AS. I keep 7H, rather than discard 10D.", "keep 7H"),
         ("I keep 7H, so that I end up ahead at the end.", "keep 7H"),
         ("Either discard AS or keep 7H would do.\nkeep 7H", "keep 7H"),
+        ("The best move is hard to see.\nSo I keep 7H.", "keep 7H"),
+        ("I keep 7H, since that move is safe.", "keep 7H"),
         ("Move: keep", "keep 7H"),
     ],
 )
@@ -54,6 +56,7 @@ def test_the_move_is_found(table, reply, move):
         ("I keep as many as I can", "names no move"),
         ("I would not keep 7H", "names no move"),
         ("<think>keep 7H", "names no move"),
+        ("I could keep 7H.\nMove: resign", "names no move"),
         (None, "must be text"),
         ("keep 7H or discard AS", "any of keep 7H and discard AS"),
         ("Move: keep 7H or discard AS", "any of"),

@@ -59,6 +59,7 @@ def latex_table(headings: Row, rows: Sequence[Row], labels: int, caption: str) -
         r"\begin{table}",
         r"  \centering",
         rf"  \caption{{{printable(caption).translate(_LATEX)}}}",
+        r"  \smallskip",
         rf"  \begin{{tabular}}{{{'l' * labels}{'r' * (len(headings) - labels)}}}",
         *(r"    \toprule", line(headings), r"    \midrule", *map(line, rows), r"    \bottomrule"),
         r"  \end{tabular}",

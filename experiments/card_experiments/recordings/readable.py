@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from card_envs.declaring.fields import Kind, Schema, StateField
+from card_envs.declaring.fields import Kind, Schema
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.notation import RANK_NAMES
 from card_envs.engine.state import Array
@@ -75,45 +75,46 @@ def cards(
         name for name, field in fields.items() if field.kind == Kind.CARD_SET and name in stored
     ]
     sources = ({"hand": hands[0]} if hands else {}) | {f"{name}_cards": name for name in sets}
-    parts: dict[str, list[Array]] = {column: [] for column in sources}
+    parts: dict[str, list[tuple[Array, Array]]] = {column: [] for column in sources}
     for transcript in replayed:
         games = transcript.before
         for column, name in sources.items():
             cells = games.states[name]
             own = cells[games.rows, games.to_move(games.rows)] if fields[name].per_seat else cells
-            parts[column].append(
-                own.astype(np.int64 if fields[name].kind == Kind.CARD_SET else "h")
-            )
-    return {
-        column: _named(np.concatenate(parts[column]), fields[name], schema.deck.names)
-        for column, name in sources.items()
-    }
+            parts[column].append(_named(own, fields[name].kind, schema.deck.names))
+    return {column: _joined(own) for column, own in parts.items()}
 
 
-def _named(values: Array, field: StateField, names: Sequence[str]) -> pd.Categorical:
-    """Each different value is spelt out only once."""
-    if values.ndim == 1:
-        codes, distinct = pd.factorize(values)
-    else:
-        distinct, codes = np.unique(values, axis=0, return_inverse=True)
-    entries = distinct.tolist() if field.size else distinct[:, None].tolist()
-    texts = [
-        " ".join(names[card] for entry in own for card in _cards_in(entry, field.kind))
-        for own in entries
-    ]
-    merged, spelt = pd.factorize(np.array(texts, object), sort=True)
-    return pd.Categorical.from_codes(merged[codes], pd.Index(spelt))
-
-
-def _cards_in(value: Any, kind: Kind) -> Iterable[int]:
+def _named(values: Array, kind: Kind, names: Sequence[str]) -> tuple[Array, Array]:
+    """Each row's place among some texts, and those."""
     if kind == Kind.CARD_SET:
-        value %= 2**64
-        while value:
-            yield (value & -value).bit_length() - 1
-            value &= value - 1
-    elif kind == Kind.PILE:
-        yield from value[1 : 1 + value[0]]
-    elif kind == Kind.CARD_COUNTS:
-        yield from (card for card, copies in enumerate(value) for _ in range(copies))
-    elif value != NO_CARD:
-        yield value
+        sets = np.bitwise_or.reduce(values, axis=tuple(range(1, values.ndim)))
+        codes, distinct = pd.factorize(sets.astype("<i8"))
+        bits = np.unpackbits(distinct.view(np.uint8), bitorder="little").reshape(-1, 64)
+        rows, cards = np.nonzero(bits)
+        return codes, _spelt(rows, cards, len(distinct), names)
+    if kind == Kind.CARD_COUNTS:
+        held = np.nonzero(values)
+        rows, cards = (held[axis].repeat(values[held]) for axis in (0, -1))
+    else:
+        entries, is_card = values, values != NO_CARD
+        if kind == Kind.PILE:  # which starts with its size
+            entries, is_card = values[..., 1:], np.arange(values.shape[-1] - 1) < values[..., :1]
+        rows, cards = np.nonzero(is_card)[0], entries[is_card]
+    return pd.factorize(_spelt(rows, cards, len(values), names))
+
+
+def _spelt(rows: Array, cards: Array, size: int, names: Sequence[str]) -> Array:
+    """Each row's cards, written as one long text and then split: a loop would take minutes."""
+    words = np.array([*(f"{name} ".encode() for name in names), b"\n"])
+    tokens = np.full(len(cards) + size, len(names))
+    tokens[np.arange(len(cards)) + rows] = cards
+    text = words[tokens].tobytes().replace(b"\0", b"").replace(b" \n", b"\n").decode()
+    return np.array(text.split("\n")[:-1], object)
+
+
+def _joined(parts: Sequence[tuple[Array, Array]]) -> pd.Categorical:
+    places, texts = pd.factorize(np.concatenate([texts for _, texts in parts]))
+    starts = np.cumsum([0, *(len(texts) for _, texts in parts)])
+    codes = [places[start + own] for start, (own, _) in zip(starts, parts, strict=False)]
+    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(texts))

@@ -132,6 +132,7 @@ class Recording:
     def arrays(self, encoding: str = "cards") -> MoveArrays:
         """Every move's observation, mask, action and return."""
         chosen = self._rules.encoding(encoding)
+        require(self._moves, "the recording has no moves: every game was forfeited at once")
         if (size := self._moves * (4 * chosen.size + chosen.actions)) > MAX_ARRAY_BYTES:
             raise CardEnvsError(
                 f"these arrays would take {size / 2**30:,.0f} GiB, and the limit is "

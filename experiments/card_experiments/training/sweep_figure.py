@@ -27,7 +27,7 @@ def draw(arms: Sequence[Arm]) -> Plot:
     columns = max(min(LETTERS_A_LINE // (max(map(len, labels)) + 10), named, 4), 1)
     figure = Plot(figsize=(8, 4.2 + 0.22 * -(-named // columns)), layout="constrained")
     widths = 4, min(1 + len(arms) / 10, 3)
-    curves, ends = figure.subplots(1, 2, sharey=True, width_ratios=widths)
+    curves, ends = figure.subplots(1, 2, width_ratios=widths)
     styles = itertools.cycle(itertools.product(DASHES, COLOURS))
     means = []
     for place, (arm, (dash, colour)) in enumerate(zip(arms, styles, strict=False)):
@@ -47,9 +47,9 @@ def draw(arms: Sequence[Arm]) -> Plot:
     curves.xaxis.set_major_formatter(EngFormatter(sep=""))
     over = f"mean of {len(first.seeds)} seeds, with its 95% interval" if first.seeds[1:] else ""
     curves.set_title(f"While training: {over or 'one seed'}", size=10)
-    ends.set_title("At the end", size=10)
-    against = f"against\n{shortened(found.opponent['name'], 20)}" * has_rival
-    ends.set(xticks=[], xlim=(-0.7, len(arms) - 0.3), xlabel=f"Same deals, {against}".strip(", "))
+    ends.set_title(f"Final {figure_name.lower()}", size=10)
+    against = f"\nagainst {shortened(found.opponent['name'], 16)}" * has_rival
+    ends.set(xticks=[], xlim=(-0.7, len(arms) - 0.3), xlabel=f"Same deals{against}")
     for axes in (curves, ends):
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)

@@ -117,6 +117,8 @@ def cells_of(result: Sweep) -> tuple[list[str], list[list[str]], int]:
 
 
 def write_outputs(result: Sweep) -> None:
+    import matplotlib
+
     folder, cells, caption = result.out, cells_of(result), caption_of(result)
     write_file(folder / JSON, json.dumps(result.to_json(), indent=2, allow_nan=False) + "\n")
     write_file(folder / CSV, csv_text(result.table, index=bool(result.arms[0].values)))
@@ -124,6 +126,7 @@ def write_outputs(result: Sweep) -> None:
     write_file(folder / LATEX, latex_table(*cells, caption))
     figure = result.figure()
     for name in PICTURES:
-        with replacing(folder / name) as scratch, warnings.catch_warnings():
+        embedded = matplotlib.rc_context({"pdf.fonttype": 42})  # many journals refuse Type 3
+        with replacing(folder / name) as scratch, warnings.catch_warnings(), embedded:
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure.savefig(scratch, dpi=160, format=name.rpartition(".")[2])
