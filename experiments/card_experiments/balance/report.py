@@ -3,6 +3,7 @@
 import base64
 import importlib.resources
 import io
+import re
 from collections.abc import Sequence
 
 import jinja2
@@ -27,6 +28,7 @@ from card_experiments.common.provenance import provenance
 def page(result: BalanceTables) -> str:
     template = importlib.resources.files(__package__).joinpath("report.html").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters["split_at_flags"] = re.compile(r"(--[a-z-]+ \d+)").split
     found, game = result.found, result._base.game
     searched = (
         []

@@ -21,9 +21,11 @@ from card_experiments.common.progress import progress_bar
 SHORTLIST = 3  # families
 GROWTH, HEATS = 4, 4  # a candidate's games grow fourfold from each heat to the next
 RUNNERS = 2  # of a family, in a round
-# Budgets, in candidates that get all their games: for a lone option, for a family that races,
-# and for tuning that family afterwards.
-LONE_RUNS, FULL_RUNS, TUNING_RUNS = 10, 6, 2
+# Budgets, in candidates that get all their games: for a lone option or a family that races,
+# and for tuning a family afterwards.
+FULL_RUNS, TUNING_RUNS = 6, 2
+# A small search spends most of its games on finding its way, so a lone option gets some more.
+EXTRA_RUNS, MOST_EXTRA_GAMES = 4, 4000
 
 
 class Finish(NamedTuple):
@@ -35,10 +37,12 @@ class Finish(NamedTuple):
 
 def find_rules(search: Search) -> Finish:
     is_alone = len(search.ranges) == 1
-    runs = LONE_RUNS if is_alone else (FULL_RUNS + TUNING_RUNS) * SHORTLIST
-    with progress_bar("Search" if search.venue.progress else None, runs * search.games) as advance:
+    budget = (FULL_RUNS + TUNING_RUNS) * SHORTLIST * search.games
+    if is_alone:
+        budget = FULL_RUNS * search.games + min(EXTRA_RUNS * search.games, MOST_EXTRA_GAMES)
+    with progress_bar("Search" if search.venue.progress else None, budget) as advance:
         if is_alone:
-            tuned = Tuning(search).run(LONE_RUNS * search.games, advance)
+            tuned = Tuning(search).run(budget, advance)
             return Finish(search, [tuned.best], tuned.tried, tuned.contenders)
         tried = _race(search, advance)
         leaders, contenders = _leaders(tried, search.aims), {}

@@ -216,10 +216,7 @@ class _Words:
         text = f"with 95% confidence{others}."
         if it.games_needed:
             games = f"{self._flag(found.agent)} {it.games_needed}"
-            text += (
-                " These games cannot tell those values apart. "
-                f"About {games} would narrow the range to about {it.values_then} values."
-            )
+            text += f" About {games} would narrow that to about {it.values_then} values."
         yield Point(f"The best {it.option} lies from {_typed(it.low)} to {_typed(it.high)},", text)
 
     def _unfairness(self, labels: list[str]) -> Iterator[Point]:

@@ -65,8 +65,8 @@ def test_few_games_give_a_range_and_the_games_that_narrow_it():
     wide = few.found.contenders
     assert wide.may_meet and "Nothing" not in headline(few)
     assert " ".join(summary(few)[0].points[1]).startswith(
-        f"The best bonus_health lies from {wide.low} to {wide.high}, with 95% confidence. These "
-        f"games cannot tell those values apart. About --games {wide.games_needed} would narrow"
+        f"The best bonus_health lies from {wide.low} to {wide.high}, with 95% confidence. "
+        f"About --games {wide.games_needed} would narrow"
     )
     narrow = balance("supply", games=wide.games_needed, **search).found.contenders
     assert narrow.high - narrow.low < min(2 * wide.values_then, wide.high - wide.low)
