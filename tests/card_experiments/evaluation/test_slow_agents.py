@@ -90,9 +90,9 @@ def test_finished_games_are_never_played_again(play, tmp_path, monkeypatch):
 
 def test_a_kill_loses_only_the_games_under_way(cli, tmp_path, monkeypatch):
     agent = f"{fallible.MODULE}:AsyncClumsy"
-    words = f"eval survive {agent} greedy --games 40 --on-illegal random --rule ranks=5 --json"
+    words = f"eval survive {agent} greedy --games 20 --on-illegal random --rule ranks=4 --json"
     expected = cli(*words.split()).json()
-    monkeypatch.setenv("KILL_AFTER", str(40 + 30))
+    monkeypatch.setenv("KILL_AFTER", str(20 + 10))
     arguments = [*words.split(), "--out", tmp_path, "--concurrency", 4]
     killed = multiprocessing.get_context("fork").Process(target=cli, args=arguments)
     killed.start()

@@ -74,3 +74,11 @@ def test_a_page_replaces_a_page_but_never_its_replay_and_no_other_file_unasked(s
     assert Replay.load("game.json").moves == [] and (tmp_path / "notes.txt").read_text() == "mine"
     assert write("old.html").code == write("notes.txt", "--overwrite").code == 0
     assert (tmp_path / "old.html").read_text("utf-8").startswith("<!doctype html>")
+
+
+def test_faults_are_told_and_must_fit_the_game(stepping, tmp_path):
+    patched, forfeited = (SAMPLE.with_name(f"replay-v3-{n}.json") for n in ("random", "forfeit"))
+    assert "drawn at random" in " ".join(stepping(["12", "q"], patched).out.split())
+    assert "so it forfeits" in " ".join(stepping(["last", "q"], forfeited).out.split())
+    (tmp_path / "moved.json").write_text(forfeited.read_text().replace('"at": 11', '"at": 3'))
+    assert "cannot have had a fault" in stepping([], "moved.json").err

@@ -7,7 +7,7 @@ from scipy import stats
 
 from card_envs import CardEnvsError
 from card_experiments import compare, evaluate, report_card, sweep, tournament
-from card_experiments.cli.train import _read_vary
+from card_experiments.cli.train import _print_sweep, _read_vary
 from card_experiments.common.tables import csv_text, latex_table, markdown_table
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.sweep_figure import band
@@ -42,13 +42,15 @@ def test_all_runs_are_scored_on_the_same_deals_against_one_opponent(swept):
     assert swept.table["sd"].tolist() == pytest.approx(by_arm.std().tolist())
 
 
-def test_the_files_agree(swept):
+def test_the_files_agree(swept, capsys):
     table = pd.read_csv(swept.out / "sweep.csv", index_col=[0, 1])
     pd.testing.assert_frame_equal(table, swept.table)
     assert json.loads((swept.out / "sweep.json").read_text()) == swept.to_json()
     for name in ("sweep.md", "sweep.tex"):
         text = (swept.out / name).read_text()
         assert all(f"{row.low:.3f} to {row.high:.3f}" in text for row in table.itertuples())
+    _print_sweep(swept)
+    assert "score against expert" in capsys.readouterr().out
     assert (swept.out / "sweep.png").read_bytes().startswith(b"\x89PNG")
     assert (swept.out / "sweep.pdf").read_bytes().startswith(b"%PDF")
 
