@@ -1,6 +1,7 @@
 """Means with their 95% intervals, for rows that come in games."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,20 @@ from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.errors import quoted, unknown
 from card_experiments.common.statistics import Interval, Moments, mean_interval
-from card_experiments.common.statistics.intervals import TAIL, Bounds, Z
+from card_experiments.common.statistics.intervals import TAIL, UNBOUNDED, Bounds, Z
 
 SHARE: Bounds = (0, 1)
 SIGNED: Bounds = (-1, 1)
+# What one game can give: a share of the win among up to six sides, or a loss to as many.
+RESULTS = np.round([0, *(sign / sides for sides in range(1, 7) for sign in (1, -1))], 4)
 
 
 def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> pd.DataFrame:
     """A column's `mean`, `low` and `high` for each group, and how many `games` they rest on.
 
     Rows of one `game` are not independent, and the interval allows for that. Without that column
-    each row counts as a game. Rows with a missing value are left out.
+    each row is one observation, such as a game or a training seed. Rows with a missing value are
+    left out.
     """
     keys = [by] if isinstance(by, str) else list(by)
     for name in (column, *keys):
@@ -33,9 +37,15 @@ def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> p
     games = rows["game"].to_numpy() if "game" in rows.columns else np.arange(len(rows))
     sample = rows[keys][is_known].assign(_value=values, _game=games[is_known])
     bounds = next((b for b in (SHARE, SIGNED) if np.all((b[0] <= values) & (values <= b[1]))), None)
+    are_results = bounds and ("game" in rows.columns or np.isin(values.round(4), RESULTS).all())
+    interval = (
+        functools.partial(interval_of, bounds=bounds)
+        if are_results
+        else functools.partial(_of_measurements, column=values, bounds=bounds or UNBOUNDED)
+    )
     groups = sample.groupby(keys, observed=True) if keys else [((), sample)]
     return pd.DataFrame(
-        [(*key, *_by_game(group, bounds)) for key, group in groups if len(group)],
+        [(*key, *_by_game(group, interval)) for key, group in groups if len(group)],
         columns=[*keys, "mean", "low", "high", "games"],
     )
 
@@ -70,10 +80,22 @@ def count_for_margin(values: Array, bounds: Bounds | None, claims: int, margin: 
     return deviations**2 * float(values.var(ddof=1)) + deviations * Z * reach
 
 
-def _by_game(group: pd.DataFrame, bounds: Bounds | None) -> tuple[float, float, float, int]:
+def _of_measurements(values: Array, column: Array, bounds: Bounds) -> Interval:
+    """Student's interval, widened in case a group lacks the extremes that its column has."""
+    extremes = column.min(), column.max()
+    if extremes[0] == extremes[1]:  # nothing shows how far another value might lie
+        return Interval(float(column[0]), *bounds)
+    mean, low, high = interval_of(values, None)
+    _, least, most = interval_of(values, extremes)
+    return Interval(mean, max(min(low, least), bounds[0]), min(max(high, most), bounds[1]))
+
+
+def _by_game(
+    group: pd.DataFrame, interval: Callable[[Array], Interval]
+) -> tuple[float, float, float, int]:
     """The mean is a ratio of two sums over games; the delta method makes it a mean over them."""
     games = pd.factorize(group["_game"], use_na_sentinel=False)[0]
     totals, counts = np.bincount(games, group["_value"]), np.bincount(games)
     mean = totals.sum() / counts.sum()
-    interval = interval_of(mean + (totals - mean * counts) / counts.mean(), bounds)
-    return float(mean), interval.low, interval.high, len(counts)
+    _, low, high = interval(mean + (totals - mean * counts) / counts.mean())
+    return float(mean), low, high, len(counts)

@@ -1,6 +1,4 @@
 import math
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,26 +6,25 @@ from scipy import stats
 
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import seed_margin
+from tests.card_experiments.common.statistics import simulated
 
-RECIPE = runpy.run_path(Path(__file__).parents[4] / "experiments/recipes/interval_coverage.py")
 
-
-@pytest.mark.parametrize("case", RECIPE["ORDINARY"])
+@pytest.mark.parametrize("case", simulated.ORDINARY)
 def test_the_interval_covers_the_truth_about_95_times_in_100(case):
-    assert 0.93 <= RECIPE["score_coverage"](RECIPE["ORDINARY"][case], 1000) <= 0.97
+    assert 0.93 <= simulated.score_coverage(simulated.ORDINARY[case], 1000) <= 0.97
 
 
-@pytest.mark.parametrize("case", RECIPE["EXTREME"])
+@pytest.mark.parametrize("case", simulated.EXTREME)
 def test_it_still_does_in_one_sided_and_mostly_drawn_matches(case):
-    assert RECIPE["score_coverage"](RECIPE["EXTREME"][case], 1000) >= 0.93
+    assert simulated.score_coverage(simulated.EXTREME[case], 1000) >= 0.93
 
 
 def test_a_methods_interval_covers_the_mean_of_seeds_never_trained():
-    assert 0.93 <= RECIPE["method_coverage"](3, 1000) <= 0.98
+    assert 0.93 <= simulated.method_coverage(3, 1000) <= 0.98
 
 
 def test_rating_intervals_cover_the_true_ratings():
-    assert RECIPE["rating_coverage"](40) >= 0.88
+    assert simulated.rating_coverage(40) >= 0.88
 
 
 @pytest.mark.parametrize("deals", [25, 500])

@@ -1,0 +1,107 @@
+"""`estimate`, over recordings, training seeds and card values."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from card_experiments.analysis import card_values, compare_moves, estimate, record
+
+from . import Case, Checks, holds
+from .truths import FOR_2, FOR_6, LEDUC, SOLO, TEAMS, Small
+
+TRUTH_SEED, TIMES_AS_MANY = 10**9, 200  # no trial has that seed
+Rows = Callable[[int, int], pd.DataFrame]  # from a number of games and a seed
+
+
+def _is_held(rows: pd.DataFrame, column: str, truth: float) -> bool | None:
+    [(_, low, high, _)] = estimate(rows, column).itertuples(index=False)
+    return holds(low, truth, high) if np.isfinite(high - low) else None
+
+
+@functools.cache
+def _of_random_play(small: Small) -> tuple[float, float]:
+    found = small.figures(["random"] * small.tree.rules.players)
+    return found.share[0], found.mean_return[0]
+
+
+def _recorded(small: Small, games: int, seed: int) -> Checks:
+    rows = record(small.game, "random", games=games, seed=seed, workers=1, **small.options).games
+    share, mean_return = _of_random_play(small)
+    checks = {"estimate of a reward": _is_held(rows, "reward_0", mean_return)}
+    if not small.tree.rules.outcome.is_shared:
+        checks["estimate of a share"] = _is_held(rows, "share_0", share)
+    return checks
+
+
+def _seeds(count: int, seed: int) -> Checks:
+    scores = np.random.default_rng(seed).beta(380, 20, count)
+    return {"estimate over seeds": _is_held(pd.DataFrame({"score": scores}), "score", 0.95)}
+
+
+@functools.cache
+def _lead(small: Small) -> float:
+    return float(small.against("last", "random").share - small.against("random", "random").share)
+
+
+def _gains(small: Small, games: int, seed: int) -> Checks:
+    """Each game's gains add up to the agent's lead."""
+    rows = compare_moves(small.game, "last", "random", games=games, seed=seed, **small.options)
+    totals = rows.groupby("game", as_index=False)["gain"].sum()
+    return {"gains of moves": _is_held(totals, "gain", _lead(small))}
+
+
+def _by_group(
+    figure: str, rows_of: Rows, column: str, by: list[str], games: int
+) -> Callable[[int], Checks]:
+    @functools.cache
+    def truths() -> pd.DataFrame:
+        rows = rows_of(games * TIMES_AS_MANY, TRUTH_SEED).assign(whole=0)
+        return rows.groupby(["whole", *by], observed=True)[column].mean().reset_index(name="truth")
+
+    def trial(seed: int) -> Checks:
+        found = estimate(rows_of(games, seed).assign(whole=0), column, ["whole", *by]).merge(
+            truths()
+        )
+        told = found[np.isfinite(found.high - found.low)]
+        return {figure: [*map(holds, told.low, told.truth, told.high)] or None}
+
+    return trial
+
+
+def _table(game: str, agent: str, table: str) -> Rows:
+    return lambda games, seed: getattr(
+        record(game, agent, games=games, seed=seed, workers=1), table
+    )
+
+
+def _trials(game: str) -> Rows:
+    return lambda games, seed: card_values(game, agent="greedy", games=games, seed=seed)
+
+
+CASES = [
+    *(
+        Case(f"{small.title}, {games:,} games", "exact sum", functools.partial(_recorded, small, games))
+        for small, games in [(SOLO, 20), (SOLO, 2000), (LEDUC, 10), (FOR_6, 20), (TEAMS, 500)]
+    ),
+    *(
+        Case(f"{count} seeds near 0.95", "known mean", functools.partial(_seeds, count), True)
+        for count in (3, 10)
+    ),
+    *(
+        Case(f"{small.title}, {games:,} games", "exact sum", functools.partial(_gains, small, games))
+        for small, games in [(FOR_2, 200), (FOR_6, 30), (TEAMS, 200)]
+    ),
+    *(
+        Case(f"{conditions}, {games} games", f"{TIMES_AS_MANY} times as many", _by_group(*what, games))
+        for conditions, games, *what in [
+            ("supply", 15, "estimate of length", _table("supply", "random", "games"), "turns", []),
+            ("survive", 100, "estimate of length", _table("survive", "greedy", "games"), "moves", []),
+            ("supply, by verb", 20, "estimate over moves", _table("supply", "greedy", "moves"), "share", ["verb"]),
+            ("supply, by suit", 20, "estimate over moves", _table("supply", "greedy", "moves"), "money", ["suit"]),
+            ("supply, by suit and stage", 30, "card values", _trials("supply"), "gain", ["suit", "stage"]),
+            ("survive, by rank", 30, "card values", _trials("survive"), "gain", ["rank"]),
+        ]
+    ),
+]  # fmt: skip
