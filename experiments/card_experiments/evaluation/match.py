@@ -74,8 +74,8 @@ def count_games(match: Match, results: Results, *, sequential: bool = False) -> 
         "squares": np.square(by_deal).sum(),
         "shares": np.array([sum_by_block(own, results.numbers) for own in by_member]),
         "returns": np.array([sum(returns), sum(n * n for n in returns)], object),
-        "par_returns": np.array([sum(par_paid)], object),
-        "par": par.sum(),
+        "par_returns": np.array([sum(par_paid), sum(n * n for n in par_paid)], object),
+        "par": np.array([par.sum(), np.square(par.sum(axis=0)).sum()]),
         "score by meeting": games.half_points.reshape(*sizes, -1).sum(axis=-1),
         "return by meeting": paid.reshape(sizes),
     }
@@ -114,6 +114,22 @@ def _interval(match: Match, counts: Counts, figure: str) -> Interval:
     return over_deals.widened([seed_margin(means.mean(axis)) for axis in (0, 1)], bounds)
 
 
+def _is_par_known(match: Match, figure: str) -> bool:
+    """By symmetry, and not from games."""
+    is_shared = match.rules.outcome.is_shared
+    if figure == "score":
+        return is_shared or not match.for_par
+    return len(match.entries) == 2 and not is_shared
+
+
+def _par_interval(match: Match, counts: Counts, figure: str) -> Interval:
+    unit, bounds = _scale(match, figure)
+    sums = counts["par"].tolist() if figure == "score" else counts["par_returns"]
+    sample = Moments(match.deals, *sums) / (unit * match.games_a_deal)
+    is_known = _is_par_known(match, figure)
+    return Interval(*[sample.mean] * 3) if is_known else mean_interval(sample, bounds)
+
+
 def _main_figure(match: Match) -> str:
     return "return" if match.rules.outcome.counts_points else "score"
 
@@ -121,9 +137,7 @@ def _main_figure(match: Match) -> str:
 def _lead(match: Match, counts: Counts) -> Interval:
     """The confidence sequence of the figure that matters, less its par on the same deals."""
     unit, (least, most) = _scale(match, _main_figure(match))
-    is_return_zero = len(match.entries) == 2 and not match.rules.outcome.is_shared
-    is_par_known = is_return_zero if match.rules.outcome.counts_points else not match.for_par
-    reach = (most - least) / (2 if is_par_known else 1)
+    reach = (most - least) / (2 if _is_par_known(match, _main_figure(match)) else 1)
     return confidence_sequence(counts["lead histogram"], unit * match.games_a_deal, (-reach, reach))
 
 
@@ -182,6 +196,11 @@ class Evaluation:
     exceptions: int
     timeouts: int
     other_faults: dict[str, int]  # the same three, of the opponent and any partner
+    # Par's own intervals, which have no width where symmetry fixes it.
+    par_low: float
+    par_high: float
+    par_return_low: float
+    par_return_high: float
 
     @classmethod
     def _of(cls, tally: Tally) -> Self:
@@ -198,6 +217,7 @@ class Evaluation:
         )
         own, others = counts["faults"][0].tolist(), counts["faults"][1:].sum(axis=0).tolist()
         is_sequential = "lead histogram" in counts
+        par, par_return = (_par_interval(match, counts, figure) for figure in ("score", "return"))
         return cls(
             match.rules.public,
             match.seed,
@@ -208,7 +228,7 @@ class Evaluation:
             high=interval.high,
             deals=match.deals,
             mean_return=counts["returns"][0] / (return_unit(rules) * in_all.games),
-            par=int(counts["par"]) / (2 * in_all.games),
+            par=int(counts["par"][0]) / (2 * in_all.games),
             seats=tuple(SeatCounts._of(*seat) for seat in by_seat.tolist()),
             positions=match.positions_played,
             mean_return_low=least,
@@ -222,6 +242,10 @@ class Evaluation:
             **vars(match.referee),
             **dict(zip(FAULT_COUNTS, own, strict=True)),
             other_faults=dict(zip(FAULT_COUNTS, others, strict=True)),
+            par_low=par.low,
+            par_high=par.high,
+            par_return_low=par_return.low,
+            par_return_high=par_return.high,
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -82,7 +82,7 @@ def _print_scores(result: Evaluation, console: Console) -> None:
     score = f"{result.score:.3f} (95% interval {span(result.low, result.high)})"
     if rules.outcome.is_shared:
         say(console, mean_return, "bold")
-        say(console, f"On the same deals, {opponent} averages {result.par_return:+z.3f}.")
+        say(console, f"On the same deals, {opponent} averages {_par_return(result)}.")
         say(console, f"Score against that, deal by deal: {score}")
         return
     held = ("+".join(map(str, seats)) for seats in seatings(rules, result.partner is not None))
@@ -92,13 +92,19 @@ def _print_scores(result: Evaluation, console: Console) -> None:
     console.print(plain_table(["seat", "score", *COUNTS], rows))
     say(console, f"Score {score}", "" if rules.outcome.counts_points else "bold")
     if len(rules.outcome.sides) > 2 or result.par != 0.5:
-        say(console, f"Par is {result.par:.3f}: what the opponent scores against its own copies.")
+        par = f"{result.par:.3f} ({span(result.par_low, result.par_high)})"
+        say(console, f"Par is {par}: what the opponent scores against its own copies.")
     if rules.outcome.counts_points or len(rules.outcome.sides) > 2:
         say(
             console,
-            f"{mean_return}; par is {result.par_return:z.3g}.",
+            f"{mean_return}; par is {_par_return(result)}.",
             "bold" if rules.outcome.counts_points else "",
         )
+
+
+def _par_return(result: Evaluation) -> str:
+    low, high = result.par_return_low, result.par_return_high
+    return f"{result.par_return:+z.3f} ({span(low, high, '+z.3f')})" if low < high else "0"
 
 
 def print_report_card(card: ReportCard, console: Console) -> None:

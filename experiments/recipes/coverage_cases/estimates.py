@@ -80,28 +80,32 @@ def _trials(game: str) -> Rows:
     return lambda games, seed: card_values(game, agent="greedy", games=games, seed=seed)
 
 
+def _exact(trial: Callable[[Small, int, int], Checks], *grid: tuple[Small, int]) -> list[Case]:
+    return [
+        Case(f"{small.title}, {games:,} games", "exact sum", functools.partial(trial, small, games))
+        for small, games in grid
+    ]
+
+
+def _long_run(figure: str, game: str, rows: Rows, games: int, column: str, *by: str) -> Case:
+    conditions = f"{game}, {games} games, {column}" + f" by {' and '.join(by)}" * bool(by)
+    trial = _by_group(figure, rows, column, [*by], games)
+    return Case(conditions, f"{TIMES_AS_MANY} times the games", trial)
+
+
 CASES = [
-    *(
-        Case(f"{small.title}, {games:,} games", "exact sum", functools.partial(_recorded, small, games))
-        for small, games in [(SOLO, 20), (SOLO, 2000), (LEDUC, 10), (FOR_6, 20), (TEAMS, 500)]
+    *_exact(_recorded, (SOLO, 20), (SOLO, 2000), (LEDUC, 10), (FOR_6, 20), (TEAMS, 500)),
+    *_exact(_gains, (FOR_2, 200), (FOR_6, 30), (TEAMS, 200)),
+    Case("3 seeds near 0.95", "known mean", functools.partial(_seeds, 3), is_quick=True),
+    Case("10 seeds near 0.95", "known mean", functools.partial(_seeds, 10)),
+    _long_run("estimate by game", "supply", _table("supply", "random", "games"), 15, "turns"),
+    _long_run("estimate by game", "survive", _table("survive", "greedy", "games"), 100, "moves"),
+    _long_run(
+        "estimate by move", "supply", _table("supply", "greedy", "moves"), 20, "share", "verb"
     ),
-    *(
-        Case(f"{count} seeds near 0.95", "known mean", functools.partial(_seeds, count), True)
-        for count in (3, 10)
+    _long_run(
+        "estimate by move", "supply", _table("supply", "greedy", "moves"), 20, "money", "suit"
     ),
-    *(
-        Case(f"{small.title}, {games:,} games", "exact sum", functools.partial(_gains, small, games))
-        for small, games in [(FOR_2, 200), (FOR_6, 30), (TEAMS, 200)]
-    ),
-    *(
-        Case(f"{conditions}, {games} games", f"{TIMES_AS_MANY} times as many", _by_group(*what, games))
-        for conditions, games, *what in [
-            ("supply", 15, "estimate of length", _table("supply", "random", "games"), "turns", []),
-            ("survive", 100, "estimate of length", _table("survive", "greedy", "games"), "moves", []),
-            ("supply, by verb", 20, "estimate over moves", _table("supply", "greedy", "moves"), "share", ["verb"]),
-            ("supply, by suit", 20, "estimate over moves", _table("supply", "greedy", "moves"), "money", ["suit"]),
-            ("supply, by suit and stage", 30, "card values", _trials("supply"), "gain", ["suit", "stage"]),
-            ("survive, by rank", 30, "card values", _trials("survive"), "gain", ["rank"]),
-        ]
-    ),
-]  # fmt: skip
+    _long_run("card values", "supply", _trials("supply"), 30, "gain", "suit", "stage"),
+    _long_run("card values", "survive", _trials("survive"), 30, "gain", "rank"),
+]

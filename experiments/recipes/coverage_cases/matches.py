@@ -28,21 +28,20 @@ def _effort(small: Small, deals: int, seed: int, each_deal: int = 0) -> dict[str
 
 
 def _match(small: Small, deals: int, partner: str | None, seed: int) -> Checks:
-    """Also two agents that play alike, whose score and return should be par."""
     effort = _effort(small, deals, seed, small.tree.rules.players if partner else 0)
     truth = _against(small, "last", "random", partner)
     found = evaluate(small.game, "last", "random", partner=partner, **effort)
     par = _against(small, "random", "random", partner and "random")
     checks = {
-        "mean return": holds(found.mean_return_low, truth.mean_return, found.mean_return_high),
-        "par return": holds(found.par_return_low, par.mean_return, found.par_return_high),
+        "mean return": holds(found.mean_return_low, truth.mean_return, found.mean_return_high)
     }
-    if small.tree.rules.outcome.is_shared:
-        return checks
-    return checks | {
-        "score": holds(found.low, truth.score, found.high),
-        "par": holds(found.par_low, par.score, found.par_high),
-    }
+    if small.tree.rules.outcome.is_shared or partner:
+        checks["par"] = holds(found.par_return_low, par.mean_return, found.par_return_high)
+    elif len(small.tree.rules.outcome.sides) > 2:
+        checks["par"] = holds(found.par_low, par.score, found.par_high)
+    if not small.tree.rules.outcome.is_shared:
+        checks["score"] = holds(found.low, truth.score, found.high)
+    return checks
 
 
 @functools.cache
@@ -57,7 +56,7 @@ def _played_plainly(game: str, agent: str, opponent: str, players: int) -> tuple
         goes_on = np.ones(len(batch), bool)
         while goes_on.any():
             step = batch.step(
-                np.where(np.isin(step.player, side), own.act(batch), other.act(batch))
+                np.where(np.isin(step.to_move, side), own.act(batch), other.act(batch))
             )
             returns[goes_on] += step.rewards[goes_on]
             goes_on &= ~(step.terminated | step.truncated)

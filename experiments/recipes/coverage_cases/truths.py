@@ -24,7 +24,8 @@ GAMBLE, TOP, JACKPOT = 1, 3, 50
 class Gamble(toolkit.State):
     """Each seat has a secret number from 0 to 2, and in turn holds it or gambles it for 0 or 3."""
 
-    number = toolkit.number(0, TOP, per_seat=True, seen_by="owner", memory=True)
+    number = toolkit.number(0, TOP, per_seat=True, seen_by="owner")
+    has_gambled = toolkit.flag(per_seat=True)
     is_lucky = toolkit.flag()
 
 
@@ -39,10 +40,18 @@ def _is_legal(game: Any, move: int) -> bool:
 
 def _play(game: Any, move: int) -> None:
     if move == GAMBLE:
+        game.has_gambled[game.to_move] = True
         game.number[game.to_move] = TOP * toolkit.random_below(game, 2)
     game.to_move = game.to_move + 1 if game.to_move + 1 < game.players else toolkit.GAME_OVER
     if game.has_jackpot and game.to_move == toolkit.GAME_OVER:
         game.is_lucky = toolkit.random_below(game, JACKPOT) == 0
+
+
+def _redeal(game: Any, seat: int) -> None:
+    for other in range(game.players):
+        if other != seat:
+            dealt, gambled = toolkit.random_below(game, TOP), TOP * toolkit.random_below(game, 2)
+            game.number[other] = gambled if game.has_gambled[other] else dealt
 
 
 def _highest_wins(game: Any, seat: int) -> Any:
@@ -99,7 +108,7 @@ class Small:
             if self.name in GAMBLES:
                 card_envs.register_game(
                     self.name, state=Gamble, moves=["hold", "gamble"], set_up=_deal,
-                    legal=_is_legal, play=_play, **GAMBLES[self.name],
+                    legal=_is_legal, play=_play, redeal=_redeal, **GAMBLES[self.name],
                 )  # fmt: skip
             else:
                 card_envs.load_game(EXAMPLES / f"{self.name}.py")
