@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from card_envs.rendering.phrases import counted
 from card_envs.storage.outputs import claim_new_folder
 from card_experiments.cli import common
 from card_experiments.common.printing import say
@@ -57,7 +58,7 @@ def command(
 def _print_figures(result: Equilibrium, title: str) -> None:
     sizes = f"{result.histories:,} histories and {result.information_states:,} information states"
     say(common.out, f"{title} has {sizes}.")
-    effort = f"{result.iterations:,} iterations in {result.seconds:,.1f} s"
+    effort = f"{counted(result.iterations, 'iteration')} in {result.seconds:,.1f} s"
     say(common.out, f"{ENDINGS[result.stopped]}: {effort}.")
     common.out.print(gains_table(result.values, result.gains))
     say(common.out, f"Exploitability: {result.exploitability:.3g}, the mean of the gains.", "bold")

@@ -167,6 +167,7 @@ def _anchored_rating(match: Match, rungs: Sequence[tuple[float, Counts]]) -> Int
     return ratings.percentile_interval(
         float(ratings.rating_against(anchors, *ratings.totals(by_block))),
         ratings.rating_against(anchors, *resampled.swapaxes(0, 1)),
+        match.deals,
     ).widened([seed_margin(each)])
 
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from card_envs.engine.state import Array
-from card_experiments.common.statistics.intervals import TAIL, Interval, student_margin
+from card_experiments.common.statistics.intervals import TAIL, Interval, Z, student_margin
 
 ELO_PER_LOGIT = 400 / math.log(10)
 # Every pair is given one drawn game more than it played, so that no rating is infinite.
 PRIOR_POINTS = 0.5
-RESAMPLES = 2000
+RESAMPLES, FEW_DEALS = 2000, 200
 _LEAST_PRIOR_POINTS = 1e-3
 _FARTHEST_LOGIT = 50
 
@@ -73,8 +73,12 @@ def resampled_totals(by_block: Array, seed: int) -> Array:
     return np.tensordot(weights, by_block, (1, -1)) + np.maximum(prior, _LEAST_PRIOR_POINTS)
 
 
-def percentile_interval(estimate: float, resampled: Array) -> Interval:
-    low, high = np.quantile(resampled, [TAIL, 1 - TAIL]).tolist()
+def percentile_interval(estimate: float, resampled: Array, deals: int) -> Interval:
+    """A bootstrap of a few deals is too narrow, so it is stretched to Student's width."""
+    ends, count = np.quantile(resampled, [TAIL, 1 - TAIL]), max(deals, 2)
+    if deals < FEW_DEALS:
+        ends = estimate + (ends - estimate) * student_margin((count + 1) / (count - 1), count) / Z
+    low, high = ends.tolist()
     return Interval(float(estimate), min(low, float(estimate)), max(high, float(estimate)))
 
 

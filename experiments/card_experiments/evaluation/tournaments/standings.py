@@ -27,7 +27,7 @@ def rate(entries: Sequence[Entry], played: Played, seed: int) -> list[Interval]:
         if len(entry.members) > 1
     ]
     return [
-        ratings.percentile_interval(estimate, resampled[:, place]).widened(
+        ratings.percentile_interval(estimate, resampled[:, place], played[0][0].deals).widened(
             ratings.jackknife_margin(jackknife[:, place]) for jackknife in jackknives
         )
         for place, estimate in enumerate(estimates)

@@ -70,7 +70,7 @@ def rating_coverage(tournaments: int) -> float:
         by_deal = (form > form.swapaxes(0, 1)).astype(float)
         estimates = ratings.bradley_terry(ratings.totals(by_deal))
         resampled = ratings.bradley_terry(ratings.resampled_totals(by_deal, seed))
-        intervals.append(list(map(ratings.percentile_interval, estimates, resampled.T)))
+        intervals.append(list(map(ratings.percentile_interval, estimates, resampled.T, [100] * 3)))
     return _share_covering(np.array(intervals), truth)
 
 
