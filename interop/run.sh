@@ -3,7 +3,7 @@
 # Usage: interop/run.sh [CHECK...]      With no check named, runs them all.
 set -euo pipefail
 
-CHECKS=(torchrl tianshou rllib minari openspiel leduc lowest install-3.11 install-3.12 install-3.13)
+CHECKS=(torchrl tianshou rllib minari openspiel lowest install-3.11 install-3.12 install-3.13)
 TORCH=torch==2.13.0
 
 cd "$(dirname "$0")/.."
@@ -54,11 +54,6 @@ openspiel() {
     "$bin/python" interop/beat_ismcts.py
 }
 
-leduc() {
-    prepare_with_torch leduc "$(grep '^open_spiel' experiments/recipes/peers.txt)" --editable '.[train]'
-    "$bin/python" interop/exploit_leduc.py
-}
-
 # The whole suite, or the tests in $TESTS, with every dependency but torch at its lowest version.
 lowest() {
     local python
@@ -104,7 +99,7 @@ for check in "$@"; do
     torchrl) train torchrl 'torchrl>=0.15,<0.16' ;;
     tianshou) train tianshou 'tianshou>=2.1,<3' ;;
     rllib) train rllib 'ray[rllib]>=2.61,<3' ;;
-    minari | openspiel | leduc | lowest) $check ;;
+    minari | openspiel | lowest) $check ;;
     install-*) install "${check#install-}" ;;
     esac
 done

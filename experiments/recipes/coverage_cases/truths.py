@@ -110,7 +110,7 @@ class Small:
                     self.name, state=Gamble, moves=["hold", "gamble"], set_up=_deal,
                     legal=_is_legal, play=_play, redeal=_redeal, **GAMBLES[self.name],
                 )  # fmt: skip
-            else:
+            elif self.name == "kuhn":
                 card_envs.load_game(EXAMPLES / f"{self.name}.py")
         return self.name
 

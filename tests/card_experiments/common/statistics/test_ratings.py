@@ -20,7 +20,9 @@ def test_a_chain_of_clean_sweeps_has_finite_ratings_and_intervals():
     by_block = np.triu(np.ones((6, 6)), 1)[..., None] * np.full(256, 1e6)
     estimates = ratings.bradley_terry(ratings.totals(by_block))
     resampled = ratings.bradley_terry(ratings.resampled_totals(by_block, seed=0))
-    intervals = np.array(list(map(ratings.percentile_interval, estimates, resampled.T, [1000] * len(estimates))))
+    intervals = np.array(
+        list(map(ratings.percentile_interval, estimates, resampled.T, [1000] * len(estimates)))
+    )
     assert np.isfinite(intervals).all()
     assert (np.diff(estimates) < 0).all()
     assert (intervals[:, 1] < intervals[:, 2]).all()
