@@ -1,6 +1,7 @@
 """Means with their 95% intervals, for rows that come in games."""
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from card_envs.engine.state import Array
 from card_envs.errors import quoted, unknown
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import TAIL, UNBOUNDED, Bounds, Z
+from card_experiments.recordings.recording import LARGEST_RETURN
 
 SHARE: Bounds = (0, 1)
 SIGNED: Bounds = (-1, 1)
@@ -37,6 +39,9 @@ def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> p
     games = rows["game"].to_numpy() if "game" in rows.columns else np.arange(len(rows))
     sample = rows[keys][is_known].assign(_value=values, _game=games[is_known])
     bounds = next((b for b in (SHARE, SIGNED) if np.all((b[0] <= values) & (values <= b[1]))), None)
+    largest = rows.attrs.get(LARGEST_RETURN, 0)
+    if re.fullmatch(r"reward(_\d+)?", str(column)) and largest and all(abs(values) <= largest):
+        bounds = -largest, largest
     are_results = bounds and ("game" in rows.columns or np.isin(values.round(4), RESULTS).all())
     interval = (
         functools.partial(interval_of, bounds=bounds)

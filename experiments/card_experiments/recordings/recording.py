@@ -47,6 +47,8 @@ MAX_ARRAY_BYTES = 2**33
 _GAMES_AT_ONCE, _MOVES_IN_CACHE = 2048, 8192
 
 # (the table's name, the games or None for all, the columns or None for all) -> rows
+LARGEST_RETURN = "largest_return"  # a key of a table's `attrs`
+
 _Reader = Callable[[str, range | None, list[str] | None], pd.DataFrame]
 
 
@@ -95,7 +97,7 @@ class Recording:
 
     @functools.cached_property
     def games(self) -> pd.DataFrame:
-        return self._read("games", None, None)
+        return self._with_bounds(self._read("games", None, None))
 
     @functools.cached_property
     def moves(self) -> pd.DataFrame:
@@ -108,7 +110,15 @@ class Recording:
             added |= readable.cards(self._rules, moves.columns, self._replayed())
         except CardEnvsError as error:
             warnings.warn(f"moves lacks the hands: {error}", stacklevel=3)
-        return moves.assign(**{n: c for n, c in added.items() if n == "rank" or n not in moves})
+        new = {
+            name: column for name, column in added.items() if name == "rank" or name not in moves
+        }
+        return self._with_bounds(moves.assign(**new))
+
+    def _with_bounds(self, table: pd.DataFrame) -> pd.DataFrame:
+        """So that `estimate` can allow for rewards that a sample lacks."""
+        table.attrs[LARGEST_RETURN] = self._rules.largest_return
+        return table
 
     def fault_counts(self) -> dict[str, int]:
         """For the suite's own use: how many of each kind."""
