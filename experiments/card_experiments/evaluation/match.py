@@ -85,6 +85,8 @@ def count_games(match: Match, results: Results, *, sequential: bool = False) -> 
             leads = [own - usual for own, usual in zip(returns, par_paid, strict=True)]
         counts["score histogram"] = Counter(by_deal.tolist())
         counts["return histogram"], counts["lead histogram"] = Counter(returns), Counter(leads)
+        counts["par score histogram"] = Counter(par.sum(axis=0).tolist())
+        counts["par return histogram"] = Counter(par_paid)
     return counts
 
 
@@ -94,16 +96,21 @@ def _scale(match: Match, figure: str) -> tuple[int, tuple[float, float]]:
     return (WIN, (0, 1)) if figure == "score" else (return_unit(match.rules), (-largest, largest))
 
 
+def _scored_a_deal(match: Match) -> int:
+    """More than are played, if with a shared payoff one game is set against several opponents."""
+    return len(meetings_of(match.entries)) * len(seatings(match.rules, len(match.entries) > 2))
+
+
 def _by_meeting(match: Match, counts: Counts, figure: str) -> Array:
     totals = counts[f"{figure} by meeting"]
-    games = match.deals * match.games_a_deal // totals.size
+    games = match.deals * _scored_a_deal(match) // totals.size
     return np.asarray(totals / (_scale(match, figure)[0] * games), float)
 
 
 def _interval(match: Match, counts: Counts, figure: str) -> Interval:
     """It allows for the deals, and for both sides' training seeds."""
     unit, bounds = _scale(match, figure)
-    unit *= match.games_a_deal
+    unit *= _scored_a_deal(match)
     if histogram := counts.get(f"{figure} histogram"):
         return confidence_sequence(histogram, unit, bounds)
     sums = (
@@ -124,10 +131,15 @@ def _is_par_known(match: Match, figure: str) -> bool:
 
 def _par_interval(match: Match, counts: Counts, figure: str) -> Interval:
     unit, bounds = _scale(match, figure)
+    unit *= _scored_a_deal(match)
     sums = counts["par"].tolist() if figure == "score" else counts["par_returns"]
-    sample = Moments(match.deals, *sums) / (unit * match.games_a_deal)
-    is_known = _is_par_known(match, figure)
-    return Interval(*[sample.mean] * 3) if is_known else mean_interval(sample, bounds)
+    sample = Moments(match.deals, *sums) / unit
+    if _is_par_known(match, figure):
+        return Interval(*[sample.mean] * 3)
+    histogram = counts.get(f"par {figure} histogram")
+    return (
+        confidence_sequence(histogram, unit, bounds) if histogram else mean_interval(sample, bounds)
+    )
 
 
 def _main_figure(match: Match) -> str:
@@ -138,7 +150,9 @@ def _lead(match: Match, counts: Counts) -> Interval:
     """The confidence sequence of the figure that matters, less its par on the same deals."""
     unit, (least, most) = _scale(match, _main_figure(match))
     reach = (most - least) / (2 if _is_par_known(match, _main_figure(match)) else 1)
-    return confidence_sequence(counts["lead histogram"], unit * match.games_a_deal, (-reach, reach))
+    return confidence_sequence(
+        counts["lead histogram"], unit * _scored_a_deal(match), (-reach, reach)
+    )
 
 
 @dataclass(frozen=True)

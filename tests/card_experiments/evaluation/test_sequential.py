@@ -49,6 +49,7 @@ def test_a_match_stops_at_the_first_verdict_and_counts_the_first_deals(game, rul
     assert (fixed.seats, fixed.verdict) == (found.seats, None)
     assert found.mean_return_low < fixed.mean_return_low
     if game == "survive":
+        assert found.par_low < fixed.par_low < fixed.par
         shorter = evaluate(game, *agents, games=found.games - 3, sequential=True, **rules)
         assert shorter.verdict == "inconclusive"
 

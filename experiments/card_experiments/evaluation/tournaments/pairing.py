@@ -94,6 +94,7 @@ class Pairing(Match):
     def score(self, counts: Counts) -> Interval:
         """The first's score. Its interval allows for the deals, and for both sides' seeds."""
         half_points = Moments(self.deals, int(counts["blocks"].sum()), int(counts["squares"]))
-        over_deals = mean_interval(half_points / (WIN * self.games_a_deal), (0, 1))
+        scored = math.prod(self.sizes) * games_a_deal(self.rules)
+        over_deals = mean_interval(half_points / (WIN * scored), (0, 1))
         by_members = self.points(counts)[0].sum(axis=-1) / (self.deals * games_a_deal(self.rules))
         return over_deals.widened([seed_margin(by_members.mean(axis)) for axis in (0, 1)], (0, 1))
