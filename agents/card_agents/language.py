@@ -29,13 +29,14 @@ _ENGLISH = frozenset({"as", "As", "ah", "Ah", "ad", "Ad"})  # and not Aces
 _ARTICLES = frozenset({"the", "a", "an", "my", "your", "their", "this", "that"})
 _FILLERS = _ARTICLES | {"card", "slot"}
 _DENIALS = frozenset({"not", "cannot", "never", "avoid", "instead", "rather", "than"})
-# Where a reply says that its answer follows, in prose, JSON, a tag or LaTeX.
+# Where a reply says that its answer follows, in prose, JSON, a tag or LaTeX. "A bad move is" and
+# "your last move:" do not.
 _ANSWER = re.compile(
-    r"""(?: (?<!legal[ ]) (?<!possible[ ]) \b(?:move|answer|action|choice)\b [*_"'\s]*
-            (?: : | = | \bis\b:? )
+    r"""(?: (?: ^ | [^\w\s] | \b(?:my|the|final|best|chosen)\b ) [ \t]*
+            \b(?:move|answer|action|choice)\b [*_"'\s]* (?: : | = | \bis\b:? )
           | <(?:move|answer|action)> | \\boxed\{ (?:\\text\{)? )
         [*_`"'\s]* (?=( [^\n"}<]* ))""",
-    re.I | re.X,
+    re.I | re.M | re.X,
 )
 
 

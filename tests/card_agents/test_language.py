@@ -42,6 +42,8 @@ def table():
         ("The best move is hard to see.\nSo I keep 7H.", "keep 7H"),
         ("I keep 7H, since that move is safe.", "keep 7H"),
         ("Move: keep", "keep 7H"),
+        ("The best move is keep 7H. Then discard AS.", "keep 7H"),
+        ("Move: keep 7H\nAnother move is discard AS.", "keep 7H"),
     ],
 )
 def test_the_move_is_found(table, reply, move):
@@ -63,6 +65,9 @@ def test_the_move_is_found(table, reply, move):
         ("Options:\n- keep 7H\n- discard AS", "any of"),
         ("I keep 7H.\nNext turn, discard AS.", "any of"),
         ("Move: 7H", "any of"),
+        ("A bad move is discard AS. I keep 7H.", "any of"),
+        ("One choice is discard AS, but keep 7H is better.", "any of"),
+        ("My last move: discard AS\nNow I keep 7H.", "any of"),
         ("keep AS", "keep AS is not legal"),
         ("keep 7H is good.\nMove: keep 4C", "keep 4C is not legal"),
         ("common 7H over 3S", "over 3S is not legal"),
