@@ -14,7 +14,7 @@ from card_agents.users_code import failed_with
 from card_envs import CardEnvsError, IllegalMoveError
 from card_envs.engine.layout import Encoding
 from card_envs.engine.state import Array
-from card_envs.errors import number
+from card_envs.errors import number, quoted
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 
@@ -56,19 +56,21 @@ class PolicyAgent(Agent):
         encoding = self._encoding(games.rules)
         observations, masks = games.observe(encoding, rows, games.to_move(rows))
 
-        def read_one(place: int, action: int) -> int | str:
+        def read_one(place: int, action: Any) -> int | str:
             try:
                 return int(games.legal_ids(encoding, rows[place : place + 1], [action])[0])
-            except IllegalMoveError:
-                return f"chose action {action}, which is not legal"
+            except CardEnvsError:
+                return f"chose action {quoted(action)}, which is not legal"
 
         def read(actions: Any) -> list[int | str]:
             try:
                 return [*games.legal_ids(encoding, rows, actions).tolist()]
             except IllegalMoveError:
-                return [read_one(*pair) for pair in enumerate(np.asarray(actions).tolist())]
-            except CardEnvsError as error:
-                return [f"gave a wrong answer: {error}"] * len(rows)
+                actions = np.asarray(actions).tolist()
+            except CardEnvsError as error:  # a list may have None for just one game
+                if not (isinstance(actions, list | tuple) and len(actions) == len(rows)):
+                    return [f"gave a wrong answer: {error}"] * len(rows)
+            return [read_one(*pair) for pair in enumerate(actions)]
 
         call = functools.partial(self._ask, observations, masks, games, rows)
         return [Question(rows, call, read, lambda deed: f"agent {self.name!r} {deed}")]

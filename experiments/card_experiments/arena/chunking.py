@@ -1,6 +1,7 @@
 """Cutting matches into chunks of deals, and playing those here or on workers."""
 
 import functools
+import itertools
 import sys
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -18,7 +19,7 @@ from card_experiments.arena.overlapping import overlapped
 from card_experiments.arena.referee import Steps
 from card_experiments.arena.results import Results
 from card_experiments.common.progress import progress_bar
-from card_experiments.common.workers import WorkerLostError, check_scale, chunks_in_order
+from card_experiments.common.workers import WorkerLostError, check_scale, finish_chunks, in_order
 
 SECONDS_A_CHUNK, SECONDS_A_CUSTOM_CHUNK = 0.5, 10
 FIRST_CHUNK, LARGEST_CHUNK = 2, 2048  # deals
@@ -46,9 +47,13 @@ class Venue:
 
 
 class Chunk(NamedTuple):
+    number: int  # of all the matches' chunks
     match: int
     deals: range
     known: Known | None  # None unless the journal keeps this match's games
+
+
+Finished = tuple[Chunk, Future[tuple[Any, float]]]  # with its result, and the seconds it took
 
 
 class Schedule:
@@ -69,6 +74,7 @@ class Schedule:
         self.matches, self.venue, self.journal = matches, venue, journal
         self.failures: dict[str, str] = {}
         self._outlast_failures, self._may_stop = outlast_failures, may_stop
+        self._halted: set[int] = set()  # matches in which a chunk has failed
         self._chunk_sizes = [FIRST_CHUNK] * len(matches)
         self._workers = venue.workers
         if venue.workers is None and venue.ray is None and any(m.is_custom for m in matches):
@@ -78,7 +84,7 @@ class Schedule:
     def results(
         self, wanted: Sequence[Sequence[range]] | None = None
     ) -> Generator[tuple[int, range, Any]]:
-        """Each chunk's match, deals and `Results`, in the order of that match's deals.
+        """Each chunk's match, deals and `Results`, in the order of the matches and their deals.
 
         By default every deal is `wanted`.
         """
@@ -117,13 +123,15 @@ class Schedule:
             finished = self._overlapped(chunks, summarise)
         else:
             play = functools.partial(_play_chunk, matches, venue.concurrency, summarise)
-            finished = chunks_in_order(play, chunks, workers=self._workers, ray=venue.ray)
+            finished = finish_chunks(play, chunks, workers=self._workers, ray=venue.ray)
         with (
             progress_bar("Games" if venue.progress else None, games, games - left) as advance,
             closing(finished),
         ):
-            for (index, deals, known), outcome in finished:
-                match = matches[index]
+            # Failures wait their turn too, so that it is not a race which of them is met.
+            for (_, index, deals, _), outcome in in_order(map(self._received, finished)):
+                if self.is_dropped(match := matches[index]):
+                    continue
                 try:
                     result, seconds = outcome.result()
                 except (AgentFailedError, WorkerLostError) as error:
@@ -131,14 +139,21 @@ class Schedule:
                     if not self._outlast_failures:
                         raise failure from error.__cause__
                     self.failures.setdefault(failure.entry, failure.problem)
-                if self.is_dropped(match):
                     continue
-                if self.journal and known is not None and not self._is_here:
-                    new = [result.game(*key) for key in result.games() if key not in known]
-                    self.journal.add(match, new)
                 self._chunk_sizes[index] = int(len(deals) * SECONDS_A_CHUNK / seconds)
                 yield index, deals, result
                 advance(len(deals) * sizes[index])
+
+    def _received(self, finished: Finished) -> tuple[int, Finished]:
+        """A worker's games are kept at once, since an earlier chunk may never end."""
+        (number, index, _, known), outcome = finished
+        if outcome.exception():
+            self._halted |= {index} if self._outlast_failures else {*range(len(self.matches))}
+        elif self.journal and known is not None and not self._is_here:
+            results, _ = outcome.result()
+            new = [results.game(*key) for key in results.games() if key not in known]
+            self.journal.add(self.matches[index], new)
+        return number, finished
 
     def _announce(self, games: int, share: float) -> None:
         concurrency = self.venue.concurrency
@@ -152,17 +167,14 @@ class Schedule:
 
     def _overlapped(
         self, chunks: Iterable[Chunk], summarise: Callable[[Match, Results], Any] | None
-    ) -> Generator[tuple[Chunk, Future[tuple[Any, float]]]]:
+    ) -> Generator[Finished]:
         """In this process, where the games of many chunks can wait at once."""
         matches, concurrency = self.matches, self.venue.concurrency
-        # By match: its chunks under way, in order, each with its outcome once it has one.
-        begun: list[dict[range, tuple[Chunk, Future[tuple[Any, float]]]]] = [{} for _ in matches]
 
         def begin(chunk: Chunk) -> tuple[tuple[Chunk, Results, float], list[Steps]]:
             match, save = matches[chunk.match], None
             if self.journal and chunk.known is not None:
                 save = functools.partial(self.journal.add, match)
-            begun[chunk.match][chunk.deals] = chunk, Future()
             results, parts = match.begin(
                 chunk.deals, concurrency, chunk.known, save, singly=self._is_singly(match)
             )
@@ -171,15 +183,13 @@ class Schedule:
         most = max(match.waiting_games(concurrency) for match in matches)
         with closing(overlapped(map(begin, chunks), most, matches[0].referee.time_limit)) as ended:
             for (chunk, results, began), failure in ended:
-                waiting = begun[chunk.match]
+                outcome: Future[tuple[Any, float]] = Future()
                 if failure:
-                    waiting[chunk.deals][1].set_exception(failure)
-                    yield waiting.pop(chunk.deals)
-                    continue
-                result = summarise(matches[chunk.match], results) if summarise else results
-                waiting[chunk.deals][1].set_result((result, _seconds_since(began)))
-                while waiting and waiting[first := next(iter(waiting))][1].done():
-                    yield waiting.pop(first)
+                    outcome.set_exception(failure)
+                else:
+                    result = summarise(matches[chunk.match], results) if summarise else results
+                    outcome.set_result((result, _seconds_since(began)))
+                yield chunk, outcome
 
     def _is_singly(self, match: Match) -> bool:
         """Players are quicker in batches, but then no game ends until all nearly have."""
@@ -187,15 +197,16 @@ class Schedule:
         return match.has_players and (is_watched or match.waiting_games(self.venue.concurrency) > 1)
 
     def _chunks(self, wanted: Sequence[Sequence[range]]) -> Iterator[Chunk]:
+        numbers = itertools.count()
         for index, (match, gaps) in enumerate(zip(self.matches, wanted, strict=True)):
             kept = self.journal.games(match) if self.journal and self.keeps_games(match) else None
             for gap in gaps:
-                while gap and not self.is_dropped(match):
+                while gap and not (index in self._halted or self.is_dropped(match)):
                     size = min(max(self._chunk_size(index, gap.start), 1), LARGEST_CHUNK)
                     deals, gap = gap[:size], gap[size:]
                     keys = ((row, deal) for row in match.seated.values() for deal in deals)
                     known = None if kept is None else {k: kept.pop(k) for k in keys if k in kept}
-                    yield Chunk(index, deals, known)
+                    yield Chunk(next(numbers), index, deals, known)
 
     def _chunk_size(self, index: int, first_deal: int) -> int:
         match = self.matches[index]

@@ -70,8 +70,9 @@ def add_up(schedule: Schedule, count: Counter, stop: Stop | None = None) -> list
                     journal.save_tally(match, tally.missing, tally.counts)
     finally:
         # A function is known only by its name, and games from before its repair must not count.
+        # But those of a player or a slow policy may have been paid for.
         for match in filter(schedule.is_dropped, matches):
-            if journal and not match.has_players:
+            if journal and not (match.has_players or any(p.is_slow for p in match.policies)):
                 journal.forget(match)
     return tallies
 

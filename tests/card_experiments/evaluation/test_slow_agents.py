@@ -13,6 +13,7 @@ from card_agents import Player
 from card_envs import CardEnvsError
 from card_experiments import compare, evaluate, report_card, tournament
 from card_experiments.analysis import record
+from card_experiments.common.workers import finish_chunks
 from card_experiments.evaluation import report_cards
 from card_experiments.evaluation.suite import Suite, suite_for
 from card_experiments.replays import Replay
@@ -186,6 +187,72 @@ def test_a_call_that_hangs_is_a_timeout(is_async):
         released.set()
     assert (found["timeouts"], found["losses"], found["illegal_moves"]) == (12, 12, 0)
     assert not is_async or cancelled.wait(30)
+
+
+def test_a_fault_in_a_later_deal_does_not_overtake_a_verdict():
+    few, seeds = {"games": 400, "sequential": True, **SMALL}, []
+    has_failed = asyncio.Event()
+
+    class Alone(Player):
+        name = "mine"
+
+        def start(self, seat, seed):
+            self.seed = seed
+            seeds.append(seed)
+
+        def choose(self, table):
+            return table.legal_moves()[0]
+
+    class Together(Alone):
+        async def choose(self, table):
+            if self.seed not in needed:
+                has_failed.set()
+                raise ConnectionError
+            if self.seed == seeds[0]:
+                await has_failed.wait()
+            return table.legal_moves()[0]
+
+    expected, needed = evaluate("survive", Alone, "greedy", **few), set(seeds)
+    assert evaluate("survive", Together, "greedy", **few) == expected
+
+
+def test_a_workers_games_are_kept_though_an_earlier_chunk_never_ends(tmp_path, monkeypatch):
+    def all_but_the_first(*arguments, **_):
+        yield from [*finish_chunks(*arguments, workers=1)][1:]
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("card_experiments.arena.chunking.finish_chunks", all_but_the_first)
+        match(Clumsy, on_illegal="forfeit", out=tmp_path, workers=2)
+    fallible.started.clear()
+    match(Clumsy, on_illegal="forfeit", out=tmp_path, resume=True)
+    assert len(fallible.started) == 4
+
+
+def test_a_slow_policy_that_fails_in_a_tournament_keeps_its_games(tmp_path):
+    def policy(observations, masks):
+        calls.append(len(masks))
+        if len(calls) == fails_at:
+            raise ConnectionError
+        return masks.argmax(axis=1)
+
+    policy.seconds_per_move, calls, fails_at = 0.2, [], None
+    expected = round_robin(policy)
+    calls, fails_at = [], len(calls)
+    with pytest.warns(UserWarning, match="ConnectionError"):
+        round_robin(policy, out=tmp_path)
+    calls, all_calls, fails_at = [], fails_at, None
+    assert round_robin(policy, out=tmp_path, resume=True) == expected
+    assert len(calls) < all_calls / 2
+
+
+def test_a_policys_none_is_a_fault_in_that_game_alone():
+    def policy(observations, masks):
+        calls.append(len(masks))
+        return [None, *masks.argmax(axis=1)[1:]]
+
+    calls = []
+    assert match(policy, on_illegal="random")["illegal_moves"] == len(calls) < sum(calls)
 
 
 def test_a_slow_policy_gets_whole_batches_and_only_its_illegal_rows_are_faults():

@@ -1,6 +1,5 @@
 """One function over many chunks. Chunks are drawn only as workers fall free, so memory is flat."""
 
-import functools
 import itertools
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -33,32 +32,15 @@ def check_scale(workers: int | None, ray: str | None) -> None:
         check_address(ray)
 
 
-def chunks_in_order(
-    function: Callable[[Chunk], Result],
-    chunks: Iterable[Chunk],
-    *,
-    workers: int | None = None,
-    ray: str | None = None,
-) -> Generator[tuple[Chunk, Future[Result]]]:
-    """Each chunk with the outcome of `function(chunk)`, in order.
-
-    `workers=1` stays in this process, and a larger number starts that many at once: give one for
-    a few long tasks. By default the work begins here, and moves to every core if it lasts.
-    With `ray`, an address, it runs on that cluster, on at most `workers` of its cores.
-    """
-    numbered = functools.partial(_ignoring_number, function)
-    early: dict[int, tuple[Chunk, Future[Result]]] = {}
+def in_order(numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
+    """Results that arrive in any order, by their numbers from 0."""
+    early: dict[int, Result] = {}
     turn = 0
-    with closing(finish_chunks(numbered, enumerate(chunks), workers=workers, ray=ray)) as finished:
-        for (number, chunk), outcome in finished:
-            early[number] = chunk, outcome
-            while turn in early:
-                yield early.pop(turn)
-                turn += 1
-
-
-def _ignoring_number(function: Callable[[Chunk], Result], numbered: tuple[int, Chunk]) -> Result:
-    return function(numbered[1])
+    for number, result in numbered:
+        early[number] = result
+        while turn in early:
+            yield early.pop(turn)
+            turn += 1
 
 
 def finish_chunks(
@@ -71,6 +53,9 @@ def finish_chunks(
 ) -> Generator[tuple[Chunk, Future[Result]]]:
     """Each chunk with its outcome, exactly once, as soon as it is finished.
 
+    `workers=1` stays in this process, and a larger number starts that many at once: give one for
+    a few long tasks. By default the work begins here, and moves to every core if it lasts.
+    With `ray`, an address, it runs on that cluster, on at most `workers` of its cores.
     With `gpu`, Ray gives each chunk a GPU of its own. Local workers see every GPU anyway.
     """
     check_scale(workers, ray)

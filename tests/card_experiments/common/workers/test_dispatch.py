@@ -84,13 +84,13 @@ def test_a_script_needs_no_main_guard_and_its_workers_end_when_it_is_killed(tmp_
     script = tmp_path / "script.py"
     script.write_text(
         "import os, time\n"
-        "from card_experiments.common.workers import chunks_in_order\n"
+        "from card_experiments.common.workers import finish_chunks\n"
         "parent = os.getpid()\n"
         "def work(seconds):\n"
         "    os.getppid = lambda: parent  # as on Windows, whatever becomes of the parent\n"
         "    time.sleep(seconds)\n"
         "    return os.getpid()\n"
-        "for _, process in chunks_in_order(work, [0, 0, 1000, 1000], workers=2):\n"
+        "for _, process in finish_chunks(work, [0, 0, 1000, 1000], workers=2):\n"
         "    print(process.result(), flush=True)\n"
     )
     with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE) as parent:
