@@ -290,7 +290,8 @@ def _record_into(
         is_finished = resume and is_whole and not has_progress(folder)
     if is_finished:
         about, wanted = storage.read_description(folder), json.loads(json.dumps(description))
-        if all(about.get(key) == wanted.get(key) for key in {*about, *wanted} - _OF_THE_FILE):
+        ignored = _OF_THE_FILE | ({"agents"} if "fingerprints" in wanted else set())
+        if all(about.get(key) == wanted.get(key) for key in {*about, *wanted} - ignored):
             return Recording.load(folder)
         raise CardEnvsError(f"{folder} holds another recording: replace it with --overwrite")
     with ExitStack() as held:
@@ -317,7 +318,9 @@ def _record_into(
 
 def _description(match: Match) -> dict[str, Any]:
     rules = match.rules
+    is_scripted = any(entry.fingerprints() != entry.identities() for entry in match.entries)
     rarer = {
+        "fingerprints": is_scripted and [entry.fingerprints() for entry in match.entries],
         "positions": match.positions(),
         "rotate_seats": match.games_a_deal > 1,
         **(vars(match.referee) if match.referee != Referee() else {}),

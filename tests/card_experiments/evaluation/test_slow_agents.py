@@ -1,6 +1,7 @@
 import asyncio
 import json
 import multiprocessing
+import runpy
 import shutil
 import signal
 import threading
@@ -122,6 +123,19 @@ def test_a_match_goes_on_only_on_the_same_terms(tmp_path):
     kept.write_text(kept.read_text().replace('"deal":1,', '"deal":9,'))
     with pytest.raises(CardEnvsError, match=f"{kept.name} is damaged"):
         match(Clumsy, on_illegal="random", out=tmp_path, resume=True)
+
+
+@pytest.mark.parametrize("play", [match, recording])
+def test_a_script_may_be_edited_around_its_player(play, tmp_path):
+    def run(more):
+        (script := tmp_path / "script.py").write_text(
+            f"class Mine(Clumsy): ...\nplay(Mine, on_illegal='forfeit', out=out{more})"
+        )
+        given = {"Clumsy": Clumsy, "play": play, "out": tmp_path / "out"}
+        runpy.run_path(str(script), given, "__main__")
+        return len(fallible.started)
+
+    assert run("") == run(", resume=True") == 12
 
 
 def test_the_stored_games_of_a_match_are_counted(tmp_path, monkeypatch):
