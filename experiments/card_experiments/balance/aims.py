@@ -38,12 +38,14 @@ class Aim:
         return max(self.miss(estimate.low), self.miss(estimate.high))
 
     def growth_to_settle(self, estimate: Interval) -> float:
-        """How many times the games would move its interval clear of the aim's nearer end."""
+        """How many times the games would move its interval clear of the aim's ends."""
         if self.outcome(estimate) in (MET, MISSED):
             return 1
-        room = min(abs(estimate.estimate - end) for end in (self.low, self.high))
-        margin = (estimate.high - estimate.low) / 2
-        return (margin / max(room, self.unit / 4)) ** 2
+        mean, low, high = estimate
+        # No interval passes the measure's own bounds.
+        ends = [end for end in (self.low, self.high) if end not in (self.bounds or ())]
+        margins = [(mean - low if end < mean else high - mean, abs(end - mean)) for end in ends]
+        return max(margin / max(room, self.unit / 4) for margin, room in margins) ** 2
 
     def outcome(self, estimate: Interval) -> str:
         if self.miss(estimate.estimate) == 0:

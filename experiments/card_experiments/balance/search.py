@@ -15,8 +15,8 @@ from card_experiments.analysis.estimates import interval_of
 from card_experiments.balance.aims import Aim
 from card_experiments.balance.candidates import TRIFLE, Candidate, Search, Space
 from card_experiments.balance.sampling import MIN_DEALS
-from card_experiments.balance.tuning import Advance, Contenders, Tuning
-from card_experiments.common.progress import progress_bar
+from card_experiments.balance.tuning import Contenders, Tuning
+from card_experiments.common.progress import Advance, progress_bar
 
 SHORTLIST = 3  # families
 GROWTH, HEATS = 4, 4  # a candidate's games grow fourfold from each heat to the next

@@ -35,8 +35,8 @@ TERMS = (
 _HEADLINES = {
     aims.MET: "{winner} meets {aims}.",
     aims.LIKELY_MET: "{winner} probably meets {aims}.",
-    aims.LIKELY_MISSED: "{winner} comes nearest, and probably misses {aims}.",
-    aims.MISSED: "{nothing} meets {aims}. {winner} comes nearest.",
+    aims.LIKELY_MISSED: "{winner} is the best guess, and probably misses {aims}.",
+    aims.MISSED: "{nothing} meets {aims}. {winner} {nearest}.",
 }
 _WHILE_SOME_VALUE_MAY_MEET = {
     aims.LIKELY_MISSED: "{winner} is the best guess, and may or may not meet {aims}.",
@@ -190,9 +190,11 @@ class _Words:
         is_whole = len(tried) == math.prod(map(len, found._ranges.values()))
         may_meet = bool(found.contenders and found.contenders.may_meet)
         headlines = _HEADLINES | (_WHILE_SOME_VALUE_MAY_MEET if may_meet else {})
+        is_settled = found.contenders and found.contenders.low == found.contenders.high
         headline = headlines[found.outcome].format(
             winner="The base" if winner == BASE else winner,
             aims=_aims_of(found),
+            nearest="comes nearest" if is_settled else "is the best guess at the nearest",
             nothing="Nothing in range" if is_whole else "Nothing in range that was tried",
         )
         yield Point(headline, self._standing(found, winner) + self._doubt(found))
@@ -210,14 +212,16 @@ class _Words:
         if not (it := found.contenders):
             return
         others = ", if the other changes stay" * bool(found.changes.keys() - {it.option})
+        lead = f"The best {it.option} lies from {_typed(it.low)} to {_typed(it.high)},"
+        text, values = f"with 95% confidence{others}.", found._ranges[it.option]
         if it.low == it.high:
-            yield Point(f"The best {it.option} is {_typed(it.low)},", f"beyond doubt{others}.")
-            return
-        text = f"with 95% confidence{others}."
+            lead = f"The best {it.option} is {_typed(it.low)},"
+        elif (it.low, it.high) == (values[0], values[-1]):
+            lead, text = f"Any value of {it.option} may be the best:", "these games rule out none."
         if it.games_needed:
             games = f"{self._flag(found.agent)} {it.games_needed}"
             text += f" About {games} would narrow that to about {it.values_then} values."
-        yield Point(f"The best {it.option} lies from {_typed(it.low)} to {_typed(it.high)},", text)
+        yield Point(lead, text)
 
     def _unfairness(self, labels: list[str]) -> Iterator[Point]:
         """An edge that the last of these rule sets surely leaves, whether it has changed or not."""
@@ -238,10 +242,12 @@ class _Words:
                 for label, it in zip(labels, estimates, strict=True)
             ]
             where = "" if len(labels) == 1 else f" under {'both' if before == after else labels[1]}"
-            kind, fair = ("mean return", 0) if is_in_points else ("chance", self._par(labels[-1]))
+            pars = dict.fromkeys(["0"] if is_in_points else map(self._par, labels))
+            fair = f"{_listed(pars)} {'is' if len(pars) == 1 else 'are'} fair"
+            kind = "mean return" if is_in_points else "chance"
             yield Point(
                 f"The {measure.seat} player is {'favoured' if after > 0 else 'worse off'}{where}.",
-                f"Their {kind}{self._with([self.lead])} is {_listed(figures)}; {fair} is fair.",
+                f"Their {kind}{self._with([self.lead])} is {_listed(figures)}; {fair}.",
             )
 
     def _fairest(self, rows: pd.DataFrame, agent: str) -> str:

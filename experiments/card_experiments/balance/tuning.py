@@ -6,7 +6,6 @@ sampling). No value is ever dropped, so an unlucky start is undone.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -20,6 +19,7 @@ from card_experiments.balance.candidates import TRIFLE, Candidate, Search, Space
 from card_experiments.balance.curves import likely_curves
 from card_experiments.balance.sampling import MIN_DEALS
 from card_experiments.balance.verdicts import rounded_up
+from card_experiments.common.progress import Advance
 from card_experiments.common.statistics.intervals import TAIL, Z
 
 OPENING = 0.1  # the share of the budget that is spread over the whole range
@@ -33,8 +33,6 @@ GRID = 41  # untried values on a curve: so many over the range, and again among 
 BORROWED_GAMES = 50  # the weight of its neighbours' variance in a value's own
 MORE_GAMES = 2, 3, 4, 6, 8, 12, 16, 24, 32  # factors that may be suggested
 ROUNDING = 0.01  # a miss, in units of an aim, that is only the fit's arithmetic
-
-Advance = Callable[[int, str], object]
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,11 @@ def test_the_strongest_agent_leads_and_an_edge_that_stays_is_told():
     assert " ".join(second).startswith("First-seat edge: about the same with ppo. Less fair, ")
 
 
+def test_each_number_of_players_has_its_own_fair_chance():
+    first, *_ = summary(balance("survive", {"players": 4}, games=600, **SMALL))[0].points
+    assert first.text.endswith("; 50% and 25% are fair.")
+
+
 def test_a_sweep_names_the_fairest_value_only_as_far_as_it_knows():
     result = balance("supply", sweep="bonus_health=0..45:15", games=190, max_turns=40, **SMALL)
     [edge, *others] = summary(result)[0].points

@@ -46,6 +46,11 @@ def test_an_outcome_follows_from_the_interval(mean, outcome):
     assert aim_of("first_seat", 0).outcome(Interval(mean, mean - 0.02, mean + 0.02)) == outcome
 
 
+def test_an_end_that_no_result_can_pass_asks_for_no_games():
+    growth = aim_of("draws", "0..5%").growth_to_settle(Interval(0, 0, 0.1))
+    assert growth == pytest.approx(4)
+
+
 def test_the_rules_found_are_fair_on_other_deals():
     found = balance("supply", find="bonus_health", games=3000, max_turns=40, **SMALL).found
     check = balance("supply", games=10_000, seed=1, **SMALL, **found.rules).measures
@@ -101,8 +106,10 @@ def test_the_nearest_is_given_when_nothing_meets_the_aims():
 
 
 def test_an_option_that_cannot_help_is_not_changed():
-    found = balance("supply", find="king_heal", aim={"turns": 20}, **TIMED).found
-    assert (found.changes, found.outcome) == ({}, "missed")
+    result = balance("supply", find="king_heal", aim={"turns": 20}, **TIMED)
+    assert (result.found.changes, result.found.outcome) == ({}, "missed")
+    assert headline(result).endswith("The base is the best guess at the nearest.")
+    assert summary(result)[0].points[1].lead == "Any value of king_heal may be the best:"
 
 
 def test_rules_that_the_game_refuses_are_passed_over():
