@@ -82,7 +82,8 @@ def next_decisions(
     `seating` and `streams` are int64 of shape (all games, players): each seat's index into
     `choosers`, and its random stream. With `skip_forced`, an only move is made unasked.
     """
-    skips, log = np.array([skip_forced and not c.remembers for c in choosers] + [False]), games.log
+    remembers = [*(chooser.remembers for chooser in choosers), False]  # the last is for NOBODY
+    skips, log = skip_forced & ~np.array(remembers), games.log
     grouped, seeds = np.empty((2, len(rows)), np.int64)
     while True:
         ends = np.zeros(len(choosers), np.int64)
