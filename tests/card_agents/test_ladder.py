@@ -14,6 +14,7 @@ from card_experiments.arena.deals import Deals
 from tests.card_envs.playouts import EVERY_SITUATION, random_options, sample_tables
 from tests.card_envs.test_hidden_cards import look_alike
 from tests.positions import supply_position, survive_position
+from tests.small_games import run_python
 
 pytestmark = pytest.mark.filterwarnings("ignore:agent .* was trained for")
 
@@ -189,3 +190,12 @@ def test_an_agent_refuses_another_game_and_a_finished_one():
         agent.choose(Table("supply"))
     with pytest.raises(CardEnvsError, match="the game is over"):
         agent.choose(survive_position(hands=[[], []], to_move=None))
+
+
+def test_a_bot_that_is_sent_to_a_worker_brings_its_games_script():
+    """Without it the worker would compile a bot that likes all moves alike, and cache that."""
+    script = (
+        "import pickle, sys; pickle.load(sys.stdin.buffer); "
+        "print(int('card_agents.games.supply.script' in sys.modules))"
+    )
+    assert run_python(script, given=pickle.dumps(card_agents.load("ismcts", "supply")))

@@ -104,6 +104,8 @@ class Bot(Agent):
         super().__init__(name, game)
         self._rating = styles if isinstance(styles, Rating) else None
         self.styles = styles.mark if isinstance(styles, Rating) else style_table(styles)
+        # A worker that unpickles this imports the style's module, and with it the game's `appeal`.
+        self._style_type = None if isinstance(styles, Rating) else type(styles[0])
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | ({"code": self._rating.code} if self._rating else {})
