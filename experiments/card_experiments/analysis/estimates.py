@@ -42,12 +42,8 @@ def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> p
     largest = rows.attrs.get(LARGEST_RETURN, 0)
     if re.fullmatch(r"reward(_\d+)?", str(column)) and largest and all(abs(values) <= largest):
         bounds = -largest, largest
-    are_results = bounds and ("game" in rows.columns or np.isin(values.round(4), RESULTS).all())
-    interval = (
-        functools.partial(interval_of, bounds=bounds)
-        if are_results
-        else functools.partial(_of_measurements, column=values, bounds=bounds or UNBOUNDED)
-    )
+    are_games = "game" in rows.columns or np.isin(values.round(4), RESULTS).all()
+    interval = functools.partial(_interval, column=values, bounds=bounds, are_games=are_games)
     groups = sample.groupby(keys, observed=True) if keys else [((), sample)]
     return pd.DataFrame(
         [(*key, *_by_game(group, interval)) for key, group in groups if len(group)],
@@ -85,14 +81,18 @@ def count_for_margin(values: Array, bounds: Bounds | None, claims: int, margin: 
     return deviations**2 * float(values.var(ddof=1)) + deviations * Z * reach
 
 
-def _of_measurements(values: Array, column: Array, bounds: Bounds) -> Interval:
-    """Student's interval, widened in case a group lacks the extremes that its column has."""
-    extremes = column.min(), column.max()
-    if extremes[0] == extremes[1]:  # nothing shows how far another value might lie
-        return Interval(float(column[0]), *bounds)
+def _interval(values: Array, column: Array, bounds: Bounds | None, are_games: bool) -> Interval:
+    """Of one group. Without bounds, games may still lack the extremes that their column has."""
+    if are_games and bounds:
+        return interval_of(values, bounds)
+    (least, most), extremes = bounds or UNBOUNDED, (column.min(), column.max())
     mean, low, high = interval_of(values, None)
-    _, least, most = interval_of(values, extremes)
-    return Interval(mean, max(min(low, least), bounds[0]), min(max(high, most), bounds[1]))
+    if extremes[0] == extremes[1]:  # nothing shows how far another value might lie
+        low, high = least, most
+    elif are_games or not np.ptp(values):
+        allowing = interval_of(values, extremes)
+        low, high = min(low, allowing.low), max(high, allowing.high)
+    return Interval(mean, max(low, least), min(high, most))
 
 
 def _by_game(

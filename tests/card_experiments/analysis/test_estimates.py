@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from card_envs import CardEnvsError
-from card_experiments.analysis import estimate, quote
+from card_experiments.analysis import estimate, quote, record
 from card_experiments.analysis.estimates import simultaneous
 
 
@@ -61,3 +61,20 @@ def test_simultaneous_intervals_share_out_the_risk():
 def test_bad_columns_are_named(column, message):
     with pytest.raises(CardEnvsError, match=message):
         estimate(pd.DataFrame({"gain": [0.5], "card": ["2S"]}), column)
+
+
+def test_a_seeds_score_is_not_taken_for_one_game():
+    found = estimate(pd.DataFrame({"score": [0.94, 0.95, 0.96]}), "score").iloc[0]
+    assert (found.low, found.high) == pytest.approx((0.92516, 0.97484), abs=1e-5)
+    assert estimate(pd.DataFrame({"won": [1.0, 1.0, 1.0]}), "won").low[0] < 0.5
+
+
+def test_a_sample_without_spread_does_not_get_an_interval_without_width():
+    rows = pd.DataFrame({"chips": [2, 2, 2, 9], "kind": [*"aaab"]})
+    assert estimate(rows, "chips", by="kind").high[0] > 4
+    assert estimate(rows.head(3), "chips").high[0] == float("inf")
+
+
+def test_a_recordings_rewards_may_be_as_large_as_the_game_allows(kuhn):
+    games = record(kuhn, "first", games=4, players=5).games  # it never bets, and so loses 1 at most
+    assert estimate(games.query("game < 4"), "reward_0").low[0] < -3
