@@ -73,6 +73,11 @@ def shown(value: object) -> str:
 
 
 def title_of(arms: Sequence[Arm]) -> str:
-    """The rules, or if they vary the game."""
+    """The game, with the changes to its rules that all arms share."""
     first, *others = {arm.evaluation.rules for arm in arms}
-    return Ruleset.of(first).game.title if others else str(first)
+    shared = ", ".join(
+        f"{name}={shown(value)}"
+        for name, value in first.changed().items()
+        if all(other[name] == value for other in others)
+    )
+    return Ruleset.of(first).game.title + f" ({shared})" * bool(shared)

@@ -1,15 +1,17 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from card_envs import CardEnvsError
+from card_envs import CardEnvsError, Table
 from card_experiments import compare, evaluate, report_card, sweep, tournament
 from card_experiments.cli.train import _print_sweep, _read_vary
 from card_experiments.common.tables import csv_text, latex_table, markdown_table
 from card_experiments.training.folder import RunFolder
+from card_experiments.training.sweep_arms import title_of
 from card_experiments.training.sweep_figure import band
 
 TINY = {"games": 16, "rollout": 8, "width": 8, "move_width": 8}
@@ -53,6 +55,13 @@ def test_the_files_agree(swept, capsys):
     assert "score against expert" in capsys.readouterr().out
     assert (swept.out / "sweep.png").read_bytes().startswith(b"\x89PNG")
     assert (swept.out / "sweep.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_title_has_the_rules_that_do_not_vary(swept):
+    first, second = swept.arms
+    other = replace(second.evaluation, rules=Table("survive", ranks=5).rules)
+    assert title_of(swept.arms) == str(first.evaluation.rules)
+    assert title_of([first, replace(second, evaluation=other)]) == "Survive! (ranks=5)"
 
 
 def test_a_band_is_students_interval_over_the_seeds(swept):
