@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PHONE = {"width": 390, "height": 740}
+SIDEWAYS = {"width": 844, "height": 390}
 LAPTOP = {"width": 1366, "height": 768}
 on_both_screens = pytest.mark.parametrize("screen", [PHONE, LAPTOP], ids=["phone", "laptop"])
 

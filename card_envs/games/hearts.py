@@ -155,7 +155,7 @@ def events(before: Hearts, move: str, after: Hearts, names: list[str]) -> str | 
 
 def reason(game: Hearts, names: list[str]) -> str:
     moon = "".join(f"{names[n]} shot the moon. " for n in range(4) if game.points[n] == ALL_POINTS)
-    return f"{moon}Points: {', '.join(f'{names[n]} {penalty(game, n)}' for n in range(4))}."
+    return f"{moon}Points: {', '.join(f'{penalty(game, n)} for {names[n]}' for n in range(4))}."
 
 
 # What a network reads. Seats are counted from the mover's.

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from card_envs.engine.notation import read_card
 from card_envs.engine.options import Options
 from card_envs.engine.reading import Position
+from card_envs.games.supply.cards import ATTACK
 from card_envs.games.supply.view import barrier_name, price, strength
 from card_envs.rendering.phrases import capitalised, counted, listed
 
@@ -89,7 +91,7 @@ def ending(view: Position, names: Sequence[str]) -> str:
     beaten = [name for name, health in zip(names, healths, strict=True) if health <= 0]
     limit = counted(view["rules"]["max_turns"], "turn")
     reason = f"{beaten[0]} ran out of health" if beaten else f"Nobody had won after {limit}"
-    scores = (f"{name} {health:,}" for name, health in zip(names, healths, strict=True))
+    scores = (f"{health:,} for {name}" for name, health in zip(names, healths, strict=True))
     return f"{reason}. Health: {', '.join(scores)}."
 
 
@@ -150,7 +152,18 @@ def narrate(
             deed = "scrapped nothing"
         case _:
             deed = "ended the turn"
-    return f"{names[mover]} {listed([deed, *_effects(before, after)])}."
+    return f"{names[mover]} {listed([deed, *_effects(before, after)])}.{_damage(before, after)}"
+
+
+def _damage(before: Position, after: Position) -> str:
+    """The attack pool strikes after the turn's last play, which may be of any card."""
+    rival = 1 - before["to_move"]
+    damage = before["players"][rival]["health"] - after["players"][rival]["health"]
+    if not damage:
+        return ""
+    cards = [card for card in after["played"] if ATTACK >> read_card(card) & 1]
+    attack = "The rest of the attack" if before["phase"] == "spend" else "The attack"
+    return f" {attack}{f' from {listed(cards)}' if cards else ''} dealt {damage} damage."
 
 
 def _effects(before: Position, after: Position) -> list[str]:
@@ -159,8 +172,6 @@ def _effects(before: Position, after: Position) -> list[str]:
     effects = []
     if healed := now[mover]["health"] - was[mover]["health"]:
         effects.append(f"gained {healed} health")
-    if damage := was[1 - mover]["health"] - now[1 - mover]["health"]:
-        effects.append(f"dealt {damage} damage")
     for cards in now[mover]["barriers"]:
         if cards not in was[mover]["barriers"]:
             effects.append(f"raised a barrier of {strength(after, cards)}")

@@ -72,7 +72,7 @@ def prompt(view: Position, moves: Sequence[str]) -> str:
 
 def ending(view: Position, names: Sequence[str]) -> str:
     """Why a finished game ended, and the scores."""
-    scores = (f"{name} {points(pool)}" for name, pool in zip(names, view["pools"], strict=True))
+    scores = (f"{points(pool)} for {name}" for name, pool in zip(names, view["pools"], strict=True))
     return f"The cards ran out. Points: {', '.join(scores)}."
 
 
@@ -120,4 +120,14 @@ def narrate(
         for name, pool, left in zip(names, pools, after["pools"], strict=True)
         if (lost := [card for card in pool if card not in left])
     ]
-    return " ".join([f"{names[mover]} {deed}.", *losses])
+    skipped = [names[seat] for seat in _skipped(mover, after)]
+    skips = [f"{listed(skipped)} had no cards, and missed a turn."] if skipped else []
+    return " ".join([f"{names[mover]} {deed}.", *losses, *skips])
+
+
+def _skipped(mover: int, after: Position) -> list[int]:
+    """The seats that the turn has passed over."""
+    if after["to_move"] is None or after["cards_played"]:
+        return []
+    players = len(after["hands"])
+    return [(mover + 1 + n) % players for n in range((after["to_move"] - mover - 1) % players)]

@@ -54,12 +54,13 @@ def command(
         int | None, typer.Option(metavar="N", help="With --resume: take over after N moves.")
     ] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save here, not in runs/play/.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save here, not in runs/play/ or the resumed file."),
     ] = None,
     overwrite: OverwriteOption = False,
     game_file: GameFileOption = None,
     web: Annotated[bool, typer.Option("--web", help="Play in the browser.")] = False,
-    port: Annotated[int, typer.Option(help="With --web: the port; 0 is any free one.")] = 0,
+    port: Annotated[int, typer.Option(help="With --web: the port; 0 is the last one, or any.")] = 0,
     open_browser: Annotated[
         bool, typer.Option("--open/--no-open", help="With --web: open the page, from a terminal.")
     ] = True,

@@ -3,25 +3,28 @@
 import socket
 import threading
 import webbrowser
+from contextlib import suppress
 
 import uvicorn
 from rich.console import Console
 from rich.text import Text
 
 from card_envs.errors import CardEnvsError, whole_number
+from card_experiments.play import tabs
 from card_experiments.play.host import Host
 from card_experiments.play.saving import Archive, always_ending_with
 from card_experiments.play.server import OpenGames, create_app
 
 
 def serve(host: Host, archive: Archive, port: int, open_browser: bool, console: Console) -> None:
-    """Port 0 is any free one."""
+    """Port 0 is the last one, where a tab may be waiting, or else any free one."""
     try:
-        listener = socket.create_server(("127.0.0.1", whole_number("--port", port, 0, 65535)))
+        listener = _listener(whole_number("--port", port, 0, 65535))
     except OSError as error:
         raise CardEnvsError(
             f"cannot listen on port {port}: {error.strerror}. Choose another with --port"
         ) from None
+    tabs.note_port(listener.getsockname()[1])
     games = OpenGames(host, archive)
     config = uvicorn.Config(create_app(host, games), log_level="warning", lifespan="off")
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
@@ -38,3 +41,9 @@ def serve(host: Host, archive: Archive, port: int, open_browser: bool, console: 
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         uvicorn.Server(config).run([listener])
+
+
+def _listener(port: int) -> socket.socket:
+    with suppress(OSError):
+        return socket.create_server(("127.0.0.1", port or tabs.last_port()))
+    return socket.create_server(("127.0.0.1", port))

@@ -3,14 +3,17 @@
 import copy
 import itertools
 from dataclasses import dataclass
+from pathlib import Path
 
 import card_agents
 from card_agents import Agent
 from card_agents.loading import default_agent, load_for
 from card_envs import CardEnvsError, Table
+from card_envs.engine.reading import require
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, unknown, whole_number
 from card_envs.ruleset import Ruleset
+from card_envs.storage.files import user_path
 from card_experiments.common.saved_game import UNKNOWN
 from card_experiments.play.sitting import HUMAN, Sitting
 from card_experiments.replays import Replay
@@ -23,6 +26,13 @@ class Earlier:
 
     tables: list[Table]
     moves: list[str]
+    file: Path | None = None  # one that loses nothing if the game goes on in it
+
+    @classmethod
+    def of(cls, replay: Replay, at: int, seed: int) -> "Earlier":
+        is_whole = at == len(replay.moves) and not replay.faults
+        file = user_path(replay.file) if replay.file and is_whole else None
+        return cls(list(itertools.islice(replay.tables(seed), at + 1)), replay.moves[:at], file)
 
 
 class Host:
@@ -40,6 +50,7 @@ class Host:
         self._adviser = adviser or default_agent(game)
         self.opponents = list(dict.fromkeys([*card_agents.names(game), self._opponent]))
         self._seed, self._earlier = checked_seed(seed), earlier
+        self.is_resuming = earlier is not None
         later_deals = (derived_seed(self._seed, "deal", n) for n in itertools.count(1))
         self._deals = itertools.chain([self._seed], later_deals)
         self._agents: dict[str, Agent] = {}
@@ -61,22 +72,15 @@ class Host:
         """By default the person keeps their seat, or takes the mover's, against the same agent."""
         last = len(replay.moves)
         at = last if at is None else whole_number("--at", at, 0, last)
-        tables = list(itertools.islice(replay.tables(checked_seed(seed)), at + 1))
-        mover = tables[-1].to_move
+        earlier = Earlier.of(replay, at, checked_seed(seed))
+        mover = earlier.tables[-1].to_move
         if mover is None:
             raise CardEnvsError(f"that game is over after move {at}; go on from earlier with --at")
         names = [name.strip().lower() for name in replay.agents]
         if seat is None:
             seat = names.index(HUMAN) if HUMAN in names else mover
         opponent = opponent or _recorded_opponent(replay, seat)
-        return cls(
-            Ruleset.of(replay.rules),
-            seat,
-            opponent,
-            adviser,
-            seed,
-            Earlier(tables, replay.moves[:at]),
-        )
+        return cls(Ruleset.of(replay.rules), seat, opponent, adviser, seed, earlier)
 
     def sitting(self, opponent: str | None = None, seat: int | None = None) -> Sitting:
         """With no choice made, the game that the command asked for; otherwise a new deal."""
@@ -86,12 +90,29 @@ class Host:
             raise unknown("opponent", opponent, self.opponents)
         seat = self._seat if seat is None else seat
         whole_number("the seat", seat, 0, self.rules.players - 1)
+        game = self._earlier if goes_on and self._earlier else Earlier([self._deal()], [])
+        sitting = self._seated(game, seat, opponent)
+        sitting.is_resumed = game is self._earlier
+        return sitting
+
+    def reopened(self, replay: Replay) -> Sitting:
+        """The game of a tab that an earlier command served, if this one offers what it needs."""
+        is_alike = replay.game == self.rules.game.name and dict(replay.rules) == dict(self.rules)
+        require(is_alike, f"it is a game of {replay.rules}")
+        require(HUMAN in replay.agents, "no person plays in it")
+        opponent = next((name for name in replay.agents if name != HUMAN), self._opponent)
+        require(opponent in self.opponents, f"its opponent is {quoted(opponent, 200)}")
+        game = Earlier.of(replay, len(replay.moves), derived_seed(self._seed, "reopened"))
+        sitting = self._seated(game, replay.agents.index(HUMAN), opponent)
+        sitting.has_been_played = sitting.can_undo()
+        return sitting
+
+    def _seated(self, game: Earlier, seat: int, opponent: str) -> Sitting:
         number = next(self._sittings)
         rival = self._own_copy(opponent, "opponent", number)
         adviser = self._own_copy(self._adviser, "adviser", number)
-        game = self._earlier if goes_on and self._earlier else Earlier([self._deal()], [])
         sitting = Sitting(game.tables, game.moves, seat, opponent, rival, adviser)
-        sitting.is_resumed = game is self._earlier
+        sitting.source = game.file
         return sitting
 
     def _deal(self) -> Table:

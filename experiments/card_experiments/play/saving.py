@@ -1,14 +1,15 @@
 """Games are saved after every move, so that none is lost, and no other file is written over."""
 
+import os
 import signal
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from card_envs.errors import CardEnvsError
-from card_envs.storage.files import PathLike, user_path, writing
+from card_envs.storage.files import PathLike, real_file, user_path, writing
 from card_envs.storage.outputs import TakenError, claim_file, claim_new_file
 from card_experiments.play.sitting import Sitting
 from card_experiments.replays.story import command_for, shipped_agent
@@ -21,7 +22,8 @@ class Archive(ExitStack):
     """The files of one command's games.
 
     The first game that is saved gets `path`, and later ones a numbered name beside it. Without a
-    `path` they go to FOLDER.
+    `path` they go to FOLDER, but a game that is resumed from its end stays in its own file. Each
+    file is held while its game is open, so that no other command plays on in it.
     """
 
     def __init__(
@@ -29,9 +31,41 @@ class Archive(ExitStack):
     ) -> None:
         super().__init__()
         self.paths: dict[Sitting, Path] = {}
+        self._claims: dict[Sitting, ExitStack] = {}
+        self._finished: set[Sitting] = set()  # the games whose files hold an ending
         self._asked = None
         if path is not None:
             self._asked = self.enter_context(claim_file(path, overwrite=overwrite, inputs=inputs))
+        self._is_asked_free = self._asked is not None
+
+    def begin(self, sitting: Sitting) -> str:
+        """Save the game that the command asked for, and say what went wrong, if anything."""
+        if not self._asked:
+            self.take_up(sitting)
+        return self.save(sitting)
+
+    def take_up(self, sitting: Sitting) -> None:
+        """Let a game go on in the file that it came from, unless that cannot be written."""
+        if (file := sitting.source) is None or not _can_grow(file):
+            return
+        if self._is_asked_free and self._asked and real_file(self._asked) == real_file(file):
+            self._write_to(sitting, self._asked)
+            self._is_asked_free = False
+        else:
+            try:
+                self._hold(sitting, claim_file(file, overwrite=True))
+            except TakenError:
+                raise CardEnvsError(f"{file} is open in another command. Stop that one") from None
+
+    def game_in(self, file: PathLike) -> Sitting | None:
+        real = real_file(file)
+        return next((game for game, path in self.paths.items() if real_file(path) == real), None)
+
+    def release(self, sitting: Sitting) -> None:
+        """Let go of a game that is closed."""
+        self.paths.pop(sitting, None)
+        self._finished.discard(sitting)
+        self._claims.pop(sitting, ExitStack()).close()
 
     def save(self, sitting: Sitting) -> str:
         """Say what went wrong, if anything: the game goes on, saved in the temporary folder."""
@@ -41,7 +75,7 @@ class Archive(ExitStack):
             try:
                 with writing("a temporary folder"):
                     folder = Path(tempfile.mkdtemp(prefix="card-envs-"))
-                self._write_new(sitting, folder / _dated_name(sitting))
+                self._hold(sitting, claim_new_file(folder / _dated_name(sitting)))
             except CardEnvsError as second:
                 return f"The game is not saved: {error}; {second}"
             return f"The game is saved in {self.paths[sitting]} instead: {error}"
@@ -50,8 +84,7 @@ class Archive(ExitStack):
     def save_as(self, sitting: Sitting, name: str) -> None:
         if user_path(name) not in (self.paths.get(sitting), self._asked):
             try:
-                with claim_file(name):
-                    sitting.replay().save(name)
+                self._hold(sitting, claim_file(name))
             except TakenError:
                 raise CardEnvsError(f"{name} exists, or is in use. Choose another name.") from None
         self.paths[sitting] = user_path(name)
@@ -75,17 +108,30 @@ class Archive(ExitStack):
         return f"{problem}\n{steps}".strip()
 
     def _write(self, sitting: Sitting) -> None:
-        if self._asked and not self.paths:
-            self.paths[sitting] = self._asked
-        if sitting in self.paths:
-            sitting.replay().save(self.paths[sitting])
+        if self._asked and self._is_asked_free:
+            self.paths[sitting], self._is_asked_free = self._asked, False
+        if sitting not in self.paths:
+            self._hold(sitting, claim_new_file(self._asked or FOLDER / _dated_name(sitting)))
+        elif sitting in self._finished and not sitting.is_over:  # an undo leaves the ending whole
+            self._hold(sitting, claim_new_file(self.paths[sitting]))
         else:
-            self._write_new(sitting, self._asked or FOLDER / _dated_name(sitting))
+            self._write_to(sitting, self.paths[sitting])
 
-    def _write_new(self, sitting: Sitting, first: Path) -> None:
-        with claim_new_file(first) as path:  # from then on the file itself keeps the name taken
-            sitting.replay().save(path)
+    def _write_to(self, sitting: Sitting, path: Path) -> None:
+        sitting.replay().save(path)
         self.paths[sitting] = path
+        (self._finished.add if sitting.is_over else self._finished.discard)(sitting)
+
+    def _hold(self, sitting: Sitting, claim: AbstractContextManager[Path]) -> None:
+        """Save the game in a file, and hold that in the place of its last."""
+        with ExitStack() as held:
+            self._write_to(sitting, held.enter_context(claim))
+            self._claims.pop(sitting, ExitStack()).close()
+            self._claims[sitting] = self.enter_context(held.pop_all())
+
+
+def _can_grow(file: Path) -> bool:
+    return file.is_file() and all(os.access(p, os.W_OK) for p in (file, real_file(file).parent))
 
 
 def _dated_name(sitting: Sitting) -> str:

@@ -17,6 +17,7 @@ from card_agents.descriptions import describe
 from card_envs.errors import CardEnvsError
 from card_experiments import replays
 from card_experiments.common.budgets import REVIEW_SECONDS
+from card_experiments.play import tabs
 from card_experiments.play.guard import guard, refusal
 from card_experiments.play.host import Host
 from card_experiments.play.page_state import page_state
@@ -24,6 +25,7 @@ from card_experiments.play.rule_book import rules_and_presets
 from card_experiments.play.saving import Archive
 from card_experiments.play.sitting import Sitting
 from card_experiments.replays import Replay
+from card_experiments.replays.page import page
 
 MAX_OPEN_GAMES = 64
 State = dict[str, Any]
@@ -54,22 +56,27 @@ class OpenGames:
         self.sittings: dict[str, Sitting] = {}
         self._host, self._archive = host, archive
         self._lock, self._reviewing = threading.Lock(), threading.Lock()
-        self._reviewed = "", ""  # the latest replay to be reviewed, and its page
+        self._reviewed = ("", ""), ""  # the latest game to be reviewed with its text, and its page
+        # Saved before any other game could take its file, and shared by all tabs that ask for it.
+        self._resumed = host.sitting() if host.is_resuming else None
+        if self._resumed:
+            archive.begin(self._resumed)
 
     def start(self, asked: NewGame) -> State:
         with self._lock:
-            sitting = self._host.sitting(asked.opponent, asked.seat)
-            if len(self.sittings) >= MAX_OPEN_GAMES:
-                del self.sittings[self._least_missed(asked.replaces)]
-            game_id = secrets.token_urlsafe(12)
+            goes_on = asked.opponent is None and asked.seat is None
+            sitting = (goes_on and self._resumed) or self._host.sitting(asked.opponent, asked.seat)
+            self._make_room(asked.replaces)
+            game_id = secrets.token_hex(12)
             self.sittings[game_id] = sitting
+            tabs.note_game(game_id, sitting, self._archive.paths.get(sitting))
             return self.state(game_id)
 
     @contextmanager
     def using(self, game_id: str, change: Change | None = None) -> Iterator[Sitting]:
         with self._lock:
             if game_id not in self.sittings:
-                raise HTTPException(404, "That game is no longer open.")
+                self._reopen(game_id)
             sitting = self.sittings[game_id]
             if change is not None and change.revision != sitting.revision:
                 raise HTTPException(409, "The game had moved on, so that click changed nothing.")
@@ -78,8 +85,14 @@ class OpenGames:
     def change(self, game_id: str, asked: Change, action: Callable[[Sitting], None]) -> State:
         with self.using(game_id, asked) as sitting:
             action(sitting)
-            problem = self._archive.save(sitting) if sitting.has_been_played else ""
-            return self.state(game_id) | ({"problem": problem} if problem else {})
+            old = self._archive.paths.get(sitting)
+            problem, told = self._archive.save(sitting), {}
+            if (new := self._archive.paths.get(sitting)) != old:
+                for tab in (tab for tab, game in self.sittings.items() if game is sitting):
+                    tabs.note_game(tab, sitting, new)
+                if old and not problem:
+                    told["notice"] = f"The finished game stays in {old}. This one goes on in {new}."
+            return self.state(game_id) | told | ({"problem": problem} if problem else {})
 
     def state(self, game_id: str) -> State:
         sitting = self.sittings[game_id]
@@ -97,9 +110,31 @@ class OpenGames:
         """The replay's page. It takes seconds, so the games go on meanwhile, and it is kept."""
         replay = self.finished(game_id)
         with self._reviewing:
-            if self._reviewed[0] != (text := replay.to_json()):
-                self._reviewed = text, replay.html(budget=REVIEW_SECONDS)
+            if self._reviewed[0] != (game := (game_id, replay.to_json())):
+                self._reviewed = game, page(replay, None, 0, REVIEW_SECONDS, f"/#{game_id}")
             return self._reviewed[1]
+
+    def _reopen(self, game_id: str) -> None:
+        """Read back a game that was closed, by a restart or for lack of room."""
+        saved = ""
+        try:
+            if (replay := tabs.noted_game(game_id)) is None:
+                raise HTTPException(404, "That game is no longer open.")
+            saved = f" It is saved in {replay.file}, for --resume." if replay.file else ""
+            self._make_room(None)
+            sitting = self._archive.game_in(replay.file) if replay.file else None
+            if sitting is None:
+                sitting = self._host.reopened(replay)
+                self._archive.take_up(sitting)
+        except CardEnvsError as error:
+            raise HTTPException(404, f"That game cannot go on here: {error}.{saved}") from None
+        self.sittings[game_id] = sitting
+
+    def _make_room(self, replaced: str | None) -> None:
+        if len(self.sittings) >= MAX_OPEN_GAMES:
+            closed = self.sittings.pop(self._least_missed(replaced))
+            if closed is not self._resumed and closed not in self.sittings.values():
+                self._archive.release(closed)
 
     def _least_missed(self, replaced: str | None) -> str:
         """The oldest game that is finished or untouched, or else the one that the page left."""

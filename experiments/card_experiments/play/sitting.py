@@ -1,6 +1,8 @@
 """A person's game against an agent: its moves so far, and the way back through them."""
 
+import zlib
 from collections.abc import Sequence
+from pathlib import Path
 
 from card_agents import Agent
 from card_envs import Table
@@ -37,7 +39,7 @@ class Sitting:
         self.seat = seat
         self.opponent_name = opponent_name
         self.names = seat_names(["You" if n == seat else opponent_name for n in seats])
-        self.revision = 0  # rises with every change, so that a stale request can be told
+        self._undos = 0
         self.log = [
             sentence(before, move, after, self.names, seat)
             for before, move, after in zip(tables, moves, tables[1:], strict=False)
@@ -47,12 +49,18 @@ class Sitting:
         self._tables = list(tables)
         self._opponent, self._adviser = opponent, adviser
         self.is_resumed = False
+        self.source: Path | None = None  # the file that it goes on from, if from its end
         # A replay keeps its shuffles and not the stream that made them, so undo needs them too.
         self._recorded = {(n, frozenset(deck)): deck for n, deck in enumerate(_shuffles(tables))}
 
     @property
     def table(self) -> Table:
         return self._tables[-1]
+
+    @property
+    def revision(self) -> int:
+        """Differs after every change, so that a stale request can be told, also after a restart."""
+        return self._undos << 32 | zlib.crc32("\n".join(self.log).encode())
 
     @property
     def is_over(self) -> bool:
@@ -121,7 +129,7 @@ class Sitting:
         if kept is None:
             raise CardEnvsError("You have no move to undo.")
         del self._tables[kept + 1 :], self.moves[kept:], self.log[kept:]
-        self.revision += 1
+        self._undos += 1
 
     def replay(self) -> Replay:
         shuffles = (table.last_shuffle() for table in self._tables[1:])
@@ -147,7 +155,6 @@ class Sitting:
         # In this order, a game that is interrupted between the two lines can still be saved.
         self._tables.append(table)
         self.moves.append(move)
-        self.revision += 1
 
 
 def _shuffles(tables: Sequence[Table]) -> list[list[str]]:

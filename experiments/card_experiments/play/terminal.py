@@ -37,8 +37,14 @@ class TerminalGame:
         """Play until the game ends or the person leaves. It is saved after every move."""
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # gives `input` its arrow keys and history
+        problem = self._archive.begin(self._sitting)
         with always_ending_with(self._save_on_leaving):
+            self._say_where(problem)
             self._play_on()
+
+    def _say_where(self, problem: str) -> None:
+        told = problem or f"Saved after every move, in {self._archive.paths[self._sitting]}"
+        self._console.print(Text(printable(told), "red" if problem else "dim"), soft_wrap=True)
 
     def _save_on_leaving(self) -> None:
         message = self._archive.save_for_good(self._sitting)

@@ -15,7 +15,8 @@ from card_experiments.replays.story import command_for, ending, sentence, status
 MAX_PAGE_MOVES = 5_000
 
 
-def page(replay: SavedGame, agent: str | None, seed: int, budget: float) -> str:
+def page(replay: SavedGame, agent: str | None, seed: int, budget: float, table: str = "") -> str:
+    """`table` is the address of the game, for a page that the play server shows."""
     moves, names = replay.moves, seat_names(replay.agents)
     require(
         len(moves) <= MAX_PAGE_MOVES,
@@ -40,6 +41,7 @@ def page(replay: SavedGame, agent: str | None, seed: int, budget: float) -> str:
             for n, (before, move, after) in enumerate(zip(tables, moves, tables[1:], strict=False))
         ],
         "is_over": is_over,
+        "table": table,
         "ending": forfeits.get(len(moves), f"{status(end, names)} {last_words}"),
         "play_on": command_for(replay.game, "play", "--resume", replay.file or "FILE", "--at"),
         "review": shown_review(review(replay, budget=budget, seed=seed), tables),

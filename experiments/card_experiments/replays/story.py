@@ -42,7 +42,7 @@ def label(table: Table, move: str) -> str:
 
 def ending(table: Table, names: Sequence[str]) -> str:
     """Why a finished game ended, and the scores."""
-    returns = (f"{name} {paid:+g}" for name, paid in zip(names, table.returns(), strict=True))
+    returns = (f"{paid:+g} for {name}" for name, paid in zip(names, table.returns(), strict=True))
     told = looks_of(table).narration.ending(table.position(), names)
     paid = f"Returns: {', '.join(returns)}."
     is_due = not told or Ruleset.of(table.rules).outcome.payoff == "points"

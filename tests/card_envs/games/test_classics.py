@@ -53,7 +53,7 @@ def test_hearts_pays_a_moon_shot_and_tells_of_it():
     assert sentence(before, "play 2S", table, NAMES).endswith("East took the trick, for 1.")
     assert [player["trick"] for player in table.view(0)["players"]] == ["2S", "2C", "AH", "2D"]
     assert finish(table).returns() == [-6.5, 19.5, -6.5, -6.5]
-    assert ending(table, NAMES).startswith("East shot the moon. Points: North 26, East 0,")
+    assert ending(table, NAMES).startswith("East shot the moon. Points: 26 for North, 0 for East,")
 
 
 @pytest.mark.parametrize(

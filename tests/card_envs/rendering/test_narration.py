@@ -25,7 +25,30 @@ def test_a_cover_is_told_with_what_it_cost():
 
 def test_a_break_is_told_with_the_damage_that_follows():
     table = supply_position(barriers=[[], [["2H", "4H"]]], played=["10D"], phase="spend")
-    assert told(table, "break 4H") == "Ann broke the barrier 4H for 6 and dealt 4 damage."
+    assert told(table, "break 4H") == (
+        "Ann broke the barrier 4H for 6. The rest of the attack from 10D dealt 4 damage."
+    )
+
+
+def test_damage_is_credited_to_the_attack_and_not_to_the_last_card():
+    table = supply_position(hands=[["9D", "2D", "3S"], ["2C"]])
+    assert [told(table, f"play {card}") for card in ("9D", "2D", "3S")] == [
+        "Ann played 9D.",
+        "Ann played 2D.",
+        "Ann played 3S. The attack from 2D and 9D dealt 11 damage.",
+    ]
+
+
+def test_seats_that_are_skipped_are_told():
+    table = survive_position(common=["9H"], hands=[["2H", "3H"], [], ["4C"], []])
+    assert [told(table, move) for move in ("keep 2H", "end", "discard 4C", "keep 3H")] == [
+        "Ann kept 2H.",
+        "Ann ended the turn. Bo had no cards, and missed a turn.",
+        "Cy discarded 4C. Di had no cards, and missed a turn.",
+        "Ann kept 3H.",
+    ]
+    alone = survive_position(hands=[["2H", "3H"], [], []])
+    assert told(alone, "discard 2H").endswith("Bo and Cy had no cards, and missed a turn.")
 
 
 def test_healing_and_new_barriers_are_told():
@@ -87,8 +110,8 @@ def test_an_ending_gives_the_reason_and_the_scores():
         return looks_of(table).narration.ending(table.view(0), NAMES[:2])
 
     last_card = survive_position(common=["9H"], hands=[["5H"], []], pools=[[], ["3H"]])
-    assert ending(last_card, "keep 5H") == "The cards ran out. Points: Ann 5, Bo 3."
+    assert ending(last_card, "keep 5H") == "The cards ran out. Points: 5 for Ann, 3 for Bo."
     last_blow = supply_position(hands=[["9D"], ["2C"]], healths=[12, 4])
-    assert ending(last_blow, "play 9D") == "Bo ran out of health. Health: Ann 12, Bo -5."
+    assert ending(last_blow, "play 9D") == "Bo ran out of health. Health: 12 for Ann, -5 for Bo."
     stalled = supply_position(phase="spend", max_turns=1)
-    assert ending(stalled, "end") == "Nobody had won after 1 turn. Health: Ann 30, Bo 30."
+    assert ending(stalled, "end") == "Nobody had won after 1 turn. Health: 30 for Ann, 30 for Bo."

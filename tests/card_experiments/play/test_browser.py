@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from urllib.request import urlretrieve
 
 import pytest
@@ -19,6 +19,7 @@ from card_experiments.play.saving import Archive
 from card_experiments.replays import Replay
 from tests.browsing import (
     PHONE,
+    SIDEWAYS,
     boxes,
     chosen_browser,
     on_both_screens,
@@ -200,13 +201,15 @@ def test_the_news_and_the_ending_are_told_and_the_review_is_offered(browser, ser
         news = page.inner_text("#news")
         assert "covered 9♥" in news and "2♠" in news
         assert page.inner_text("#toll") == "That cost you 15 points: 7♥ and 8♥."
-        assert page.inner_text("#ending") == "The cards ran out. Points: You 0, last 0."
+        assert page.inner_text("#ending") == "The cards ran out. Points: 0 for You, 0 for last."
         page.route("**/replay", lambda route: route.abort())
         page.click("#download")
         expect(page.locator("#problem")).to_contain_text("does not answer")
         page.get_by_role("button", name="Review this game").click()
         page.wait_for_selector("#curve polyline", state="attached")
         assert "the solver" in page.inner_text("#notes")
+        page.click("#to-table")
+        assert settled(page) == "over"
 
 
 @on_both_screens
@@ -242,3 +245,43 @@ def test_six_players_fit_with_their_seats_numbers(browser, serve, screen):
             assert len(faces) == 15
             for one, other in itertools.combinations(faces, 2):
                 assert one["right"] <= other["left"] + 1 or one["bottom"] <= other["top"]
+
+
+@pytest.mark.slow
+def test_a_round_of_six_is_told_whole_and_a_phone_may_lie_sideways(browser, serve):
+    host = Host(Ruleset("survive", {"players": 6}), 5, "greedy", "greedy", 1)
+    with watched_page(browser, serve(host), PHONE) as page:
+        page.select_option("#pace", "instant")
+        assert len(log(page)) == page.locator("#news p").count() >= 5
+        page.evaluate("scrollTo(0, 0)")
+        assert boxes(page, "#news p")[-1]["bottom"] <= PHONE["height"]
+        page.set_viewport_size(SIDEWAYS)
+        page.wait_for_selector('#picture svg[width="960"]')
+        [table] = boxes(page, "#picture svg")
+        assert table["width"] >= 540 and table["bottom"] <= SIDEWAYS["height"]
+        assert shows_whole_table(page, "#turn")
+
+
+@pytest.mark.slow
+def test_an_open_tab_outlives_the_command(browser, tmp_path):
+    def play():
+        page.locator(".target").first.click()
+        page.locator(".destination").first.click()
+
+    with ExitStack() as tab:
+        with serving(tmp_path, "supply") as address:
+            page = tab.enter_context(watched_page(browser, address, expected_error="Failed to"))
+            play()
+            settled(page)
+            page.click("#undo")
+            settled(page)
+            play()
+            settled(page)
+        with serving(tmp_path, "supply") as again:
+            assert again == address
+            play()
+            assert log(page) == ["You played 2♠.", "You played 3♠."]
+        with serving(tmp_path, "survive"):
+            play()
+            expect(page.locator("#notice")).to_contain_text("for --resume. Here is a new one.")
+            assert page.title() == "Survive!"

@@ -1,11 +1,13 @@
 import json
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 
 from card_envs import Table
 from card_envs.ruleset import Ruleset
-from card_experiments.play import server
+from card_experiments.play import browser, server, tabs
 from card_experiments.play.host import Earlier, Host
 from card_experiments.play.saving import Archive
 from card_experiments.replays import Replay
@@ -45,7 +47,7 @@ def advance(client, state):
 def test_the_page_is_told_the_same_whatever_the_hidden_cards_are(game, options):
     def told(table, seat):
         client = client_for(game, Earlier([table], []), seat, **options)
-        return {**start(client), "id": None}
+        return {**start(client), "id": None, "file": None}
 
     for number, table in enumerate(random_game(game, **options)[0][5:-1:61]):
         seat = number % table.players
@@ -139,7 +141,7 @@ def test_open_games_are_bounded_and_none_in_progress_is_closed(monkeypatch):
     third = advance(client, start(client))
     assert client.post("/api/games", json={}).status_code == 429
     statuses = [client.get(f"/api/games/{s['id']}").status_code for s in (played, untouched, third)]
-    assert statuses == [200, 404, 200]
+    assert statuses == [200, 429, 200]
     assert start(client, seat=1, replaces=third["id"])["seat"] == 1
 
 
@@ -160,3 +162,78 @@ def test_a_new_game_leaves_the_old_one_saved_and_open():
     assert client.get(f"/api/games/{old['id']}").json()["moves_made"] == 1
     assert [len(Replay.load(state["file"]).moves) for state in (old, new)] == [1, 2]
     assert (old["file"], new["file"]) == ("game.json", "game-2.json")
+
+
+@contextmanager
+def command(resume=None, save=None, game="survive", opponent="first"):
+    """One run of `card-envs play --web`."""
+    if resume:
+        host = Host.resuming(Replay.load(resume), None, None, None, "first", None)
+    else:
+        rules = Ruleset(game, {"ranks": 4, "hand_size": 2} if game == "survive" else {})
+        host = Host(rules, 0, opponent, "first", None)
+    with Archive(save, overwrite=True) as archive:
+        app = server.create_app(host, server.OpenGames(host, archive))
+        yield TestClient(app, base_url="http://127.0.0.1:8000")
+
+
+def shown(client, state):
+    return client.get(f"/api/games/{state['id']}").json()
+
+
+@pytest.mark.parametrize("moves", [0, 1])
+@pytest.mark.parametrize("save", [None, "game.json"])
+def test_a_tab_goes_on_after_a_restart(moves, save):
+    with command(save=save) as client:
+        state = start(client, seat=1)
+        state = advance(client, state) if moves else state
+    with command(save=save) as client:
+        later = advance(client, state)
+        assert later["log"][:moves] == state["log"] and later["seat"] == 1
+    assert [len(Replay.load(file).moves) for file in Path().rglob("*.json")] == [moves + 1]
+
+
+def test_a_resumed_game_is_one_game_in_its_own_file_for_all_tabs():
+    with command(save="game.json") as client:
+        old = advance(client, start(client, seat=1))
+    with command(resume="game.json") as client:
+        other = advance(client, start(client, seat=0))
+        advance(client, start(client))
+        assert shown(client, old)["moves_made"] == start(client)["moves_made"] == 2
+        assert act(client, old, "reply").status_code == 409
+    assert [len(Replay.load(file).moves) for file in ("game.json", other["file"])] == [2, 1]
+
+
+def test_an_undo_at_the_ending_leaves_the_finished_game_whole():
+    with command(save="game.json") as client:
+        state = start(client)
+        while state["turn"] != "over":
+            state = advance(client, state)
+        finished = Path("game.json").read_text()
+        state = act(client, state, "undo").json()
+    assert "stays in game.json" in state["notice"] and Path("game.json").read_text() == finished
+    with command() as client:
+        assert Path(shown(client, state)["file"]).name == "game-2.json"
+        assert shown(client, state)["log"] == state["log"]
+
+
+def test_a_tab_that_cannot_go_on_is_told_why_and_where_its_game_is():
+    with command(save="game.json") as client:
+        state = advance(client, start(client))
+        with command() as second:
+            assert "open in another command" in shown(second, state)["detail"]
+    with command(game="supply") as client:
+        told = shown(client, state)["detail"]
+        assert "it is a game of Survive!" in told and "game.json, for --resume" in told
+        Path("game.json").unlink()
+        assert "cannot read" in shown(client, state)["detail"]
+        assert "no longer open" in shown(client, {"id": "x" * 300})["detail"]
+
+
+def test_the_last_port_is_used_again_if_it_is_free():
+    with browser._listener(0) as first:
+        tabs.note_port(port := first.getsockname()[1])
+        with browser._listener(0) as second:
+            assert second.getsockname()[1] != port
+    with browser._listener(0) as again:
+        assert again.getsockname()[1] == port

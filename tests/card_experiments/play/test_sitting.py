@@ -107,6 +107,16 @@ def test_agents_try_an_endgame_first_so_that_no_reply_waits_for_the_compiler(mon
     assert [bool(pile) for pile in piles] == [True, False] * 2
 
 
+def test_in_supply_another_purchase_changes_the_opponents_reshuffle_as_the_docs_say():
+    def rivals_shuffle(*purchase):
+        mine, theirs = (["play 2" + s, "play 3" + s, "play 4" + s] for s in "SC")
+        moves = [*mine, *purchase, "end", *theirs, "end"]
+        return Replay(Table("supply", seed=1), moves).table().last_shuffle()
+
+    plain, other = rivals_shuffle(), rivals_shuffle("buy 5S")
+    assert plain != other and sorted(plain) == sorted(other)
+
+
 def test_after_resuming_an_undo_keeps_the_cards_to_come():
     tables, moves = random_game("supply", special_cost=4, health=200)
     shuffles = [n for n, table in enumerate(tables[:-1]) if table.last_shuffle()]

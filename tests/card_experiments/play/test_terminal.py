@@ -7,7 +7,12 @@ import pexpect
 import pytest
 
 from card_envs import Table
+from card_envs.ruleset import Ruleset
+from card_experiments.play.host import Host
+from card_experiments.play.saving import Archive
 from card_experiments.replays import Replay
+
+QUICK = "--opponent", "first", "--hints", "first"
 
 
 def heed_signals():
@@ -103,9 +108,25 @@ def test_a_saved_game_resumes_and_no_file_is_written_over(typing, tmp_path):
     run = typing(["2s", "save notes.txt", "save my game.json", "3s"], "supply")
     assert "exists" in run.out and (tmp_path / "notes.txt").read_text() == "mine"
     assert "--resume 'my game.json'" in run.out
-    later = typing(["4s"], "--resume", "my game.json")
-    assert Replay.load(later.out.split()[-1]).moves == ["play 2S", "play 3S", "play 4S"]
-    assert Replay.load("my game.json").moves == ["play 2S", "play 3S"]
+    for move in ("4s", "end"):
+        assert "--resume 'my game.json'" in typing([move], "--resume", "my game.json").out
+    assert Replay.load("my game.json").moves[:4] == ["play 2S", "play 3S", "play 4S", "end"]
+
+
+def test_going_on_from_earlier_leaves_the_file_and_names_the_new_one(typing):
+    Replay(Table("supply"), ["play 2S", "play 3S"]).save("game.json")
+    run = typing(["4s"], "--resume", "game.json", "--at", 1, *QUICK)
+    assert run.out.startswith("Saved after every move, in runs/play/")
+    assert Replay.load(run.out.split()[-1]).moves == ["play 2S", "play 4S"]
+    assert Replay.load("game.json").moves == ["play 2S", "play 3S"]
+
+
+def test_a_game_that_is_being_played_is_not_resumed_twice(typing):
+    with Archive() as archive:
+        sitting = Host(Ruleset("supply"), 0, "first", "first", 0).sitting()
+        archive.begin(sitting)
+        run = typing(["2s"], "--resume", archive.paths[sitting], *QUICK)
+    assert run.code == 2 and "open in another command" in run.err
 
 
 @pytest.mark.parametrize(
@@ -157,5 +178,5 @@ def test_a_resumed_game_may_grow_in_its_own_file_but_not_be_cut(typing):
 
 def test_the_ending_has_the_scores_and_offers_the_review(typing):
     run = typing(["1"] * 20, "survive", "--rule", "ranks=3", "--opponent", "greedy")
-    assert re.search(r"The cards ran out. Points: You \d+, greedy \d+", run.out)
+    assert re.search(r"The cards ran out. Points: \d+ for You, \d+ for greedy", run.out)
     assert "card-envs review runs/play/survive-" in run.out and "A beginner" in run.out

@@ -78,7 +78,14 @@ def test_the_review_is_shown_and_all_fits(browser, thrown_game, screen):
         worst = page.locator("#mistakes button").first.inner_text()
         assert "proven" in worst and "Luck" in page.inner_text("#luck")
         page.click("#next-mistake")
-        assert page.inner_text("#verdict").startswith("Better: ")
+        step = int(page.get_attribute('#log [aria-current="true"]', "data-step"))
+        title = page.inner_text('#mistakes [aria-current="true"] b')
+        assert title.startswith(f"Move {step + 1}, by ")
+        assert page.inner_text("#verdict").startswith(title) and page.is_hidden("#to-table")
+        assert page.inner_text("#count") == f"Before move {step + 1} of 6"
+        assert (
+            boxes(page, ".outline.played")[0]["width"] > boxes(page, ".outline.better")[0]["width"]
+        )
         assert page.locator("#picture .outline.better").count() > 0
         assert page.locator('#log [aria-current="true"]').inner_text() in marked
         page.evaluate("scrollTo(0, 0)")
@@ -97,7 +104,7 @@ def test_the_controls_keep_the_place(browser, thrown_game, screen):
         for key in ("Home", "ArrowRight", "ArrowRight"):
             page.keyboard.press(key)
         page.reload()
-        expect(page.locator("#count")).to_have_text("Move 2 of 6")
+        expect(page.locator("#slider")).to_have_value("2")
         assert page.input_value("#viewpoint") == "0" and page.is_visible("#play-on")
         page.keyboard.press("End")
         assert page.is_hidden("#play-on") and "cards ran out" in page.inner_text("#verdict")
@@ -111,7 +118,9 @@ def test_a_seats_view_hides_the_other_hands_and_their_choices(browser, tmp_path)
     hands = [set(hand) for hand in tables[0].position()["hands"]]
     with watched_page(browser, (tmp_path / "game.html").as_uri()) as page:
         assert [hand <= cards_shown(page) for hand in hands] == [True, True, True]
+        assert page.locator("#curve polygon").count() == 0
         page.select_option("#viewpoint", "1")
+        assert page.locator("#curve polygon").count() == 1
         assert [bool(hand & cards_shown(page)) for hand in hands] == [False, True, False]
         assert page.inner_text("#choices") == "Hidden in this view."
         assert page.locator("#legend span").count() == 1

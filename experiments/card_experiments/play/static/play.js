@@ -31,7 +31,7 @@ function update(fetchState) {
   const mine = (lastRequest = lastRequest.then(async () => {
     clearTimeout(replyTimer);
     try {
-      receive(await fetchState());
+      receive(await fetchState().catch(startAfresh));
     } catch (error) {
       report(error);
       if (state?.turn === "theirs") offerRetry(error);
@@ -48,10 +48,14 @@ function offerRetry(error) {
 }
 
 /** The server refuses an action that names an old revision; the page then catches up. */
-function send(action, { id, revision }, details = {}) {
-  return ask(`games/${id}/${action}`, { revision, ...details }).catch(async (error) => {
+function send(action, { id, revision, log }, details = {}) {
+  const post = (revision) => ask(`games/${id}/${action}`, { revision, ...details });
+  return post(revision).catch(async (error) => {
     if (error.status !== 409) throw error;
-    return { ...(await ask(`games/${id}`)), problem: action === "reply" ? "" : error.message };
+    const now = await ask(`games/${id}`);
+    // A restart can change the revision of a game that is just as it was shown.
+    if (JSON.stringify(now.log) === JSON.stringify(log)) return post(now.revision);
+    return { ...now, problem: action === "reply" ? "" : error.message };
   });
 }
 
@@ -64,7 +68,7 @@ function act(action, details) {
 // Unlike a move, these go by the game as it will be once the requests before them are answered.
 const undo = () => update(() => (state.can_undo ? send("undo", state) : state));
 const reply = () =>
-  update(async () => (state.turn === "theirs" ? { ...(await send("reply", state)), notice: state.notice } : state));
+  update(async () => (state.turn === "theirs" ? { notice: state.notice, ...(await send("reply", state)) } : state));
 
 async function deal() {
   const choice = { opponent: byId("opponent").value, seat: Number(byId("seat").value) };
@@ -72,18 +76,33 @@ async function deal() {
   (choices()[0] ?? byId("prompt")).focus({ preventScroll: true });
 }
 
-async function openGame() {
+function openGame() {
   const id = location.hash.slice(1);
-  if (!/^[\w-]+$/.test(id)) return startGame("");
-  return ask(`games/${id}`).catch((error) => {
-    if (error.status !== 404) throw error;
-    return startGame(`${error.message} Here is a new one.`);
-  });
+  return /^[\w-]+$/.test(id) ? ask(`games/${id}`) : startGame();
 }
 
-async function startGame(notice) {
+/** The command that now answers cannot go on with this tab's game, and may offer another. */
+async function startAfresh(error) {
+  if (error.status !== 404) throw error;
+  await setUp();
+  return startGame(error.message);
+}
+
+async function startGame(cause = "") {
   const game = await ask("games", {});
-  return { ...game, notice: game.is_resumed ? `Your saved game goes on, after move ${game.moves_made}.` : notice };
+  const resumed = game.is_resumed && `Your saved game goes on, after move ${game.moves_made}.`;
+  return { ...game, notice: `${cause} ${resumed || (cause && "Here is a new one.")}`.trim() };
+}
+
+async function setUp() {
+  setup = await ask("setup");
+  document.title = setup.title;
+  document.documentElement.style.setProperty("--players", setup.players);
+  byId("title").textContent = setup.variant;
+  byId("rules-text").replaceChildren(...sections(setup.rules));
+  byId("opponent").replaceChildren(...setup.opponents.map((name) => new Option(name, name)));
+  const seats = [...Array(setup.players).keys()];
+  byId("seat").replaceChildren(...seats.map((seat) => new Option(seat ? seat : "0 (starts)", seat)));
 }
 
 function receive(next) {
@@ -138,7 +157,7 @@ function show() {
 function showNews() {
   const told = state.news.length ? state.news : state.log.slice(-1).map(({ text }) => text);
   byId("news").replaceChildren(...told.map((text) => make("p", text)));
-  byId("news").scrollTop = byId("news").scrollHeight;
+  byId("told").hidden = !told.length;
   byId("toll").textContent = state.toll;
 }
 
@@ -273,13 +292,6 @@ byId("pace").value = localStorage.pace ?? byId("pace").value;
 byId("pace").addEventListener("change", () => (localStorage.pace = byId("pace").value));
 
 update(async () => {
-  setup = await ask("setup");
-  document.title = setup.title;
-  byId("title").textContent = setup.variant;
-  byId("rules-text").replaceChildren(...sections(setup.rules));
-  byId("opponent").replaceChildren(...setup.opponents.map((name) => new Option(name, name)));
-  for (let seat = 0; seat < setup.players; seat++) {
-    byId("seat").add(new Option(seat ? seat : "0 (starts)", seat));
-  }
+  await setUp();
   return openGame();
 });

@@ -6,6 +6,8 @@ const last = replay.moves.length;
 const SEAT_COLOURS = ["#f2c14e", "#7fd4ff", "#8be3a4", "#d9a8ff", "#f6f3e7", "#ffb3d1"];
 const CURVE = { width: 280, height: 100 };
 const CARD = { width: 72, height: 100, rx: 6 };
+const AROUND_CARD = { x: -7, y: -7, width: 86, height: 114, rx: 12 }; // both moves may name one card
+const MOST_BANDS = 2; // more would hide the curves
 const MILLISECONDS_A_MOVE = 700;
 
 let at = 0; // how many moves have been made
@@ -16,6 +18,9 @@ const colour = (seat) => SEAT_COLOURS[seat % SEAT_COLOURS.length];
 const curveX = (move) => (CURVE.width * move) / Math.max(1, last);
 const curveY = (share) => CURVE.height * (1 - share);
 const note = (text) => make("p", text, { className: "note" });
+
+/** A mistake goes by the number that its move has in the list. */
+const titleOf = ({ step, seat }) => `Move ${step + 1}, by ${replay.names[seat]}`;
 
 /** A seat's moves and chances give its hand away, so another seat's view leaves them out. */
 const isInView = (seat) => ["all", String(seat)].includes(byId("viewpoint").value);
@@ -39,13 +44,13 @@ function show(move) {
   showPicture(`${opening[layout()]}${definitions}${marks.join("")}</svg>`, mistake ? "" : latest?.name ?? "");
   byId("picture").ariaLabel = `The table after move ${at}`;
   byId("slider").value = at;
-  byId("count").textContent = `Move ${at} of ${last}`;
+  byId("count").textContent = mistake ? `Before move ${at + 1} of ${last}` : `Move ${at} of ${last}`;
   byId("sentence").textContent = latest?.sentence ?? "The start.";
   byId("play-on").hidden = at === last && replay.is_over;
   byId("take-over").textContent = `${replay.play_on} ${at}`;
   showVerdict(mistake);
   showChances();
-  showPlaceInLists();
+  showPlaceInLists(mistake ? at : at - 1);
   showChoices();
   rememberPlace();
   if (at === last) run(false);
@@ -56,17 +61,17 @@ function showVerdict(mistake) {
   if (!mistake) return;
   const [played, better] = mistake.labels;
   byId("verdict").append(
-    make("span", `Better: ${better}.`, { className: "better" }),
+    make("span", `${titleOf(mistake)}: ${played} loses ${mistake.cost}.`, { className: "played" }),
     " ",
-    make("span", `Played next: ${played}, which loses ${mistake.cost}.`, { className: "played" }),
+    make("span", `Better: ${better}.`, { className: "better" }),
   );
-  outlineCards(replay.moves[at].name, "played");
-  outlineCards(mistake.better, "better");
+  outlineCards(mistake.better, "better", CARD);
+  outlineCards(replay.moves[at].name, "played", AROUND_CARD);
 }
 
-function outlineCards(move, kind) {
+function outlineCards(move, kind, bounds) {
   for (const card of cardsNamedIn(move)) {
-    const outline = shape("rect", { ...CARD, class: `outline ${kind}`, transform: card.getAttribute("transform") });
+    const outline = shape("rect", { ...bounds, class: `outline ${kind}`, transform: card.getAttribute("transform") });
     byId("picture").firstChild.append(outline);
   }
 }
@@ -82,13 +87,13 @@ function showChances() {
   byId("legend").replaceChildren(...entries);
 }
 
-/** The list marks the move that comes next, which is the one that the table offers. */
-function showPlaceInLists() {
+/** The lists mark the move that the count names: the last one, or a mistake that comes next. */
+function showPlaceInLists(step) {
   const log = byId("log");
   for (const entry of document.querySelectorAll("[data-step]")) {
-    entry.ariaCurrent = String(Number(entry.dataset.step) === at);
+    entry.ariaCurrent = String(Number(entry.dataset.step) === step);
   }
-  const line = log.children[Math.min(at, last - 1)];
+  const line = log.children[Math.max(0, step)];
   if (line) log.scrollTop = line.offsetTop - log.clientHeight / 2;
 }
 
@@ -111,7 +116,9 @@ function showChoices() {
 
 function showReview() {
   const shown = mistakesInView();
-  byId("lines").replaceChildren(...seatsInView().flatMap(curveOf));
+  const banded = seatsInView().length <= MOST_BANDS ? seatsInView() : [];
+  byId("lines").replaceChildren(...banded.map(bandOf), ...seatsInView().map(curveOf));
+  byId("no-bands").hidden = banded.length > 0;
   byId("marks").replaceChildren(...shown.map(markOf));
   byId("mistakes").replaceChildren(...(shown.length ? shown.map(buttonOf) : [note("None is beyond doubt.")]));
   byId("next-mistake").disabled = !shown.length;
@@ -121,12 +128,14 @@ function showReview() {
   });
 }
 
+const pointsOf = (seat, column) => curves[seat].map((chance, move) => [curveX(move), curveY(chance[column])]);
+
+function bandOf(seat) {
+  return shape("polygon", { points: [...pointsOf(seat, 1), ...pointsOf(seat, 2).reverse()].join(" "), fill: colour(seat) });
+}
+
 function curveOf(seat) {
-  const points = (column) => curves[seat].map((chance, move) => [curveX(move), curveY(chance[column])]);
-  return [
-    shape("polygon", { points: [...points(1), ...points(2).reverse()].join(" "), fill: colour(seat) }),
-    shape("polyline", { points: points(0).join(" "), stroke: colour(seat) }),
-  ];
+  return shape("polyline", { points: pointsOf(seat, 0).join(" "), stroke: colour(seat) });
 }
 
 function markOf({ step, seat }) {
@@ -137,7 +146,7 @@ function markOf({ step, seat }) {
 
 function buttonOf({ step, seat, labels, cost }) {
   const button = make("button", `${labels[0]} loses ${cost}. Better: ${labels[1]}.`);
-  button.prepend(make("b", `${replay.names[seat]}, after move ${step}`));
+  button.prepend(make("b", titleOf({ step, seat })));
   button.firstChild.style.color = colour(seat);
   button.dataset.step = step;
   return button;
@@ -193,7 +202,8 @@ function onCurveClick(event) {
 function onListClick(event) {
   const entry = event.target.closest("[data-step]");
   if (!entry) return;
-  goTo(Number(entry.dataset.step));
+  const step = Number(entry.dataset.step);
+  goTo(mistakesInView().some((mistake) => mistake.step === step) ? step : step + 1);
   byId("stage").scrollIntoView({ block: "nearest" });
 }
 
@@ -214,6 +224,7 @@ const tick = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000].find((size) => last <= 6
 for (let move = 0; move <= last; move += tick) {
   byId("ticks").appendChild(shape("text", { x: curveX(move), y: 116 })).textContent = move;
 }
+Object.assign(byId("to-table"), { href: replay.table, hidden: !replay.table });
 byId("notes").textContent = notes.join(" ");
 byId("slider").max = last;
 
