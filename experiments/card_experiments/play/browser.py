@@ -24,8 +24,8 @@ def serve(host: Host, archive: Archive, port: int, open_browser: bool, console: 
         raise CardEnvsError(
             f"cannot listen on port {port}: {error.strerror}. Choose another with --port"
         ) from None
-    tabs.note_port(listener.getsockname()[1])
     games = OpenGames(host, archive)
+    tabs.note_port(listener.getsockname()[1])
     config = uvicorn.Config(create_app(host, games), log_level="warning", lifespan="off")
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
 
