@@ -1,4 +1,5 @@
 import json
+import re
 import warnings
 
 import numpy as np
@@ -168,7 +169,8 @@ def test_a_users_game_is_played_replayed_advised_and_reviewed(cli, leduc, tmp_pa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("builtins.input", lambda _: "call")
     run = cli("play", leduc, "--seed", 2, "--save", "game.json")
-    assert "Against ismcts" in run.out and " for You, " in run.out and "--game" in run.out
+    assert "Against ismcts" in run.out and "--game" in run.out
+    assert re.search(r"Returns: [-+]\d+ for You, [-+]\d+ for ismcts", " ".join(run.out.split()))
     Replay(Table(leduc, seed=1), ["raise", "raise", "call", "raise", "fold"]).save("game.json")
     assert max(Replay.load("game.json").table().returns()) == 5
     assert "pays points" in cli("advise", "game.json", "--at", 1, "--budget", 0.1).out
