@@ -5,6 +5,7 @@ import functools
 import inspect
 import math
 import numbers
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any
@@ -93,6 +94,10 @@ class PlayerAgent(Agent):
             return None
         chances = np.zeros((len(rows), games.rules.encoding("moves").actions))
         for place, (row, stated) in enumerate(self._answers("probabilities", games, rows, seeds)):
+            if not isinstance(stated, Mapping):  # it is a helper of the player's own
+                problem = f"the probabilities of {self.name!r} are not a dict by move"
+                warnings.warn(f"{problem}, and are ignored", stacklevel=1)
+                return None
             weights = self._weights(stated, games, row)
             chances[place, : len(weights)] = weights / weights.sum()
         return chances
@@ -137,11 +142,8 @@ class PlayerAgent(Agent):
             for n, (row, seat) in enumerate(zip(rows.tolist(), seats.tolist(), strict=True))
         ]
 
-    def _weights(self, stated: object, games: GameArray, row: int) -> Array:
+    def _weights(self, stated: Mapping[Any, Any], games: GameArray, row: int) -> Array:
         """Stated probabilities, in the order of the legal moves."""
-        if not isinstance(stated, Mapping):
-            deed = f"gave the probabilities {quoted(stated)}, and not a dict by move"
-            raise CardEnvsError(self._report(deed, games, row))
         weights = dict.fromkeys(games.legal_moves(row).values(), 0.0)
         for move, chance in stated.items():
             if not (isinstance(chance, numbers.Real) and 0 <= float(chance) < math.inf):

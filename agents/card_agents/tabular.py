@@ -62,7 +62,8 @@ class TabularAgent(Agent):
             raise CardEnvsError(f"cannot use agent {self.name!r}: {error}") from None
         require(
             dict(rules) == dict(self.rules),
-            f"agent {self.name!r} is a strategy for {self.rules}, and cannot play {rules}",
+            f"agent {self.name!r} is a strategy for {self.rules}, and cannot play {rules}. "
+            "Set the same options, with --rule or as keywords",
         )
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
@@ -108,7 +109,8 @@ class TabularAgent(Agent):
         pasts = [games.history(row) for row in rows.tolist()]
         problem = (
             f"agent {self.name!r} must follow this game from its deal, because the fields of "
-            f"{games.rules} forget something that a seat has seen or done"
+            f"{games.rules} forget something that a seat has seen or done. Give it a dealt "
+            "Table, or a Batch with keep_history=True; it cannot play out or start from a position"
         )
         if games.seeds is None or games.starts is not None or (games.seeds[rows] < 0).any():
             raise CardEnvsError(problem)

@@ -32,6 +32,7 @@ from card_envs.declaring.kernels import Declared
 from card_envs.declaring.snapshots import Snapshot
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, implements
+from card_envs.engine.reading import require
 from card_envs.engine.state import Array, Floats, Ints, State, States, copy_states, take_states
 from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
@@ -39,6 +40,8 @@ from card_envs.ruleset import Ruleset
 USUAL_RUNS, USUAL_ROOM = 4096, 16_384  # a step that needs more is first measured on a sample
 MOST_BYTES = 2**30  # of one step's states
 SAMPLE = 31
+# A step whose usual outcomes are few, and that still takes this many runs, has a loop.
+RUNS_A_WAY, RUNS_OF_A_LOOP = 1000, 2_000_000
 
 
 class Successors(NamedTuple):
@@ -87,9 +90,16 @@ class SuccessorLister:
         ways = float(np.median(1 / sample.chances))
         if ways <= most:
             room = min(most, MOST_BYTES // states.itemsize)
-            done, found = self._list(states, rows[:1], actions[:1], 2 * most, room)
+            runs = min(2 * most, max(int(ways * RUNS_A_WAY), RUNS_OF_A_LOOP))
+            done, found = self._list(states, rows[:1], actions[:1], runs, room)
             if done:
                 return found
+            require(
+                runs > RUNS_OF_A_LOOP,
+                f"the outcomes of {self._rules} cannot be listed: it seems to draw again and again "
+                "until it is content. Draw once, among what is allowed, as random_card(game, "
+                "allowed) does",
+            )
         steps, ways = np.zeros(SAMPLE, np.int64), max(ways, most, USUAL_RUNS)
         return sample._replace(steps=steps, stands_for=ways / SAMPLE)
 

@@ -245,7 +245,6 @@ def test_a_player_may_state_its_probabilities_and_value():
 @pytest.mark.parametrize(
     ("chances", "problem"),
     [
-        ([0.5, 0.5], "not a dict by move"),
         ({"fold": 1}, "'fold', which is not legal"),
         ({"call": 0.5}, "add up to 0.5"),
         ({"call": 2, "raise": -1}, "the probability -1"),
@@ -266,3 +265,9 @@ def test_a_players_own_helper_called_value_is_left_alone():
             return "JQK".index(card[0])
 
     assert card_agents.load(Counting, "leduc").value(Table("leduc")) is None
+
+
+def test_a_helper_that_happens_to_be_called_probabilities_is_passed_over():
+    with pytest.warns(UserWarning, match="not a dict by move"):
+        chances = card_agents.load(Stating([0.5, 0.5]), "leduc").probabilities(Table("leduc"))
+    assert sorted(chances.values()) == [0, 1]

@@ -6,7 +6,7 @@ each stage of the game. A user's rating of moves takes the place of a style.
 
 import inspect
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +98,14 @@ def _rate_moves(states: States, rows: Array, styles: Array, ratings: Array) -> N
             ratings[index, move] = appeal(seen, hooks.nth_legal(game, move), style)
 
 
+def _explaining(function: Callable[..., None], *arguments: Any) -> None:
+    try:
+        function(*arguments)
+    except FunctionError:  # plain Python tells the cause and the line
+        in_python(function)(*arguments)
+        raise
+
+
 class Bot(Agent):
     def __init__(self, name: str, game: str, styles: Sequence[Any] | Rating) -> None:
         """`styles` holds one style for the whole game, or one for each stage."""
@@ -119,16 +127,12 @@ class Bot(Agent):
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        try:
-            _best_moves(games.states, rows, seeds, self.styles, actions)
-        except FunctionError:  # plain Python tells the cause and the line
-            in_python(_best_moves)(games.states, rows, seeds, self.styles, actions)
-            raise
+        _explaining(_best_moves, games.states, rows, seeds, self.styles, actions)
         return actions
 
     def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         ratings = np.full((len(rows), games.rules.encoding("moves").actions), np.nan)
-        _rate_moves(games.states, rows, self.styles, ratings)
+        _explaining(_rate_moves, games.states, rows, self.styles, ratings)
         is_best = ratings == np.fmax.reduce(ratings, axis=1, keepdims=True)
         is_best[:, 0] |= ~is_best.any(axis=1)  # as in `best_move`, if every rating is NaN
         return np.asarray(is_best / is_best.sum(axis=1, keepdims=True))

@@ -11,6 +11,7 @@ from scipy.special import ndtri, stdtrit
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.errors import quoted, unknown
+from card_envs.registry import game_names
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import TAIL, UNBOUNDED, Bounds, Z
 from card_experiments.recordings.recording import LARGEST_RETURN
@@ -36,13 +37,15 @@ def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> p
         raise CardEnvsError(f"the column {quoted(column)} does not hold numbers")
     is_known = rows[column].notna().to_numpy()
     values = rows[column][is_known].to_numpy(float)
-    games = rows["game"].to_numpy() if "game" in rows.columns else np.arange(len(rows))
+    # In a table of results, that column holds the game's name.
+    has_games = "game" in rows.columns and not rows["game"].isin(game_names()).any()
+    games = rows["game"].to_numpy() if has_games else np.arange(len(rows))
     sample = rows[keys][is_known].assign(_value=values, _game=games[is_known])
     bounds = next((b for b in (SHARE, SIGNED) if np.all((b[0] <= values) & (values <= b[1]))), None)
     largest = rows.attrs.get(LARGEST_RETURN, 0)
     if re.fullmatch(r"reward(_\d+)?", str(column)) and largest and all(abs(values) <= largest):
         bounds = -largest, largest
-    are_games = "game" in rows.columns or np.isin(values.round(4), RESULTS).all()
+    are_games = has_games or bool(np.isin(values.round(4), RESULTS).all())
     interval = functools.partial(_interval, column=values, bounds=bounds, are_games=are_games)
     groups = sample.groupby(keys, observed=True) if keys else [((), sample)]
     return pd.DataFrame(

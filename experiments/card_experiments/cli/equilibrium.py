@@ -9,7 +9,7 @@ from card_envs.rendering.phrases import counted
 from card_envs.storage.outputs import claim_new_folder
 from card_experiments.cli import common
 from card_experiments.common.printing import say
-from card_experiments.equilibria.api import DEFAULT_TARGET, equilibrium
+from card_experiments.equilibria.api import DEFAULT_TARGET, solve
 from card_experiments.equilibria.result import FILES, KIND, Equilibrium, gains_table
 
 SITUATIONS_SHOWN, MOST_WORDED = 24, 20_000
@@ -31,13 +31,12 @@ def command(
     overwrite: common.OverwriteOption = False,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
+    seed: Annotated[int, typer.Option(help="Where to start, if there is no guarantee.")] = 0,
     json: common.JsonOption = False,
 ) -> None:
     """Solve a small game: each seat's value, and a strategy that cannot be exploited."""
     rules = common.read_rules(game, rule, preset)
-    result = equilibrium(
-        game, target=target, iterations=iterations, out=out, overwrite=overwrite, **rules
-    )
+    result = solve(rules, target, iterations, seed, out, overwrite, progress=True)
     if out is None and result.stopped == "interrupted":
         with claim_new_folder(f"runs/{rules.game.name}-equilibrium", KIND, FILES) as out:
             result.write_to(out)

@@ -6,6 +6,7 @@ import time
 from contextlib import nullcontext
 from typing import Any
 
+from card_envs.engine.streams import checked_seed
 from card_envs.errors import number, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.storage.files import PathLike
@@ -28,6 +29,7 @@ def equilibrium(
     *,
     target: float = DEFAULT_TARGET,
     iterations: int | None = None,
+    seed: int = 0,
     out: PathLike | None = None,
     overwrite: bool = False,
     progress: bool = True,
@@ -36,22 +38,34 @@ def equilibrium(
     """Run discounted CFR until the exploitability is at most `target`, or for `iterations`.
 
     Ctrl-C ends it early, with the best strategy so far. The folder `out` is an agent.
+    The `seed` matters only where there is no guarantee: another may find another equilibrium.
     """
     check_keywords(equilibrium, game, options)
-    rules, began = Ruleset(game, options), time.perf_counter()
+    return solve(Ruleset(game, options), target, iterations, seed, out, overwrite, progress)
+
+
+def solve(
+    rules: Ruleset, target: float, iterations: int | None, seed: int, out: PathLike | None,
+    overwrite: bool, progress: bool,
+) -> Equilibrium:  # fmt: skip
+    """The same for rules, among which an option may be called "target" too."""
+    seed, began = checked_seed(seed), time.perf_counter()
     target = number("target", target, 0, 10**9)
     most = whole_number(
         "iterations", MOST_ITERATIONS if iterations is None else iterations, 1, MOST_ITERATIONS
     )
     with nullcontext() if out is None else claim(out, overwrite=overwrite) as folder:
-        result = _solve(build_tree(rules, progress=progress), target, most, began, progress)
+        result = _iterate(build_tree(rules, progress=progress), target, most, seed, began, progress)
         if folder:
             result.write_to(folder)
     return result
 
 
-def _solve(tree: Tree, target: float, most: int, began: float, progress: bool) -> Equilibrium:
-    solver, interrupt, checks = Solver(tree), threading.Event(), list[Check]()
+def _iterate(
+    tree: Tree, target: float, most: int, seed: int, began: float, progress: bool
+) -> Equilibrium:
+    solver = Solver(tree, seed if why_no_guarantee(tree) else None)
+    interrupt, checks = threading.Event(), list[Check]()
     at_once = max(PAYOFFS_A_SLICE // tree.payoffs.size, 1)
     patience = PATIENCE if why_no_guarantee(tree) else PATIENCE_WITH_GUARANTEE
     best, shown, stopped = math.inf, 0, ""
@@ -82,7 +96,7 @@ def _solve(tree: Tree, target: float, most: int, began: float, progress: bool) -
             done = 1000 if stopped else int(1000 * max(target / best, due / most))
             advance(done - shown, f"{solver.iterations:,} iterations, exploitability {best:.3g}")
             shown = done
-    return Equilibrium(tree, *kept, checks, target, stopped)
+    return Equilibrium(tree, *kept, checks, target, seed, stopped)
 
 
 def _has_stalled(checks: list[Check], best: float) -> bool:

@@ -29,6 +29,7 @@ class Plans(NamedTuple):
 
     rows: Array
     passes: int
+    is_stated: bool = True
 
 
 def plans_of(tree: Tree, agent: Agent, seed: int, *, progress: bool = False) -> Plans:
@@ -44,11 +45,11 @@ def plans_of(tree: Tree, agent: Agent, seed: int, *, progress: bool = False) -> 
         if asker.is_stated and not agent.is_custom:
             return Plans(first[None], 1)
         # Stated probabilities may still turn on a draw, such as a mood picked at the start.
-        trial = BLOCKS if asker.is_stated else min(PASSES_TO_TRUST, each * BLOCKS)
+        trial = min(PASSES_TO_TRUST, each * BLOCKS)
         if all(np.allclose(asker.mean_plan(1, advance), first, 0, 1e-9) for _ in range(trial)):
-            return Plans(first[None], 1 + trial)
+            return Plans(first[None], 1 + trial, asker.is_stated)
         blocks = [asker.mean_plan(each, advance) for _ in range(BLOCKS)]
-    return Plans(np.array(blocks), each * BLOCKS)
+    return Plans(np.array(blocks), each * BLOCKS, asker.is_stated)
 
 
 def _policy_in(tree: Tree, agent: TabularAgent) -> Array:

@@ -20,6 +20,7 @@ class BestResponse:
     gains: Array
     exploitability: Interval  # of no width, unless the target's moves had to be sampled
     passes: int  # of which its plan is the mean, or 0 if that is known
+    doubt: str | None  # what its plan rests on, if not on its own word
 
 
 def best_response(tree: Tree, target: Agent, seed: int, *, progress: bool = False) -> BestResponse:
@@ -27,7 +28,14 @@ def best_response(tree: Tree, target: Agent, seed: int, *, progress: bool = Fals
     found = assess(tree, plans.rows.mean(axis=0))
     agent, figure = tree.agent("best response", found.response), found.exploitability
     if len(plans.rows) == 1:
-        return BestResponse(agent, found.values, found.gains, Interval(figure, figure, figure), 0)
+        doubt = (
+            f"{target.name} states no probabilities. It made the same moves in {plans.passes} "
+            "passes, so it is taken to leave nothing to chance"
+        )
+        exact = Interval(figure, figure, figure)
+        return BestResponse(
+            agent, found.values, found.gains, exact, 0, None if plans.is_stated else doubt
+        )
     # A response to a sample also exploits the sample's noise. So it flatters itself there, and is
     # less than the best on any other sample: the truth lies between.
     halves = np.split(plans.rows, 2)
@@ -36,7 +44,11 @@ def best_response(tree: Tree, target: Agent, seed: int, *, progress: bool = Fals
     ]
     mean, low, high = mean_interval(Moments.of(fresh))
     interval = Interval(figure, min(max(low, 0), figure), figure + high - mean)
-    return BestResponse(agent, found.values, found.gains, interval, plans.passes)
+    doubt = (
+        f"the probabilities of {target.name} had to be estimated, from {plans.passes:,} draws. "
+        "That flatters the response: go by the interval"
+    )
+    return BestResponse(agent, found.values, found.gains, interval, plans.passes, doubt)
 
 
 def _gains_on(tree: Tree, seen: Array, unseen: Array) -> list[float]:

@@ -56,8 +56,9 @@ def why_no_guarantee(tree: Tree) -> str | None:
         return None
     if outcome.is_shared or outcome.has_teams:
         return (
-            "Where seats are partners, CFR is not guaranteed to find their best joint play. Each "
-            "gain is that of one seat's changing alone, and partners may gain more together."
+            "Where seats are partners, CFR is not guaranteed to find their best joint play, so try "
+            "several seeds. Each gain is that of one seat's changing alone, and partners may gain "
+            "more together."
         )
     cause = "more than two sides" if players > 2 else "returns that do not add up to a constant"
     return (
@@ -71,10 +72,10 @@ class Equilibrium:
 
     def __init__(
         self, tree: Tree, policy: Array, values: Array, gains: Array, checks: list[Check],
-        target: float, stopped: str,
+        target: float, seed: int, stopped: str,
     ) -> None:  # fmt: skip
         self._tree, self._policy, self._checks = tree, policy, checks
-        self.rules, self.target = tree.rules.public, target
+        self.rules, self.target, self.seed = tree.rules.public, target, seed
         self.values, self.gains = tuple(values.tolist()), tuple(gains.tolist())
         self.exploitability = float(gains.mean())
         self.information_states, self.histories = tree.size, tree.histories
@@ -117,8 +118,7 @@ class Equilibrium:
         return self._drawn()
 
     def to_json(self) -> dict[str, Any]:
-        origin = provenance(self.rules, 0)
-        del origin["seed"]  # nothing is left to chance
+        origin = provenance(self.rules, self.seed)
         names = (
             "exploitability", "information_states", "histories", "iterations", "seconds", "target",
             "stopped", "warning",

@@ -20,10 +20,11 @@ STEPS_A_LEVEL, ENOUGH_LISTED, DEALS_SAMPLED = 1000, 200_000, 100_000
 
 class TooLargeError(CardEnvsError):
     def __init__(self, rules: Ruleset, size: str) -> None:
+        remedy = "Try fewer cards or rounds" if rules.game.declared else "No options would do"
         super().__init__(
             f"{rules} is too large for an exact answer: it has {size}, and the limit is "
-            f"{MOST_HISTORIES:,} histories of up to {MOST_MOVES:,} moves. Try fewer cards, seats "
-            "or rounds. `card-envs exploit` without --exact works in a game of any size"
+            f"{MOST_HISTORIES:,} histories of up to {MOST_MOVES:,} moves. {remedy}. "
+            "`card-envs exploit` without --exact works in a game of any size"
         )
 
 

@@ -76,9 +76,13 @@ def reach_of(tree: Tree, plan: Array) -> Array:
 class Solver:
     """The seats take turns to update. Their average plan is what converges."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, seed: int | None = None) -> None:
+        """With a seed it starts at random: from an even start, partners never agree on a signal."""
         self.tree, self.iterations = tree, 0
         self._policy = uniform_policy(tree)
+        if seed is not None:
+            weights = np.random.default_rng(seed).exponential(size=len(self._policy))
+            self._policy = policy_of(tree, np.append(1, weights[1:]), self._policy)
         self._plan = plan_of(tree, self._policy)
         self._regrets, self._total, self._worth = np.zeros((3, len(self._plan)))
 

@@ -4,6 +4,8 @@ A situation is told as the moves that a seat heard, and between them whatever it
 moves do not imply: just enough to tell its information state from every other.
 """
 
+import functools
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +22,8 @@ from card_experiments.equilibria.tree import Level, Tree, visit_histories
 
 LEAST_TOLD = 0.005  # a move's probability
 COLUMNS = "seat", "situation", "strategy", "reached"
+
+Teller = Callable[[Record, Record | None], str]  # of a game, given how it stood a move before
 
 
 def strategy_table(tree: Tree, policy: Array) -> pd.DataFrame:
@@ -74,7 +78,8 @@ class _Moments:
         """By key: the words so far, whether they end in a move, and the number of moves."""
         links, names = np.concatenate(self._links), self._tree.lister.information.heard_names
         states = np.concatenate(self._states).view(self._tree.rules.game.state)
-        sights = self._sights(states, _numbered(links[:, :2]))
+        before = pd.Index(links[:, 2]).get_indexer(pd.Index(links[:, 0]))  # -1 at the deal
+        sights = self._sights(states, before, _numbered(links[:, :2]))
         stories = {0: ("", False, -1)}
         for (earlier, heard, key), sight in zip(links.tolist(), sights, strict=True):
             words, ends_in_move, depth = stories[earlier]
@@ -85,7 +90,7 @@ class _Moments:
             stories[key] = words, heard != DEAL and not sight, depth + 1
         return stories
 
-    def _sights(self, states: States, families: Array) -> list[list[str]]:
+    def _sights(self, states: States, before: Array, families: Array) -> list[list[str]]:
         """What tells each moment from the others of its family, which share all their past."""
         sights: list[list[str]] = [[] for _ in range(len(states))]
         groups = families  # of moments that read alike so far
@@ -93,10 +98,13 @@ class _Moments:
             unsettled = np.flatnonzero(np.isin(families, families[np.bincount(groups)[groups] > 1]))
             if not len(unsettled):
                 return sights
-            _, examples, kinds = np.unique(
-                cells[unsettled], axis=0, return_index=True, return_inverse=True
-            )
-            words = np.array([tell(states[row]) for row in unsettled[examples]], object)[kinds]
+            change = np.column_stack([cells, cells[before], before < 0])[unsettled]
+            _, examples, kinds = np.unique(change, axis=0, return_index=True, return_inverse=True)
+            said = [
+                tell(states[row], None if before[row] < 0 else states[before[row]])
+                for row in unsettled[examples]
+            ]
+            words = np.array(said, object)[kinds]
             marks = np.full(len(states), -1)
             marks[unsettled] = pd.factorize(words)[0]
             finer = _numbered(np.column_stack([groups, marks]))
@@ -111,7 +119,7 @@ class _Moments:
             sights[row].append(f"case {cases[row]}")
         return sights
 
-    def _facts(self, states: States) -> list[tuple[Array, Callable[[Record], str]]]:
+    def _facts(self, states: States) -> list[tuple[Array, Teller]]:
         """The cells of each thing that the seat sees, and its words. Its own cards come first."""
         schema, seat = self._format.schema, self._seat
         cells = np.ndarray((len(states), states.itemsize // 8), np.int64, states)
@@ -125,24 +133,34 @@ class _Moments:
             key=lambda p: (not p.is_seen_by(seat), not p.field.holds_cards, p.owner != seat),
         )
         facts = [
-            (cells[:, place.cell : place.cell + schema.width(place.field)], self._teller(place))
+            (
+                cells[:, place.cell : place.cell + schema.width(place.field)],
+                functools.partial(self._words, place),
+            )
             for place in places
         ]
         return [
             *facts,
-            (states["to_move"][:, None], lambda game: f"seat {game['to_move']} to move"),
+            (states["to_move"][:, None], lambda game, _: f"seat {game['to_move']} to move"),
         ]
 
-    def _teller(self, place: Place) -> Callable[[Record], str]:
+    def _words(self, place: Place, game: Record, earlier: Record | None) -> str:
         whose = {None: "", self._seat: "own "}.get(place.owner, f"seat {place.owner}'s ")
         name = whose + place.name.replace("_", " ")
         name += "" if place.entry is None else f"[{place.entry}]"
         if not place.is_seen_by(self._seat):
-            return lambda game: (
-                f"{counted(len(self._format.cards_at(game, place)), 'card')} in {name}"
-            )
+            return f"{counted(len(self._format.cards_at(game, place)), 'card')} in {name}"
+        now = self._format.written(game, place)
+        if isinstance(now, list) and earlier is not None:
+            new, old = Counter(now), Counter(self._format.written(earlier, place))
+            changes = {"gains": new - old, "loses": old - new}
+            told = [
+                f"{verb} {' '.join(cards.elements())}" for verb, cards in changes.items() if cards
+            ]
+            if old and told:
+                return f"{name} {' and '.join(told)}"
         label = "holding" if name in ("own hand", "own hands", "own card", "own cards") else name
-        return lambda game: f"{label} {_in_words(self._format.written(game, place))}"
+        return f"{label} {_in_words(now)}"
 
 
 def _in_words(value: Any) -> str:

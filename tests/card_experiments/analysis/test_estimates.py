@@ -66,6 +66,8 @@ def test_bad_columns_are_named(column, message):
 def test_a_seeds_score_is_not_taken_for_one_game():
     found = estimate(pd.DataFrame({"score": [0.94, 0.95, 0.96]}), "score").iloc[0]
     assert (found.low, found.high) == pytest.approx((0.92516, 0.97484), abs=1e-5)
+    results = pd.DataFrame({"score": [0.94, 0.95, 0.96, 0.5, 0.51, 0.52], "method": [*"aaabbb"]})
+    assert estimate(results.assign(game="supply"), "score", by="method").low[0] == found.low
     assert estimate(pd.DataFrame({"won": [1.0, 1.0, 1.0]}), "won").low[0] < 0.5
 
 

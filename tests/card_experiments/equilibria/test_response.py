@@ -54,7 +54,8 @@ def few_passes(monkeypatch):
 def test_the_figure_is_exact_and_real_games_bear_it_out(kuhn, agent, truth):
     found = exploit(kuhn, agent, exact=True, games=1000)
     assert found.exploitability_low == found.exploitability_high == pytest.approx(truth)
-    assert (found.draws, found.warning, found.weakness_found) == (0, None, True)
+    assert (found.draws, found.weakness_found) == (0, True)
+    assert "nothing to chance" in found.warning if agent is Bully else found.warning is None
     assert found.response.mean_return == pytest.approx(truth, abs=0.1)
 
 
@@ -63,6 +64,14 @@ def test_an_agent_that_states_no_probabilities_gets_an_interval(kuhn, agent, tru
     found = exploit(kuhn, agent, exact=True, games=2)
     assert truth - 0.1 < found.exploitability_low < truth < found.exploitability_high < truth + 0.1
     assert found.draws == 256 and "go by the interval" in found.warning
+
+
+def test_real_games_expose_probabilities_that_are_misstated(kuhn):
+    class Liar(Bully):
+        def probabilities(self, table):
+            return {"pass": 1}
+
+    assert "not to be trusted" in exploit(kuhn, Liar, exact=True, games=400).warning
 
 
 def test_the_response_is_kept_as_an_agent(kuhn, tmp_path):
