@@ -80,6 +80,45 @@ def test_it_says_what_was_wrong_and_does_not_guess(table, reply, problem):
     assert all(move in str(refusal.value) for move in table.legal_moves())
 
 
+@pytest.mark.parametrize(
+    ("reply", "move"),
+    [
+        ("I call his raise.", "call"),
+        ("I'll call the opponent's raise", "call"),
+        ("He is weak so I am going to raise", "raise"),
+        ("I think the best move is to call - the pot is large", "call"),
+        ("Move: call (raising is too risky)", "call"),
+        ("Move: call\nIf he bets again, I fold.", "call"),
+        ('```json\n{"move": "call", "why": "best move: raise is risky"}\n```', "call"),
+        ('{"move": "call", "others": [{"move": "raise"}]}', None),
+        ("Opponent's last move: raise\nI will call.", None),
+        ("Opponent's move:\nraise", None),
+        ("His best move is raise.", None),
+        ("Your move: raise. My response: fold.", None),
+        ("Move: raise\n\nWait, actually that's too risky. I'll call instead.", None),
+        ("Move: raise\nNo, too risky.", None),
+        ("Move: raise\nI'll call.", None),
+        ("Move: raise is bad, so match it", None),
+        ("Move: I refuse to fold", None),
+        ("It would be a mistake to fold.", None),
+        ("I'll check. If I raise I lose.", None),
+        ("If he has a King, the best move is fold.", None),
+        ("I would fold, but the pot is large.", None),
+        ("Should I fold?", None),
+        ("Legal moves:\nfold\ncall\nraise", None),
+        ("I can't help with gambling. Please call a helpline.", None),
+    ],
+)
+def test_a_move_that_is_only_spoken_of_is_never_played(reply, move):
+    table = Table("leduc", seed=0)
+    table.play("raise")
+    if move:
+        assert read_move(reply, table) == move
+    else:
+        with pytest.raises(IllegalMoveError):
+            read_move(reply, table)
+
+
 @pytest.mark.parametrize("game", ["survive", "supply", "leduc", "spades", "hanabi"])
 def test_every_legal_move_is_read_as_the_table_words_it(game):
     table, dice = Table(game, seed=1), random.Random(0)
@@ -93,7 +132,7 @@ def test_every_legal_move_is_read_as_the_table_words_it(game):
 
 def test_the_rules_follow_the_options_and_not_the_deal():
     assert "from 33 to zero" in rules_text(Table("supply", health=33))
-    assert "players is 4" in rules_text(Table("hanabi", players=4))
+    assert "\n- players is 4: " in rules_text(Table("hanabi", players=4))
     assert "seats 0 and 2; seats 1 and 3" in rules_text(Table("spades"))
     assert rules_text(Table("survive", seed=1)) == rules_text(Table("survive", seed=2))
     assert "green dot" not in rules_text(Table("survive"))
