@@ -5,16 +5,20 @@ import contextvars
 import functools
 import inspect
 import os
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Awaitable, Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, NamedTuple
 
+from card_agents.users_code import users_line
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 
 ASYNC_CONCURRENCY = 32  # the calls of an async player that wait at once, by default
+BLOCKING_SECONDS = 0.01
 FAILURES = Exception, SystemExit, asyncio.CancelledError  # all but Ctrl-C and the like
 
 _given_up: contextvars.ContextVar[list[Future[None]]] = contextvars.ContextVar("given_up")
@@ -76,9 +80,10 @@ def awaited(value: Any) -> Any:
         threading.current_thread() is not thread,
         "an async player cannot wait for another as an agent: await that player's own choose",
     )
-    task = asyncio.run_coroutine_threadsafe(_outcome(value), loop)
+    given_up = _given_up.get([])
+    task = asyncio.run_coroutine_threadsafe(_outcome(value, given_up), loop)
     try:
-        awaits: list[Future[Any]] = [task, *_given_up.get([])]
+        awaits: list[Future[Any]] = [task, *given_up]
         wait(awaits, return_when=FIRST_COMPLETED)
     finally:
         task.cancel()
@@ -88,7 +93,24 @@ def awaited(value: Any) -> Any:
     return result
 
 
-async def _outcome(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+def blocking_line() -> str:
+    """The user's line that keeps the event loop from its other calls just now, if one does."""
+    with _loop_lock:
+        loop, thread = _event_loop(os.getpid())
+    frame = sys._current_frames().get(thread.ident or 0)
+    if not (frame and (line := users_line(traceback.extract_stack(frame)))):
+        return ""
+    is_free = threading.Event()
+    loop.call_soon_threadsafe(is_free.set)
+    return "" if is_free.wait(BLOCKING_SECONDS) else line
+
+
+async def _outcome(
+    awaitable: Awaitable[Any], given_up: list[Future[None]]
+) -> tuple[Any, BaseException | None]:
+    if any(sign.done() for sign in given_up) and inspect.iscoroutine(awaitable):
+        awaitable.close()  # behind a blocked loop, such calls would pile up and delay later ones
+        return None, asyncio.CancelledError()
     try:
         return await awaitable, None
     except BaseException as error:  # a SystemExit would end the loop

@@ -5,7 +5,7 @@ import importlib
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,10 +31,14 @@ def failed_with(error: BaseException) -> str:
 
 
 def _users_line(error: BaseException) -> str:
-    """The last line that ran outside this package and any library."""
-    own = (*_LIBRARIES, str(Path(__file__).parent), "<")
     frames = list(traceback.extract_tb(error.__traceback__))
     frames = frames[2:] if frames[0].filename == __file__ else frames  # less `blamed_on`'s caller
+    return users_line(frames)
+
+
+def users_line(frames: Sequence[traceback.FrameSummary]) -> str:
+    """The last line that ran outside this package and any library."""
+    own = (*_LIBRARIES, str(Path(__file__).parent), "<")
     users = [frame for frame in frames if not frame.filename.startswith(own)]
     return f" ({users[-1].filename}, line {users[-1].lineno})" if users else ""
 

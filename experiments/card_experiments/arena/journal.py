@@ -20,6 +20,7 @@ from card_envs.declaring.definitions import has_other_code, other_code
 from card_envs.engine.reading import require
 from card_envs.errors import quoted
 from card_envs.registry import Game
+from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
 from card_envs.storage.files import PathLike, read_json, reading, write_file, writing
 from card_envs.storage.outputs import claim_folder
@@ -69,10 +70,21 @@ def claim_journal(
         journal = Journal(folder, any_match, settings, goes_on=goes_on)
         try:
             yield journal
-        except BaseException:
+        except BaseException as error:
             if not (goes_on or journal.kept_files()):  # nothing stands in the way of another try
                 journal.remove()
+            if isinstance(error, KeyboardInterrupt):
+                error.add_note(_after_stop(out, journal.count_games()))
             raise
+
+
+def _after_stop(out: PathLike, games: int) -> str:
+    if not games:
+        return "Stopped, with no finished game to keep."
+    return (
+        f"Stopped, with {counted(games, 'finished game')} kept in {out}. To go on, repeat the "
+        "command with --resume, and without any --overwrite."
+    )
 
 
 def has_progress(folder: Path) -> bool:
@@ -172,6 +184,7 @@ class Journal:
                     require(is_whole, f"line {number + 1} has changed")
                     if number:
                         faults = [Fault(**fault) for fault in fields.pop("faults")]
+                        fields.setdefault("answers", [0] * len(fields["returns"]))
                         game = FinishedGame(**fields, faults=faults)
                         found[game.key] = game
         with _checking(path):
@@ -187,6 +200,16 @@ class Journal:
         lines = (_line(g._asdict() | {"faults": [f._asdict() for f in g.faults]}) for g in games)
         with writing(path), path.open("ab") as file:
             file.write("".join(lines).encode())
+
+    def count_games(self) -> int:
+        """Those that are kept of the matches so far, and that count."""
+        total = 0
+        for match in [*self._paths]:
+            with suppress(CardEnvsError):  # a damaged file keeps none
+                missing, _ = self.tally(match) or ([range(match.deals)], {})
+                summed = (match.deals - sum(map(len, missing))) * match.games_a_deal
+                total += summed or sum(row < match.games_a_deal for row, _ in self.games(match))
+        return total
 
     def kept_files(self) -> list[Path]:
         out = self._folder.parent

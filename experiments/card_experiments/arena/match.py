@@ -148,11 +148,12 @@ class Match:
         return None if row is None else results.returns[row]
 
     def count_faults(self, results: Results) -> Array:
-        """By entry, and by kind of fault."""
+        """By entry, and by kind of fault. With a shared payoff, par's games are the opponent's."""
         counts, seated = np.zeros((len(self.entries), len(FAULTS)), np.int64), self.lineups()
         places = {one: place for place, entry in enumerate(self.entries) for one in entry.members}
+        counted = len(seated) if self.rules.outcome.is_shared else self.games_a_deal
         for (row, _), faults in results.faults.items():
-            for fault in faults:
+            for fault in faults if row < counted else ():
                 counts[places[seated[row][fault.seat]], FAULTS.index(fault.kind)] += 1
         return counts
 

@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from card_agents.questions import Answer, Pending, Question, answer_to
+from card_agents.questions import Answer, Pending, Question, answer_to, blocking_line
 from card_agents.users_code import failed_with
 from card_envs import IllegalMoveError
 from card_envs.engine.state import Array
@@ -22,6 +22,9 @@ from card_experiments.common.replay_format import EXCEPTION, ILLEGAL, TIMEOUT, F
 ERROR, FORFEIT, RANDOM = ON_ILLEGAL = "error", "forfeit", "random"
 FAULT_COUNTS = "illegal_moves", "exceptions", "timeouts"  # what results call each kind's
 LONGEST_DETAIL = 300
+_BLOCKED = (
+    " while a blocking call held up all async players: await that call, or make choose a plain def"
+)
 _USERS_FOLDER = re.compile(r"\([^()]*[/\\](?=[^/\\]*, line \d+\)$)")
 
 # Games in play, which stop at questions for whoever runs them to ask, and take the answers.
@@ -54,10 +57,13 @@ class Referee:
         finally:
             pending.give_up()
 
-    def judge(self, question: Question, answer: Answer) -> Sequence[int | tuple[str, str]]:
+    def judge(
+        self, agent: Member, question: Question, answer: Answer
+    ) -> Sequence[int | tuple[str, str]]:
         """For each row its action, or the kind of its fault and what happened."""
         if self.time_limit is not None and answer.seconds >= self.time_limit:
-            fault = TIMEOUT, f"took more than {self.time_limit:g} s"
+            line = blocking_line() if agent.is_async else ""
+            fault = TIMEOUT, f"took more than {self.time_limit:g} s" + (line and _BLOCKED + line)
         elif isinstance(answer.error, IllegalMoveError):  # as `read_move` raises
             problem = str(answer.error).partition("\n")[0].rstrip(".")
             fault = ILLEGAL, f"had no legal move to give ({problem})"
@@ -123,7 +129,7 @@ class LineupGames:
         seconds: list[float] = []
         asked = map(self.referee.ask, questions) if answers is None else answers
         for question, answer in zip(questions, asked, strict=True):
-            own = self.referee.judge(question, answer)
+            own = self.referee.judge(agent, question, answer)
             for fault in own if self.referee.on_illegal == ERROR else ():
                 if isinstance(fault, tuple):
                     raise AgentFailedError(agent.entry, question.report(fault[1])) from answer.error
@@ -167,5 +173,6 @@ class LineupGames:
             logs = zip(games.log.actions[rows], games.log.lengths[rows].tolist(), strict=True)
             results.moves[at] = np.array([log[:length].tobytes() for log, length in logs], object)
             results.seconds[at] = self._seconds[rows] / np.maximum(self._decisions[rows], 1)
+            results.answers[at] = self._decisions[rows]
         if self.save:
             self.save([results.game(self.index, results.numbers[p]) for p in at[1].tolist()])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from card_experiments.arena.chunking import Schedule
+from card_experiments.arena.fault_notes import FaultNotes
 from card_experiments.arena.jobs import Counts
 from card_experiments.arena.match import Match
 from card_experiments.arena.results import FinishedGame, Key, Results
@@ -51,7 +52,7 @@ def add_up(schedule: Schedule, count: Counter, stop: Stop | None = None) -> list
 
     Beside what `count` gives, the counts have the "faults" of `Match.count_faults`.
     """
-    matches, journal = schedule.matches, schedule.journal
+    matches, journal, notes = schedule.matches, schedule.journal, FaultNotes()
     saved = [journal.tally(match) if journal and not stop else None for match in matches]
     tallies = [
         Tally(match, *(so_far or ([range(match.deals)], {})))
@@ -63,8 +64,10 @@ def add_up(schedule: Schedule, count: Counter, stop: Stop | None = None) -> list
                 match, tally = matches[index], tallies[index]
                 for part, is_look in _looks(match, results) if stop else [(results, False)]:
                     tally.add(part, count(match, part) | {"faults": match.count_faults(part)})
+                    notes.add(match, part)
                     so_far = replace(match, deals=part.numbers.stop)
                     if stop and is_look and stop(so_far, tally.counts):
+                        notes.tell(of_all=schedule.venue.progress)
                         return [replace(tally, match=so_far, missing=[])]
                 if journal and not schedule.keeps_games(match):
                     journal.save_tally(match, tally.missing, tally.counts)
@@ -74,6 +77,7 @@ def add_up(schedule: Schedule, count: Counter, stop: Stop | None = None) -> list
         for match in filter(schedule.is_dropped, matches):
             if journal and not (match.has_players or any(p.is_slow for p in match.policies)):
                 journal.forget(match)
+    notes.tell(of_all=schedule.venue.progress)
     return tallies
 
 

@@ -42,7 +42,13 @@ class _PlainHelp:
 
 
 class _Command(_PlainHelp, TyperCommand):
-    pass
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt as stop:  # which Typer would end in silence
+            for note in getattr(stop, "__notes__", ()):
+                say(err, note)
+            raise
 
 
 class _Group(_PlainHelp, TyperGroup):

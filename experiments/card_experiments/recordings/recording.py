@@ -27,6 +27,7 @@ from card_envs.storage.outputs import claim_folder
 from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
+from card_experiments.arena.fault_notes import FaultNotes
 from card_experiments.arena.jobs import deals_for
 from card_experiments.arena.journal import Journal, claim_journal, has_progress
 from card_experiments.arena.match import Match
@@ -342,9 +343,11 @@ def _batches(
     """Rows of both tables."""
     lineups = [[agent.name for agent in lineup] for lineup in match.lineups()]
     faults: dict[int, list[Fault]] = {}  # by game
+    notes = FaultNotes()
 
     def parts() -> Iterator[Played]:
         for results in _gathered(results for _, _, results in chunks):
+            notes.add(match, results)
             faults.clear()
             for (lineup, deal), own in results.faults.items():
                 faults[deal * len(lineups) + lineup] = own
@@ -361,6 +364,7 @@ def _batches(
                 more = columns.fault_columns(transcript, faults)
                 moves, games = moves.assign(drawn_for=more.pop("drawn_for")), games.assign(**more)
             yield games, moves
+    notes.tell(of_all=venue.progress)
 
 
 def _gathered(chunks: Iterable[Results]) -> Iterator[Results]:

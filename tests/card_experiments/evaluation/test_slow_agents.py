@@ -338,5 +338,65 @@ def test_bad_flags_are_refused(cli, flags, cause):
 def test_the_command_tells_of_faults(cli):
     agent = f"{fallible.MODULE}:Clumsy"
     words = "eval", "survive", agent, "first", "--games", 4, "--on-illegal", "forfeit"
-    assert "Each forfeited its game" in cli(*words).out
+    finished = cli(*words)
+    assert "Each forfeited its game" in finished.out
+    assert "answers of clumsy were faults" in finished.err
     assert "agent 'clumsy'" in cli(*words[:-2]).err
+
+
+@every_job
+def test_a_dead_service_gets_a_warning(play):
+    class Dead(Player):
+        def choose(self, table):
+            raise PermissionError("401 bad API key")
+
+    with pytest.warns(UserWarning, match=r"(\d+) of the \1 answers.*100%.*401 bad API key"):
+        play(Dead, on_illegal="random" if play is match else "forfeit")
+
+
+def test_faults_in_games_for_par_are_not_the_opponents_in_the_match():
+    class Mute(Player):
+        def choose(self, table):
+            return None
+
+    with pytest.warns(UserWarning, match="show forfeits"):
+        found = evaluate("survive", "first", Mute, games=6, on_illegal="forfeit", players=3)
+    assert found.other_faults["illegal_moves"] == found.games == 6
+
+
+def test_an_async_player_that_blocks_is_told_so():
+    released = threading.Event()
+
+    class Blocking(Player):
+        async def choose(self, table):
+            released.wait()
+
+    try:
+        with pytest.raises(CardEnvsError, match=r"blocking call.*test_slow_agents\.py, line"):
+            match(Blocking, time_limit=0.1)
+    finally:
+        released.set()
+
+
+def test_a_players_own_timeout_is_an_exception():
+    class Impatient(Player):
+        async def choose(self, table):
+            await asyncio.wait_for(asyncio.Event().wait(), 0)
+
+    with pytest.warns(UserWarning, match="failed with TimeoutError"):
+        found = match(Impatient, time_limit=60, on_illegal="forfeit")
+    assert (found["exceptions"], found["timeouts"]) == (12, 0)
+
+
+@pytest.mark.parametrize("command", ["eval", "tournament", "record"])
+def test_ctrl_c_says_what_was_kept(command, cli, tmp_path, monkeypatch):
+    def start(self, seat, seed, start=Clumsy.start):
+        if len(fallible.started) == 3:
+            raise KeyboardInterrupt
+        start(self, seat, seed)
+
+    monkeypatch.setattr(Clumsy, "start", start)
+    words = f"{command} survive {fallible.MODULE}:Clumsy first --games 8 --on-illegal forfeit"
+    stopped = cli(*words.split(), "--out", tmp_path)
+    assert (stopped.code, "3 finished games" in stopped.err) == (130, True)
+    assert "--resume" in stopped.err
