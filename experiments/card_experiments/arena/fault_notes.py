@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 from card_envs.errors import printable
 from card_experiments.arena.match import Match
-from card_experiments.arena.referee import FORFEIT
+from card_experiments.arena.referee import BLOCKED, FORFEIT
 from card_experiments.arena.results import Results
 from card_experiments.common.replay_format import Fault
 
@@ -18,6 +18,7 @@ class FaultNotes:
         self._answers: Counter[str] = Counter()
         self._faults: Counter[str] = Counter()
         self._first: dict[str, dict[str, Fault]] = defaultdict(dict)  # by entry and kind
+        self._blocked: dict[str, Fault] = {}  # the first timeout behind a blocking call
 
     def add(self, match: Match, results: Results) -> None:
         lineups = match.lineups()
@@ -30,9 +31,11 @@ class FaultNotes:
                 entry = lineups[row][fault.seat].entry
                 self._faults[entry] += is_counted  # older files of games lack the answers
                 self._first[entry].setdefault(fault.kind, fault)
+                if BLOCKED in fault.detail:
+                    self._first[entry][fault.kind] = self._blocked.setdefault(entry, fault)
 
     def tell(self, *, of_all: bool) -> None:
-        """Many faults get a warning. `of_all`, the others get a line on standard error."""
+        """Warn of many faults or a blocked loop. `of_all`, others get a line on standard error."""
         for entry, by_kind in self._first.items():
             faults, answers = self._faults[entry], self._answers[entry]
             firsts = "; ".join(fault.detail for fault in by_kind.values())
@@ -46,6 +49,8 @@ class FaultNotes:
                     f"little of its play. {firsts}",
                     stacklevel=1,
                 )
+            elif entry in self._blocked:
+                warnings.warn(f"{share}. {firsts}", stacklevel=1)
             elif of_all:
                 line = share if faults else f"{entry} had faults"
                 print(printable(f"{line}. {firsts}"), file=sys.stderr)

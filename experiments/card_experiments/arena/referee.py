@@ -22,7 +22,7 @@ from card_experiments.common.replay_format import EXCEPTION, ILLEGAL, TIMEOUT, F
 ERROR, FORFEIT, RANDOM = ON_ILLEGAL = "error", "forfeit", "random"
 FAULT_COUNTS = "illegal_moves", "exceptions", "timeouts"  # what results call each kind's
 LONGEST_DETAIL = 300
-_BLOCKED = (
+BLOCKED = (
     " while a blocking call held up all async players: await that call, or make choose a plain def"
 )
 _USERS_FOLDER = re.compile(r"\([^()]*[/\\](?=[^/\\]*, line \d+\)$)")
@@ -63,7 +63,7 @@ class Referee:
         """For each row its action, or the kind of its fault and what happened."""
         if self.time_limit is not None and answer.seconds >= self.time_limit:
             line = blocking_line() if agent.is_async else ""
-            fault = TIMEOUT, f"took more than {self.time_limit:g} s" + (line and _BLOCKED + line)
+            fault = TIMEOUT, f"took more than {self.time_limit:g} s" + (line and BLOCKED + line)
         elif isinstance(answer.error, IllegalMoveError):  # as `read_move` raises
             problem = str(answer.error).partition("\n")[0].rstrip(".")
             fault = ILLEGAL, f"had no legal move to give ({problem})"

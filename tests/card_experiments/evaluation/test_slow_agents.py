@@ -372,8 +372,8 @@ def test_an_async_player_that_blocks_is_told_so():
             released.wait()
 
     try:
-        with pytest.raises(CardEnvsError, match=r"blocking call.*test_slow_agents\.py, line"):
-            match(Blocking, time_limit=0.1)
+        with pytest.warns(UserWarning, match=r"blocking call.*test_slow_agents\.py, line"):
+            match(Blocking, time_limit=0.1, on_illegal="forfeit")
     finally:
         released.set()
 
