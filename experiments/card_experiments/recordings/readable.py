@@ -42,6 +42,16 @@ class Ranks(pd.Categorical):
         by_code = [*(_NUMBERS.get(name, np.nan) for name in self.categories), np.nan]
         return np.asarray(np.array(by_code, np.float32)[self.codes])
 
+    def min(self, **how: Any) -> Any:
+        return self._in_order().min(**how)
+
+    def max(self, **how: Any) -> Any:
+        return self._in_order().max(**how)
+
+    def _in_order(self) -> Any:
+        """The column itself stays unordered, to compare equal with the one in a file."""
+        return pd.Categorical(self).set_categories(RANK_NAMES, ordered=True)
+
     def isin(self, values: Any) -> Any:
         named = [name for name, number in _NUMBERS.items() if number in list(values)]
         return super().isin([*values, *named])

@@ -49,7 +49,13 @@ def test_ranks_compare_as_numbers_and_as_names(source, tmp_path):
             assert rows.query(question).index.equals(rows.index[names.isin(ranks)]), question
         assert len(rows.query("rank >= 9"))
     assert moves.groupby("rank").size().sum() == moves["rank"].count()
+    middling = moves.query("2 < rank <= 10")
+    extremes = [f"{middling['rank_number'].agg(end):.0f}" for end in ("min", "max")]
+    assert [middling["rank"].min(), middling["rank"].max()] == extremes
     moves.to_parquet(tmp_path / "moves.parquet")
+    counts = moves.groupby("rank_number").size().reset_index(name="n")
+    stored = pd.read_parquet(tmp_path / "moves.parquet")
+    assert counts.query("rank_number == 2")["n"].item() == len(stored.query("rank_number == 2"))
 
 
 def test_rotated_seats_play_the_games_of_a_match(tmp_path):
