@@ -140,6 +140,10 @@ def _from_text(text: str, game: str, encoding: str, network: Any) -> Agent:
     if cleaned in names(game) or (cleaned == "champion" and not _exists(text)):
         return make(cleaned, game, settings, functools.partial(load, game=game, network=network))
     path, settings = split_settings(text)
+    require(
+        "*" not in path or _exists(path.strip()),
+        f"{quoted(path, 200)} is a pattern, and only one agent is taken here: name one run",
+    )
     if _looks_like_a_path(path):
         if is_strategy_file(path.strip()):
             require(not settings, f"{path} is a table of moves, and takes no settings")

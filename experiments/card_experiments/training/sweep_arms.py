@@ -39,22 +39,24 @@ class Arm:
     def by_seed(self, column: str) -> list[float]:
         return [run[column] for run in self.evaluation.members or [vars(self.evaluation)]]
 
-    @property
-    def spread(self) -> float | None:
+    def spread(self, column: str) -> float | None:
         """The standard deviation between seeds."""
-        return float(np.std(self.by_seed(self.column), ddof=1)) if self.seeds[1:] else None
+        return float(np.std(self.by_seed(column), ddof=1)) if self.seeds[1:] else None
 
     def mean_at_end(self, column: str) -> float:
         return float(np.mean([curve[column].iloc[-1] for curve in self.curves]))
 
     def row(self) -> dict[str, Any]:
         found = self.evaluation
-        figures = "score", "low", "high", "mean_return", "mean_return_low", "mean_return_high"
+        returns = "mean_return", "mean_return_low", "mean_return_high"
         return {
             "seeds": len(self.seeds),
-            **{name: getattr(found, name) for name in figures},
-            "sd": self.spread,
+            **{name: getattr(found, name) for name in ("score", "low", "high")},
+            "sd": self.spread("score"),
             "par": found.par,
+            **{name: getattr(found, name) for name in returns},
+            "mean_return_sd": self.spread("mean_return"),
+            "par_return": found.par_return,
             "against": found.opponent["name"],
             "games_each": found.games // len(self.seeds),
             "trained_steps": round(self.mean_at_end("steps")),

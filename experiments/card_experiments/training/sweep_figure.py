@@ -17,6 +17,7 @@ from card_experiments.training.sweep_arms import Arm, shown, title_of
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
 DASHES = "-", "--", ":", "-."
 LETTERS_A_LINE = 100
+BAND_ROOM = 0.25  # above and below the curves, as a share of their range
 
 
 def draw(arms: Sequence[Arm]) -> Plot:
@@ -41,6 +42,11 @@ def draw(arms: Sequence[Arm]) -> Plot:
         seeds = arm.by_seed(arm.column)
         ends.plot([place + 0.18] * len(seeds), seeds, ".", color=colour, ms=4, alpha=0.7)
 
+    # Of two or three seeds, a band can be so wide that it would flatten every curve.
+    heights = np.concatenate([line.get_ydata() for line in means])
+    if room := BAND_ROOM * np.ptp(heights):
+        bottom, top = curves.get_ylim()
+        curves.set_ylim(max(bottom, heights.min() - room), min(top, heights.max() + room))
     figure_name = first.column.replace("_", " ").capitalize()
     rival = f" against {shortened(first.yardstick, 30)}" * (has_rival and len(yardsticks) == 1)
     curves.set(xlabel="Training steps", xlim=(0, None), ylabel=figure_name + rival)

@@ -107,7 +107,7 @@ def cells_of(result: Sweep) -> tuple[list[str], list[list[str]], int]:
             str(len(arm.seeds)),
             f"{arm.interval.estimate:{form}}",
             span(arm.interval.low, arm.interval.high, form),
-            *([f"{arm.spread:.3f}"] if has_seeds else []),
+            *([f"{arm.spread(arm.column):.3f}"] if has_seeds else []),
             *[f"{arm.evaluation.par:.3f}"] * has_par,
             f"{arm.mean_at_end('steps'):,.0f}",
         ]

@@ -4,15 +4,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from rich.console import Console
 from scipy import stats
 
 from card_envs import CardEnvsError, Table
 from card_experiments import compare, evaluate, report_card, sweep, tournament
 from card_experiments.cli.train import _print_sweep, _read_vary
+from card_experiments.common.printing import plain_table
 from card_experiments.common.tables import csv_text, latex_table, markdown_table
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.sweep_arms import title_of
-from card_experiments.training.sweep_figure import band
+from card_experiments.training.sweep_figure import band, draw
 
 TINY = {"games": 16, "rollout": 8, "width": 8, "move_width": 8}
 HOW = {"steps": 512, "settings": TINY, "games": 40, "workers": 1, "progress": False}
@@ -42,6 +44,8 @@ def test_all_runs_are_scored_on_the_same_deals_against_one_opponent(swept):
     by_arm = swept.runs.groupby("opponent", sort=False)["score"]
     assert swept.table["score"].tolist() == pytest.approx(by_arm.mean().tolist())
     assert swept.table["sd"].tolist() == pytest.approx(by_arm.std().tolist())
+    by_arm = swept.runs.groupby("opponent", sort=False)["mean_return"]
+    assert swept.table["mean_return_sd"].tolist() == pytest.approx(by_arm.std().tolist())
 
 
 def test_the_files_agree(swept, capsys):
@@ -81,6 +85,7 @@ def test_a_pattern_stands_for_seeds_in_every_function_and_command(swept, cli):
     assert len(tournament("survive", field, games=2, **rules).agents["all"]) == 4
     flags = [f"--rule={name}={value}" for name, value in rules.items()]
     assert "training seed" in cli("eval", "survive", seeds, "first", "--games", 2, *flags).out
+    assert "is a pattern" in cli("record", "survive", seeds, "--out", swept.out / "none").err
 
 
 @pytest.mark.parametrize(
@@ -113,3 +118,16 @@ def test_users_text_stays_text_in_every_table():
     assert r"| \[x\]\|\<i\>\&\_50% | -0.5 |" in markdown_table(*cells)
     assert r"{[}x{]}\textbar{}\textless{}i\textgreater{}\&\_50\% & $-$0.5 \\" in latex_table(*cells)
     assert csv_text(pd.DataFrame({"a": ["=1"], "b": [-1]}, ["@c"])) == ",a,b\n'@c,'=1,-1\n"
+
+
+def test_a_wide_band_does_not_flatten_the_curves(swept):
+    curves = [pd.DataFrame({"steps": [0, 9], "score": [n, n + 0.1]}) for n in (0.4, 0.5)]
+    axes = draw([replace(swept.arms[0], curves=curves)]).axes[0]
+    assert axes.get_ylim() == pytest.approx((0.425, 0.575))
+
+
+def test_an_interval_stays_on_one_line():
+    console = Console(width=48, record=True)
+    headings = ["opponent", "mean return", "95% interval", "steps trained"]
+    console.print(plain_table(headings, [["random", "-1.470", "-2.168 to -0.663", "32,768"]]))
+    assert "-2.168 to -0.663" in console.export_text()
