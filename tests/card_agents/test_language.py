@@ -119,7 +119,15 @@ def test_a_move_that_is_only_spoken_of_is_never_played(reply, move):
             read_move(reply, table)
 
 
-@pytest.mark.parametrize("game", ["survive", "supply", "leduc", "spades", "hanabi"])
+@pytest.mark.parametrize(
+    "game",
+    [
+        "survive",
+        "supply",
+        "leduc",
+        *(pytest.param(g, marks=pytest.mark.slow) for g in ("spades", "hanabi")),
+    ],
+)
 def test_every_legal_move_is_read_as_the_table_words_it(game):
     table, dice = Table(game, seed=1), random.Random(0)
     while table.to_move is not None and len(table.history()) < 6:

@@ -185,6 +185,7 @@ def assert_plays_as(agent, model, transform=np.asarray):
     assert (card_agents.load(agent, "survive").act(batch) == expected).all()
 
 
+@pytest.mark.slow
 def test_a_model_is_shown_the_normalised_observations_that_it_learned_from(tmp_path):
     envs = VecNormalize(MAKERS["sb3"](seed=0))
     model = small_model(envs).learn(32)
@@ -232,6 +233,7 @@ def test_an_opponent_that_could_never_move_is_refused_at_once():
 
 
 @pytest.mark.filterwarnings("ignore:.*The offender forfeits")
+@pytest.mark.slow
 def test_a_forfeit_in_a_game_for_points_costs_the_worst_loss(leduc):
     env = gymnasium.make("card_envs/Leduc-v0", seat=0)  # it has no greedy to play against
     illegal = env.reset(seed=0)[1]["action_mask"].argmin()

@@ -63,6 +63,7 @@ def test_a_registered_network_gives_a_champion_and_is_read_when_it_is_used(leduc
         assert trained(leduc) is None
 
 
+@pytest.mark.slow
 def test_registered_agents_reach_a_worker_by_name_and_by_pickle_until_the_game_is_edited(leduc):
     register_agent(leduc, "greedy", raiser)
     register_agent(leduc, "caller", Caller)

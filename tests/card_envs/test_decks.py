@@ -18,6 +18,7 @@ def with_a_wild_card():
     return next(table for table in tables if "Wild" in table.view(0)["players"][0]["hand"])
 
 
+@pytest.mark.slow
 def test_a_deck_of_64_kinds_with_copies_passes_every_check():
     assert check_game(kinds.signs(), 3).games == 3
 

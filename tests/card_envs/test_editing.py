@@ -253,6 +253,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_a_game_reaches_the_workers_of_any_library(tmp_path):
     first = write_game(tmp_path / "first", **WITH_CLASSES)
     (first.parent / "kinds.py").write_text(CLASSES)

@@ -133,11 +133,13 @@ def test_a_player_hears_its_own_secret_moves_and_no_others():
     assert whole == {True}
 
 
+@pytest.mark.slow
 def test_check_finds_a_redeal_that_breaks_a_void():
     with pytest.raises(CardEnvsError, match=r"could not have made its move 'play .*may_hold"):
         check_game(load_game(Path(__file__).with_name("oh_hell.py")), 30)
 
 
+@pytest.mark.slow
 def test_check_finds_a_redeal_that_no_deal_could_give():
     with pytest.raises(CardEnvsError, match=r"puts \w+ in hand\[1\], where set_up did not"):
         check_game(kinds.goofspiel(), 1)

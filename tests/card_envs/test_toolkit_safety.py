@@ -146,6 +146,7 @@ def endless(game, n):
 """
 
 
+@pytest.mark.slow
 def test_helpers_may_call_themselves_and_each_other_but_not_for_ever(tmp_path):
     set_up = "game.total = 10 * deadwood(HAND, 0) + is_even(400 * game.players)"
     file = write_game(tmp_path, top=RECURSIVE, set_up=set_up, play="endless(game, 0)")
@@ -170,6 +171,7 @@ def test_a_helper_may_have_keyword_only_parameters(tmp_path):
     assert total_of(Table(load_game(file))) == 1324
 
 
+@pytest.mark.slow
 def test_pettingzoo_runs_in_plain_python(capsys):
     script = """
 import pettingzoo, card_envs
@@ -188,6 +190,7 @@ print(found)
     assert str(run_python(script, NUMBA_DISABLE_JIT="1")) == capsys.readouterr().out.strip()
 
 
+@pytest.mark.slow
 def test_no_field_shares_a_column_of_a_recording(tmp_path):
     fields = {
         "offer": "number(11, 11, size=2)",
@@ -216,6 +219,7 @@ def test_a_card_named_twice_is_refused():
     assert cards_named("AS 2S") == 3
 
 
+@pytest.mark.slow
 def test_check_shows_its_progress_and_by_default_stops_in_time(cli, monkeypatch):
     name = planted.register("none")
     check_game(name, 1)  # which compiles it

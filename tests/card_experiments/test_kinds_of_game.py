@@ -38,6 +38,7 @@ def test_random_rates_0(game):
     assert card.rating == pytest.approx(0, abs=3) and card.low <= 0 <= card.high
 
 
+@pytest.mark.slow
 def test_a_rating_says_if_it_rests_on_random_alone(cli):
     for game, does in (("leduc", True), ("supply", False)):
         printed = cli("eval", game, "greedy", "--games", 20).out

@@ -57,6 +57,9 @@ def test_suite_1_gives_the_card_that_it_did(game):
     figures = card_figures(report_card(game, "greedy", games=20, suite=1, workers=1))
     stored = read_sample(CARD)[game]
     assert list(figures["scores"]) == list(stored["scores"])
+    # A corrected result: from so few deals, the release's interval was too narrow.
+    (rating, low, high), (kept, least, most) = stored.pop("rating"), figures["rating"]
+    assert kept == pytest.approx(rating) and least <= low and high <= most
     assert_kept(stored, figures)
 
 

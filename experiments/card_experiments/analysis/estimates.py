@@ -14,6 +14,7 @@ from card_envs.errors import quoted, unknown
 from card_envs.registry import game_names
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import TAIL, UNBOUNDED, Bounds, Z
+from card_experiments.recordings.readable import Ranks
 from card_experiments.recordings.recording import LARGEST_RETURN
 
 SHARE: Bounds = (0, 1)
@@ -48,10 +49,12 @@ def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> p
     are_games = has_games or bool(np.isin(values.round(4), RESULTS).all())
     interval = functools.partial(_interval, column=values, bounds=bounds, are_games=are_games)
     groups = sample.groupby(keys, observed=True) if keys else [((), sample)]
-    return pd.DataFrame(
+    found = pd.DataFrame(
         [(*key, *_by_game(group, interval)) for key, group in groups if len(group)],
         columns=[*keys, "mean", "low", "high", "games"],
     )
+    ranks = (key for key in keys if isinstance(rows[key].array, Ranks))
+    return found.assign(**{key: Ranks(found[key], dtype=rows[key].dtype) for key in ranks})
 
 
 def quote(row: pd.DataFrame | pd.Series, column: str = "mean", style: str = ".1%") -> str:

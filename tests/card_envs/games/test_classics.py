@@ -93,6 +93,7 @@ def test_blackjack_pays_what_gymnasiums_does_for_the_same_cards(monkeypatch):
         assert steps[-1][1:3] == (table.returns()[0], True) and not cards
 
 
+@pytest.mark.slow
 def test_blackjacks_ppo_is_near_the_best_and_its_interval_covers_its_exact_return():
     solver = runpy.run_path(ROOT / "experiments" / "recipes" / "solve_blackjack.py")
     best, exact = solver["mean_return"](), solver["exact_return"]("ppo")

@@ -80,3 +80,9 @@ def test_a_sample_without_spread_does_not_get_an_interval_without_width():
 def test_a_recordings_rewards_may_be_as_large_as_the_game_allows(kuhn):
     games = record(kuhn, "first", games=4, players=5).games  # it never bets, and so loses 1 at most
     assert estimate(games.query("game < 4"), "reward_0").low[0] < -3
+
+
+def test_ranks_still_compare_as_numbers():
+    found = estimate(record("supply", "greedy", games=4).moves, "share", by="rank")
+    assert set(found.query("rank >= 12")["rank"]) == set(found.query("rank in ['Q', 'K']")["rank"])
+    assert len(found.query("rank == 2")) == 1

@@ -14,7 +14,15 @@ from card_experiments.replays import Replay
 SAMPLES = Path(__file__).parents[2] / "samples"
 
 
-@pytest.mark.parametrize("game", ["survive", "supply", "leduc", "spades", "hanabi"])
+@pytest.mark.parametrize(
+    "game",
+    [
+        "survive",
+        "supply",
+        "leduc",
+        *(pytest.param(g, marks=pytest.mark.slow) for g in ("spades", "hanabi")),
+    ],
+)
 def test_the_hand_and_the_open_cards_are_those_of_the_table(game):
     recording = record(game, "random", games=2)
     for row in recording.moves.iloc[:40:3].to_dict("records"):

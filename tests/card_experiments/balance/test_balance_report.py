@@ -126,6 +126,7 @@ def test_the_default_levels_end_with_ppo_and_fit_80_columns(cli, tmp_path, monke
     assert all(" to " in " ".join(row) and len(row) >= 8 for row in rows)
 
 
+@pytest.mark.slow
 def test_the_report_fits_a_phone_a_desktop_and_paper(tmp_path):
     vs = ["tweaks", {"merge_barriers": True, "bonus_health": 100}]
     result = balance("supply", vs, agents=["random", "greedy"], games=20, workers=1)

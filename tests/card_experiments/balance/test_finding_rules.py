@@ -119,6 +119,7 @@ def test_rules_that_the_game_refuses_are_passed_over():
         balance("survive", find="ranks=2..5", **small)
 
 
+@pytest.mark.slow
 def test_the_command_says_what_each_of_the_best_few_gives_up(cli, tmp_path):
     flags = "--find", "bonus_health=0..30", "--find", "bonus_money", "--rule", "max_turns=20"
     flags += "--agent", "greedy", "--no-styles", "--games", 300, "--workers", 1

@@ -40,12 +40,14 @@ def perfect(observations, masks):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_a_beginner_learns_to_beat_a_perfect_opponent_from_the_winning_seat(seed):
     game = nim.register()
     model = train(game, opponent=perfect, steps=30_000, seed=seed, settings=SMALL)
     assert evaluate(game, model, nim.Perfect, games=2).seats[0].wins == 1
 
 
+@pytest.mark.slow
 def test_sparring_starts_when_every_game_is_lost_and_ends_when_some_are_not():
     shares = Logged("rollout/sparring")
     settings = {"games": 256, "rollout": 16}
@@ -119,6 +121,7 @@ def test_the_final_score_is_saved_from_the_command_and_from_python(cli, tmp_path
 
 
 @pytest.mark.parametrize("network", [None, "tests.card_experiments.training.networks:Flat"])
+@pytest.mark.slow
 def test_a_network_plays_well_under_both_values_of_a_drawn_switch(network, tmp_path):
     game = nim.register()
     model = train(game, draw="misere", network=network, steps=80_000, settings=SMALL)

@@ -316,6 +316,7 @@ def test_a_checkpoint_at_temperature_1_draws_its_moves_from_its_policy(tmp_path)
     ("network", "gamma"),
     [(None, 1), (None, 0.9), (Mine, 1), pytest.param(Listener, 1, marks=pytest.mark.slow)],
 )
+@pytest.mark.slow
 def test_champion_improves_a_users_checkpoint_in_a_users_game(network, gamma, tmp_path):
     game, settings = nim.register(), {**SMALL, "gamma": gamma}
     train(game, network=network, opponent="random", steps=1, settings=settings, out=tmp_path)

@@ -90,5 +90,6 @@ def test_a_run_does_not_replace_the_agent_that_it_starts_from(run):
 def test_ray_is_asked_for_a_gpu_that_the_calling_machine_need_not_have(cli, tmp_path, monkeypatch):
     asked = {}
     monkeypatch.setattr(variants, "finish_chunks", lambda *_, **how: asked.update(how) or [])
-    assert cli("train", "supply", "--out", tmp_path, "--ray", "local", "--device", "cuda").code == 0
+    finished = cli("train", "supply", "--out", tmp_path, "--ray", "local", "--device", "cuda")
     assert asked["gpu"]
+    assert "seed-0" in finished.err and "cuda" not in finished.err  # nothing trained it

@@ -78,6 +78,7 @@ class TestTwoNodes:
         ray.init(address, log_to_driver=False)
         return address
 
+    @pytest.mark.slow
     def test_the_command_connects_by_address_and_gives_the_local_result(self, address, cli):
         arguments = "tournament", "supply", "greedy", "rush", "random", "--games", 200, "--json"
         assert cli(*arguments, "--ray", address).json() == cli(*arguments, "--workers", 1).json()
@@ -105,6 +106,7 @@ class TestTwoNodes:
         assert len(set(map_chunks(meet, [0, 1], ray=connected))) == 2
         assert_private()
 
+    @pytest.mark.slow
     def test_a_worker_killed_in_mid_run_changes_nothing(self, connected, tmp_path):
         fuse = tmp_path / "fuse"
 
@@ -120,6 +122,7 @@ class TestTwoNodes:
         assert tournament("survive", field, games=400, ray=connected).to_json() == expected
         assert not fuse.exists()
 
+    @pytest.mark.slow
     def test_work_that_asks_for_a_gpu_is_given_one(self, connected):
         def visible(chunk):
             return os.environ["CUDA_VISIBLE_DEVICES"]
@@ -155,6 +158,7 @@ def test_a_new_cluster_is_private_and_ends_with_the_job():
     assert not ray.is_initialized()
 
 
+@pytest.mark.slow
 def test_a_task_that_runs_out_of_memory_is_given_up_with_the_reason(monkeypatch):
     monkeypatch.setenv("RAY_memory_usage_threshold", "0.0001")  # so that any task is too much
     with pytest.raises(CardEnvsError, match="ran out of memory"):
