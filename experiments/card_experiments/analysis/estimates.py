@@ -54,7 +54,7 @@ def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> p
         columns=[*keys, "mean", "low", "high", "games"],
     )
     ranks = (key for key in keys if isinstance(rows[key].array, Ranks))
-    return found.assign(**{key: Ranks(found[key], dtype=rows[key].dtype) for key in ranks})
+    return found.assign(**{key: Ranks(found[key], rows[key].cat.categories) for key in ranks})
 
 
 def quote(row: pd.DataFrame | pd.Series, column: str = "mean", style: str = ".1%") -> str:
