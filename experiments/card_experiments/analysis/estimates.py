@@ -47,7 +47,8 @@ def estimate(rows: pd.DataFrame, column: str, by: str | Sequence[str] = ()) -> p
     if re.fullmatch(r"reward(_\d+)?", str(column)) and largest and all(abs(values) <= largest):
         bounds = -largest, largest
     are_games = has_games or bool(np.isin(values.round(4), RESULTS).all())
-    interval = functools.partial(_interval, column=values, bounds=bounds, are_games=are_games)
+    extremes = values.min(initial=np.inf), values.max(initial=-np.inf)
+    interval = functools.partial(_interval, extremes=extremes, bounds=bounds, are_games=are_games)
     groups = sample.groupby(keys, observed=True) if keys else [((), sample)]
     found = pd.DataFrame(
         [(*key, *_by_game(group, interval)) for key, group in groups if len(group)],
@@ -87,11 +88,11 @@ def count_for_margin(values: Array, bounds: Bounds | None, claims: int, margin: 
     return deviations**2 * float(values.var(ddof=1)) + deviations * Z * reach
 
 
-def _interval(values: Array, column: Array, bounds: Bounds | None, are_games: bool) -> Interval:
+def _interval(values: Array, extremes: Bounds, bounds: Bounds | None, are_games: bool) -> Interval:
     """Of one group. Without bounds, games may still lack the extremes that their column has."""
     if are_games and bounds:
         return interval_of(values, bounds)
-    (least, most), extremes = bounds or UNBOUNDED, (column.min(), column.max())
+    least, most = bounds or UNBOUNDED
     mean, low, high = interval_of(values, None)
     if extremes[0] == extremes[1]:  # nothing shows how far another value might lie
         low, high = least, most

@@ -141,7 +141,7 @@ class RunFolder:
 
         figure = Plot(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()
-        column, label, limits = curve_figure(recipe)
+        column, label, limits = _plotted_column(recipe)
         points = [point for point in curve if column in point]
         axes.plot([p["steps"] / 1e6 for p in points], [p[column] for p in points], marker=".")
         axes.set(xlabel="Steps (millions)", xlim=(0, None), ylabel=label, ylim=limits)
@@ -157,7 +157,7 @@ class RunFolder:
         return hashlib.sha256(read_bytes(self.agent, MAX_BYTES)).hexdigest()
 
 
-def curve_figure(recipe: Recipe) -> tuple[str, str, tuple[float | None, float | None]]:
+def _plotted_column(recipe: Recipe) -> tuple[str, str, tuple[float | None, float | None]]:
     """The column that a run's curve is drawn from, its label, and its limits."""
     outcome = recipe.rules.outcome
     against = f" against {recipe.yardstick().name}" * (not outcome.is_shared)
