@@ -18,7 +18,7 @@ import card_agents
 from card_agents.scripted.bot import Bot
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.deals import Deals
+from card_experiments.arena.match import quick_match
 
 TUNING_SEED = 7_000_001
 POPULATION, ELITE, DEALS = 32, 8, 200
@@ -57,9 +57,7 @@ def tune(game: str, preset: str | None = None, generations: int = 40) -> None:
         return Bot("candidate", game, [script.Style(**style) for style in as_styles(weights)])
 
     for generation in range(generations):
-        deals = Deals.numbered(
-            rules, TUNING_SEED, range(generation * DEALS, (generation + 1) * DEALS)
-        )
+        deals = range(generation * DEALS, (generation + 1) * DEALS)
         # Half of a step is shared by all stages, which mostly want the same. Steps come in pairs.
         shared = generator.normal(size=(POPULATION // 2, 1, len(names)))
         steps = (shared + generator.normal(size=(POPULATION // 2, *mean.shape))) / 2**0.5
@@ -67,7 +65,10 @@ def tune(game: str, preset: str | None = None, generations: int = 40) -> None:
         candidates = mean + np.concatenate([steps, -steps]) * reach * shrink
         field = greedy, as_bot(mean)
         scores = np.array(
-            [[deals.from_every_seat(as_bot(c), rival).score for rival in field] for c in candidates]
+            [
+                [quick_match(rules, TUNING_SEED, deals, as_bot(c), rival).score for rival in field]
+                for c in candidates
+            ]
         )
         mean = candidates[np.argsort(scores.sum(axis=1))[-ELITE:]].mean(axis=0)
         print(f"generation {generation}: {scores[:, 0].mean():.3f} against greedy", flush=True)

@@ -11,6 +11,7 @@ from card_envs import Batch, CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_envs.seam import games_of, table_at
 from card_experiments.arena.deals import Deals
+from card_experiments.arena.match import quick_match
 from tests.card_envs.playouts import EVERY_SITUATION, random_options, sample_tables
 from tests.card_envs.test_hidden_cards import look_alike
 from tests.positions import supply_position, survive_position
@@ -29,9 +30,7 @@ every_agent = pytest.mark.parametrize(("game", "name"), EVERY_AGENT)
 
 def score(game, name, opponent, deals, **options):
     agent, rival = (card_agents.load(each, game) for each in (name, opponent))
-    return (
-        Deals.numbered(Ruleset(game, options), 1, range(deals)).from_every_seat(agent, rival).score
-    )
+    return quick_match(Ruleset(game, options), 1, range(deals), agent, rival).score
 
 
 @every_agent

@@ -18,14 +18,14 @@ from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
 from card_experiments.analysis.playouts import shares_after
-from card_experiments.arena.chunking import Venue
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry
+from card_experiments.arena.schedule import Execution
 from card_experiments.arena.transcripts import Transcript, play_transcripts
 from card_experiments.recordings import columns
 
 MAX_GAMES, MAX_PLAYOUTS = 200_000, 100
-_HERE = Venue(workers=1)
+_HERE = Execution(workers=1)
 
 
 def card_values(
@@ -141,7 +141,7 @@ def _force(
     )
     gains = np.zeros(len(rows))
     gains[differ] = (forced - other).mean(axis=1)
-    place, counters = columns.positions(transcript, rows)
+    place, counters = columns.position_columns(transcript, rows)
     alternative = columns.move_names(positions, instead)
     return pd.DataFrame(
         {

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from card_envs import CardEnvsError
 from card_envs.errors import printable, unknown
-from card_experiments.common.figures import Plot
+from card_experiments.reporting.figures import Plot
 
 __all__ = ["plot"]
 

@@ -1,4 +1,4 @@
-"""Whole games between agents, on numbered deals and from every seat."""
+"""Numbered deals, and the seatings from which an agent plays each of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -95,15 +95,3 @@ class Deals:
         games = self.begun(logged=logged or any(agent.remembers for agent in lineup))
         play_out(games, lineup, self.seeds)
         return games
-
-    def from_every_seat(
-        self, agent: Chooser, opponent: Chooser, partner: Chooser | None = None
-    ) -> Rotation:
-        """For a quick look within other work. A `Match` adds workers, a referee and a journal."""
-        rules = self.rules
-        played = [self.play(lineup) for lineup in lineups(rules, agent, opponent, partner)]
-        returns = np.array([games.returns(games.rows) for games in played])
-        truncated = np.array([games.states["truncated"] for games in played])
-        alike = self.play([opponent] * rules.players) if rules.outcome.is_shared else None
-        par = None if alike is None else alike.returns(alike.rows)
-        return Rotation.of(rules, returns, truncated, par, has_partner=partner is not None)

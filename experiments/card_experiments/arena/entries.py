@@ -88,8 +88,12 @@ class Entry:
 
     @classmethod
     def of_agent(cls, agent: Any, rules: Ruleset) -> Self:
-        loaded = load_for(agent, rules)
-        return cls(loaded.name, (Member(loaded, loaded.name),))
+        return cls.of_checked(load_for(agent, rules))
+
+    @classmethod
+    def of_checked(cls, agent: Agent) -> Self:
+        """From an agent that is known to fit the rules."""
+        return cls(agent.name, (Member(agent, agent.name),))
 
     @classmethod
     def of_seeds(cls, agents: Any, rules: Ruleset, name: str | None = None) -> Self:

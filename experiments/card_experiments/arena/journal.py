@@ -24,7 +24,7 @@ from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
 from card_envs.storage.files import PathLike, read_json, reading, write_file, writing
 from card_envs.storage.outputs import claim_folder
-from card_experiments.arena.jobs import Counts
+from card_experiments.arena.counts import Counts
 from card_experiments.arena.match import Match
 from card_experiments.arena.referee import ERROR, Referee
 from card_experiments.arena.results import FinishedGame, Key

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from card_agents import Agent
 from card_agents.questions import ASYNC_CONCURRENCY
 from card_envs.engine.state import Array, States
 from card_envs.ruleset import Ruleset
@@ -199,3 +200,19 @@ class Match:
         """By what the agents say that a move costs them."""
         costs = (agent.seconds_per_move for lineup in self.lineups() for agent in lineup)
         return sum(costs) * USUAL_MOVES / self.rules.players
+
+
+def quick_match(
+    rules: Ruleset,
+    seed: int,
+    numbers: range,
+    agent: Agent,
+    opponent: Agent,
+    partner: Agent | None = None,
+    *,
+    starts: States | None = None,
+) -> Rotation:
+    """Some deals from every seat, in this process. The agents must have been checked."""
+    entries = [Entry.of_checked(one) for one in (agent, opponent, partner) if one is not None]
+    match = Match.of_meetings(rules, seed, numbers.stop, entries, starts=starts)
+    return match.rotation(match.play(numbers))

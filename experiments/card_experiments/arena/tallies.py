@@ -6,16 +6,16 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from card_experiments.arena.chunking import Schedule
+from card_experiments.arena.counts import Counts
 from card_experiments.arena.fault_notes import FaultNotes
-from card_experiments.arena.jobs import Counts
 from card_experiments.arena.match import Match
 from card_experiments.arena.results import FinishedGame, Key, Results
+from card_experiments.arena.schedule import Schedule
 
 FAULTY_GAMES = 40  # of a match, that are kept for replays
 LOOKS_A_DOUBLING = 32  # of the deals, while a match may stop. Until then, each deal gets a look
 
-Counter = Callable[[Any, Results], Counts]  # given a match, which may be of a subclass
+CountFunction = Callable[[Any, Results], Counts]  # given a match, which may be of a subclass
 Stop = Callable[[Match, Counts], bool]  # given a match of as many deals as have been counted
 
 
@@ -47,7 +47,7 @@ class Tally:
         return self.match.play(range(min(deals, self.match.deals)), concurrency, known)
 
 
-def add_up(schedule: Schedule, count: Counter, stop: Stop | None = None) -> list[Tally]:
+def add_up(schedule: Schedule, count: CountFunction, stop: Stop | None = None) -> list[Tally]:
     """Play all that the journal lacks. A lone match may `stop` early, and is then cut short.
 
     Beside what `count` gives, the counts have the "faults" of `Match.count_faults`.
@@ -67,7 +67,7 @@ def add_up(schedule: Schedule, count: Counter, stop: Stop | None = None) -> list
                     notes.add(match, part)
                     so_far = replace(match, deals=part.numbers.stop)
                     if stop and is_look and stop(so_far, tally.counts):
-                        notes.tell(of_all=schedule.venue.progress)
+                        notes.tell(of_all=schedule.execution.progress)
                         return [replace(tally, match=so_far, missing=[])]
                 if journal and not schedule.keeps_games(match):
                     journal.save_tally(match, tally.missing, tally.counts)
@@ -77,7 +77,7 @@ def add_up(schedule: Schedule, count: Counter, stop: Stop | None = None) -> list
         for match in filter(schedule.is_dropped, matches):
             if journal and not (match.has_players or any(p.is_slow for p in match.policies)):
                 journal.forget(match)
-    notes.tell(of_all=schedule.venue.progress)
+    notes.tell(of_all=schedule.execution.progress)
     return tallies
 
 

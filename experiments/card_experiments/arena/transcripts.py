@@ -14,17 +14,17 @@ from card_envs.engine.state import Array, States
 from card_envs.engine.turn_order import NOBODY
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
-from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.match import Match
 from card_experiments.arena.referee import FORFEIT
 from card_experiments.arena.results import Results
+from card_experiments.arena.schedule import Execution, Schedule
 
 MOVES_AT_ONCE = 200_000
 
 
-class Played(NamedTuple):
+class GameLogs(NamedTuple):
     """All that it takes to play some deals again, in two bytes a move."""
 
     deals: Deals
@@ -34,7 +34,7 @@ class Played(NamedTuple):
     forfeits: Array | None = None  # the seat that forfeited each game, or NOBODY
 
     @classmethod
-    def of_results(cls, match: Match, results: Results) -> "Played":
+    def of_results(cls, match: Match, results: Results) -> "GameLogs":
         """The logged games that count, numbered by deal and then by lineup."""
         each, numbers = match.games_a_deal, results.numbers
         deals, logs = match.numbered(numbers), results.moves[:each].T.ravel().tolist()
@@ -51,19 +51,19 @@ class Played(NamedTuple):
 
 
 def play_transcripts(
-    rules: Ruleset, seed: int, numbers: range, seats: Sequence[Entry], venue: Venue
+    rules: Ruleset, seed: int, numbers: range, seats: Sequence[Entry], execution: Execution
 ) -> Iterator["Transcript"]:
     """Those of some deals, with an entry for each seat."""
     lineup, deals = [entry.members[0] for entry in seats], numbers.stop
     match = Match.of_lineups(rules, seed, deals, seats, [lineup], logged=deals)
-    played = Schedule([match], venue).summaries(Played.of_results, [[numbers]])
+    played = Schedule([match], execution).summaries(GameLogs.of_results, [[numbers]])
     return transcripts(part for _, _, part in played)
 
 
 class Transcript:
     """Some games, played again. Their moves are numbered game by game, and called rows."""
 
-    def __init__(self, played: Played, room: States) -> None:
+    def __init__(self, played: GameLogs, room: States) -> None:
         self.rules, self.seeds = played.deals.rules, played.deals.seeds
         # An entry for each game.
         self.numbers, self.lengths = played.numbers, played.lengths
@@ -109,7 +109,7 @@ class Transcript:
         return taken
 
 
-def transcripts(parts: Iterable[Played], most_moves: int | None = None) -> Iterator[Transcript]:
+def transcripts(parts: Iterable[GameLogs], most_moves: int | None = None) -> Iterator[Transcript]:
     """The games in batches of at most `most_moves`, or of one game if that is longer.
 
     Fresh memory costs more than the games do, so each batch overwrites the states of the last.
@@ -126,4 +126,4 @@ def transcripts(parts: Iterable[Played], most_moves: int | None = None) -> Itera
                 room = np.empty(2 * len(moves) + 1, deals.rules.game.state)
             own = replace(deals, seeds=deals.seeds[games])
             lost = None if forfeits is None else forfeits[games]
-            yield Transcript(Played(own, numbers[games], lengths[games], moves, lost), room)
+            yield Transcript(GameLogs(own, numbers[games], lengths[games], moves, lost), room)

@@ -14,7 +14,7 @@ from card_envs import CardEnvsError
 from card_envs.engine.streams import derived_seed
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis.estimates import interval_of, simultaneous
-from card_experiments.arena.chunking import Venue
+from card_experiments.arena.schedule import Execution
 from card_experiments.balance import rule_sets
 from card_experiments.balance.aims import Aim
 from card_experiments.balance.sampling import SKILL, Design, Purpose, Samples, play_all
@@ -132,7 +132,7 @@ class Search:
     judge: Agent
     games: int  # the most for one candidate
     seed: int
-    venue: Venue
+    execution: Execution
 
     def play(self, totals: Mapping[Candidate, int], *, same_deals: bool) -> int:
         """Bring each candidate up to so many games, and count the new ones."""
@@ -147,10 +147,10 @@ class Search:
             planned += [(candidate, *it) for it in matches.items() if (it[0][0] == SKILL) in wanted]
         due = [match for *_, match in planned]
         is_long = sum(it.seconds_per_deal * it.deals for it in due) > SECONDS_WORTH_WORKERS
-        venue = replace(self.venue, progress=False) if is_long else Venue(workers=1)
+        execution = replace(self.execution, progress=False) if is_long else Execution(workers=1)
         so_far = [candidate.played.get(purpose, {}) for candidate, purpose, _ in planned]
         for (candidate, purpose, _), samples in zip(
-            planned, play_all(due, venue, so_far), strict=True
+            planned, play_all(due, execution, so_far), strict=True
         ):
             candidate.played[purpose] = samples
         for candidate, games in totals.items():

@@ -12,8 +12,8 @@ from card_experiments.analysis.estimates import interval_of
 from card_experiments.balance.aims import OUTCOMES, Aim
 from card_experiments.balance.candidates import Candidate
 from card_experiments.balance.measures import measures_of
-from card_experiments.balance.rule_sets import Sweep
-from card_experiments.balance.search import Finish
+from card_experiments.balance.rule_sets import OptionSweep
+from card_experiments.balance.search import SearchResult
 from card_experiments.balance.tuning import Contenders
 from card_experiments.balance.verdicts import dominant_style
 from card_experiments.common.provenance import provenance
@@ -40,8 +40,8 @@ class Found:
     _ranges: Mapping[str, Sequence[int]]
 
     @classmethod
-    def of(cls, finish: Finish, fresh: pd.DataFrame) -> Self:
-        search, shortlist, tried, contenders = finish
+    def of(cls, searched: SearchResult, fresh: pd.DataFrame) -> Self:
+        search, shortlist, tried, contenders = searched
         by_label: dict[str, list[Candidate]] = {}
         for candidate in tried:
             by_label.setdefault(candidate.label, []).append(candidate)
@@ -117,7 +117,7 @@ class BalanceTables:
     differences: pd.DataFrame  # see verdicts.differences
     styles: pd.DataFrame  # rules, style, opponent, mean, low, high
     found: Found | None = None
-    _sweep: Sweep | None = None
+    _sweep: OptionSweep | None = None
     _slow_agents: Sequence[str] = ()
 
     @property

@@ -17,19 +17,19 @@ MAX_VALUES = 1_000_000
 _RANGE = re.compile(r"([\w-]+)(?:=(-?\w+)\.\.(-?\w+)(?::(\d{1,9}))?)?")
 
 
-class Sweep(NamedTuple):
+class OptionSweep(NamedTuple):
     option: str
     values: list[int]
 
 
-def read_sweep(base: Ruleset, text: object) -> Sweep:
+def read_sweep(base: Ruleset, text: object) -> OptionSweep:
     """NAME=A..B gives at most USUAL_SWEEP values, evenly spread; NAME=A..B:STEP gives each."""
     parts = _parts(text)
     if parts is None or parts[2] is None:
         raise CardEnvsError(f"a sweep is NAME=A..B or NAME=A..B:STEP, not {quoted(text)}")
     option, values = _read_range(base, parts, "sweep")
     chosen = values if parts[4] else [values[place] for place in spread(len(values))]
-    return Sweep(option, chosen)
+    return OptionSweep(option, chosen)
 
 
 def read_ranges(base: Ruleset, find: object) -> dict[str, list[int]]:
@@ -71,7 +71,7 @@ def _read_range(base: Ruleset, parts: re.Match[str], kind: str) -> tuple[str, li
     return option.name, [bool(value) if option.is_switch else value for value in values]
 
 
-def swept(base: Ruleset, sweep: Sweep) -> dict[str, Ruleset]:
+def swept(base: Ruleset, sweep: OptionSweep) -> dict[str, Ruleset]:
     values = dict.fromkeys([base[sweep.option], *sweep.values])
     _check_count(len(values))
     changes = [{sweep.option: value} for value in values]

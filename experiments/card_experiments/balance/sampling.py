@@ -10,11 +10,11 @@ from card_agents import Agent
 from card_agents.ladder import beginner
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.match import Match
 from card_experiments.arena.results import Results
-from card_experiments.arena.transcripts import Played, transcripts
+from card_experiments.arena.schedule import Execution, Schedule
+from card_experiments.arena.transcripts import GameLogs, transcripts
 from card_experiments.balance.measures import (
     GAMES_A_SKILL_DEAL,
     GAMES_A_STYLE_DEAL,
@@ -26,13 +26,13 @@ Samples = dict[str, Array]  # for each measure, its value in each deal
 
 
 def play_all(
-    matches: Sequence[Match], venue: Venue, so_far: Sequence[Samples] = ()
+    matches: Sequence[Match], execution: Execution, so_far: Sequence[Samples] = ()
 ) -> list[Samples]:
     """Each match's samples. The deals of those `so_far` are not played again."""
     so_far = so_far or [{}] * len(matches)
     parts = [[samples] if samples else [] for samples in so_far]
     wanted = [[range(deals_in(s), m.deals)] for s, m in zip(so_far, matches, strict=True)]
-    for index, _, samples in Schedule(matches, venue).summaries(_measured, wanted):
+    for index, _, samples in Schedule(matches, execution).summaries(_measured, wanted):
         parts[index].append(samples)
     return [_joined(part) for part in parts]
 
@@ -40,7 +40,7 @@ def play_all(
 def _measured(match: Match, results: Results) -> Samples:
     """Of one entry against itself, or from every seat against a second."""
     if len(match.entries) == 1:
-        played = Played.of_results(match, results)
+        played = GameLogs.of_results(match, results)
         return _joined([self_play_measures(transcript) for transcript in transcripts([played])])
     rotation = match.rotation(results)
     return {
@@ -66,7 +66,7 @@ MIN_DEALS = 10
 Purpose = tuple[str, ...]
 
 
-def yardstick(agent: Agent) -> str | None:
+def baseline_of(agent: Agent) -> str | None:
     """Against whom an agent's skill is measured. Nobody is below `random`."""
     name = agent.name.partition(":")[0]
     return {"random": None, "greedy": "random"}.get(name, beginner(agent.game))
@@ -104,7 +104,7 @@ class Design:
         for name, agent in levels.items():
             games = self.games_of(agent)
             planned["self-play", name] = match(games, agent)
-            if rival := yardstick(agent):
+            if rival := baseline_of(agent):
                 planned[SKILL, name] = match(games // GAMES_A_SKILL_DEAL, agent, rival)
         pairs = itertools.combinations if rules.outcome.contenders == 2 else itertools.permutations
         for style, other in pairs(self.styles, 2):

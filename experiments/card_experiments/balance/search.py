@@ -28,22 +28,22 @@ FULL_RUNS, TUNING_RUNS = 6, 2
 EXTRA_RUNS, MOST_EXTRA_GAMES = 4, 4000
 
 
-class Finish(NamedTuple):
+class SearchResult(NamedTuple):
     search: Search
     shortlist: list[Candidate]  # the best of each leading family, the winner first
     tried: list[Candidate]  # a rule set that was raced and tuned is here twice
     contenders: Contenders | None  # for the winner's tuned option
 
 
-def find_rules(search: Search) -> Finish:
+def find_rules(search: Search) -> SearchResult:
     is_alone = len(search.ranges) == 1
     budget = (FULL_RUNS + TUNING_RUNS) * SHORTLIST * search.games
     if is_alone:
         budget = FULL_RUNS * search.games + min(EXTRA_RUNS * search.games, MOST_EXTRA_GAMES)
-    with progress_bar("Search" if search.venue.progress else None, budget) as advance:
+    with progress_bar("Search" if search.execution.progress else None, budget) as advance:
         if is_alone:
             tuned = Tuning(search).run(budget, advance)
-            return Finish(search, [tuned.best], tuned.tried, tuned.contenders)
+            return SearchResult(search, [tuned.best], tuned.tried, tuned.contenders)
         tried = _race(search, advance)
         leaders, contenders = _leaders(tried, search.aims), {}
         for place, leader in enumerate(leaders):
@@ -53,7 +53,7 @@ def find_rules(search: Search) -> Finish:
                 tried += tuned.tried
     winner = min((c for c in leaders if c.miss == 0), key=lambda c: c.merit, default=leaders[0])
     others = sorted((c for c in leaders if c.changes and c is not winner), key=_at_worst)
-    return Finish(search, [winner, *others], tried, contenders.get(winner))
+    return SearchResult(search, [winner, *others], tried, contenders.get(winner))
 
 
 def _race(search: Search, advance: Advance) -> list[Candidate]:

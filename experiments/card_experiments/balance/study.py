@@ -11,7 +11,7 @@ from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
-from card_experiments.arena.chunking import Venue
+from card_experiments.arena.schedule import Execution
 from card_experiments.balance import rule_sets, verdicts
 from card_experiments.balance.aims import Aim, read_aims
 from card_experiments.balance.candidates import Search
@@ -24,8 +24,8 @@ from card_experiments.balance.sampling import (
     TRAINED,
     Design,
     Evidence,
+    baseline_of,
     play_all,
-    yardstick,
 )
 from card_experiments.balance.search import SHORTLIST, find_rules
 from card_experiments.common.extras import require_extra
@@ -93,7 +93,7 @@ def balance(
     sides = rule_sets.swept(base, swept) if swept else rule_sets.compared(base, vs)
     if agents is None:
         agents = [level for level in LEVELS if level.partition(":")[0] in ready_names(game)]
-    levels, venue = _levels(agents, sides), Venue(workers, ray, progress)
+    levels, execution = _levels(agents, sides), Execution(workers, ray, progress)
     most_sides = len(sides) if find is None else 1 + SHORTLIST
     if games is None:
         games = max(DEFAULT_GAMES * 2 // max(len(sides), 2), DEFAULT_GAMES // 5)
@@ -104,7 +104,7 @@ def balance(
 
         whole_number("steps", train_steps, 1, MAX_STEPS)
 
-    finish = None
+    searched = None
     if find is not None:
         judge = [*levels.values()][-1]
         if aim is None and base.outcome.is_shared:
@@ -112,17 +112,20 @@ def balance(
                 "this game has no first-seat edge: give an --aim, as mean_return=10"
             )
         aims = read_aims(aim, {n: m for n, m in measures_of(base).items() if n != "top_style"})
-        if not yardstick(judge) and any(it.measure.startswith(SKILL) for it in aims):
+        if not baseline_of(judge) and any(it.measure.startswith(SKILL) for it in aims):
             raise CardEnvsError(
                 "random has no skill to aim for: the last --agent judges, so name a stronger one"
             )
         ranges, own_deals = rule_sets.read_ranges(base, find), derived_seed(seed, "search")
         most = design.games_of(judge)
-        finish = find_rules(Search(base, ranges, aims, judge, most, own_deals, venue))
-        sides |= {candidate.label: candidate.rules for candidate in finish.shortlist}
+        searched = find_rules(Search(base, ranges, aims, judge, most, own_deals, execution))
+        sides |= {candidate.label: candidate.rules for candidate in searched.shortlist}
 
-    evidence, measures = _play(design, sides, levels, train_steps, seed, venue), measures_of(base)
-    _drop_idle_measures(evidence, sides, finish.search.aims if finish else ())
+    evidence, measures = (
+        _play(design, sides, levels, train_steps, seed, execution),
+        measures_of(base),
+    )
+    _drop_idle_measures(evidence, sides, searched.search.aims if searched else ())
     estimates = verdicts.estimates(evidence, measures)
     identities = [agent.identity() for agent in levels.values()]
     if train_steps is not None:
@@ -134,7 +137,7 @@ def balance(
         estimates,
         verdicts.differences(evidence, measures),
         verdicts.style_edges(evidence),
-        None if finish is None else Found.of(finish, estimates),
+        None if searched is None else Found.of(searched, estimates),
         swept,
         [name for name, agent in levels.items() if agent.is_slow],
     )
@@ -146,16 +149,16 @@ def _play(
     levels: dict[str, Agent],
     train_steps: int | None,
     seed: int,
-    venue: Venue,
+    execution: Execution,
 ) -> dict[str, Evidence]:
     planned, newly_trained = {}, {}
     for label, rules in sides.items():
         # On the same deals, the same rules could only differ by exactly nothing.
         own_seed = derived_seed(seed, label) if label == rule_sets.BASE_AGAIN else seed
         if train_steps is not None:
-            newly_trained = {TRAINED: _train(rules, train_steps, own_seed, venue.progress)}
+            newly_trained = {TRAINED: _train(rules, train_steps, own_seed, execution.progress)}
         planned[label] = design.matches(rules, own_seed, levels | newly_trained)
-    played = iter(play_all([it for side in planned.values() for it in side.values()], venue))
+    played = iter(play_all([it for side in planned.values() for it in side.values()], execution))
     return {
         label: design.evidence({purpose: next(played) for purpose in side})
         for label, side in planned.items()

@@ -125,7 +125,7 @@ def _table(heading: str, *columns: str) -> Table:
 
 def draw_chart(result: dict[str, Any], path: Path) -> None:
     """Moves a second of our batches, and of the peers' environments: on Leduc, and on the rest."""
-    from card_experiments.common.figures import Plot
+    from card_experiments.reporting.figures import Plot
 
     bars = {
         **{PEER_TITLES[p]: found for p, found in result["peers"].items() if "features" in found},

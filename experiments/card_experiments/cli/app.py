@@ -17,8 +17,7 @@ import card_envs
 from card_envs import CardEnvsError
 from card_envs.engine.jit import on_first_compilation
 from card_envs.rendering.consoles import STAND_INS
-from card_experiments.cli.common import err
-from card_experiments.cli.scale import with_ray_address
+from card_experiments.cli.common import err, with_ray_address
 from card_experiments.common.printing import say
 
 COMMANDS = (

@@ -16,20 +16,7 @@ from card_envs import CardEnvsError
 from card_envs.errors import printable
 from card_envs.storage.files import write_file
 from card_envs.storage.outputs import claim_file
-from card_experiments.cli.common import (
-    AGENT_HELP,
-    GameArgument,
-    JsonOption,
-    OverwriteOption,
-    PresetOption,
-    RuleOption,
-    SeedOption,
-    print_json,
-    read_assignments,
-    read_rules,
-)
-from card_experiments.cli.common import out as console
-from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.cli import common
 from card_experiments.common.extras import require_extra
 from card_experiments.common.printing import plain_table, say
 
@@ -41,7 +28,7 @@ TRAINING_STEPS = 500_000
 
 
 def command(
-    game: GameArgument,
+    game: common.GameArgument,
     vs: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A change to compare, or a preset; repeatable."),
@@ -68,7 +55,7 @@ def command(
         list[str] | None,
         typer.Option(
             help="A level of skill; repeatable, the strongest last. By default random, greedy, "
-            f"expert, ismcts and ppo. {AGENT_HELP}"
+            f"expert, ismcts and ppo. {common.AGENT_HELP}"
         ),
     ] = None,
     games: Annotated[
@@ -91,19 +78,19 @@ def command(
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="Where to write the HTML report.")
     ] = Path("balance.html"),
-    overwrite: OverwriteOption = False,
-    rule: RuleOption = None,
-    preset: PresetOption = None,
-    seed: SeedOption = 0,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
-    json: JsonOption = False,
+    overwrite: common.OverwriteOption = False,
+    rule: common.RuleOption = None,
+    preset: common.PresetOption = None,
+    seed: common.SeedOption = 0,
+    workers: common.WorkersOption = None,
+    ray: common.RayOption = None,
+    json: common.JsonOption = False,
 ) -> None:
     """Compare rule sets, or find fair ones: seats, draws, length, comebacks, skill and styles."""
     from card_experiments.balance.study import balance
 
-    rules, changes = read_rules(game, rule, preset), _read_changes(vs)
-    aims = read_assignments("--aim", aim)
+    rules, changes = common.read_rules(game, rule, preset), _read_changes(vs)
+    aims = common.read_assignments("--aim", aim)
     if steps is not None and not train:
         raise CardEnvsError("--steps only applies with --train")
     require_extra("analysis", "The report")
@@ -121,17 +108,19 @@ def command(
         )  # fmt: skip
         write_file(out, result.html())
     if json:
-        print_json({**result.to_json(), "out": str(out)})
+        common.print_json({**result.to_json(), "out": str(out)})
     else:
         _print(result)
-        say(console, f"Report, with plots and every level of skill: {out}")
+        say(common.out, f"Report, with plots and every level of skill: {out}")
 
 
 def _read_changes(vs: Sequence[str] | None) -> str | dict[str, str] | None:
     """All the flags together make one rule set. A bare name is a preset."""
     if not vs:
         return None
-    changes = read_assignments("--vs", [word if "=" in word else f"preset={word}" for word in vs])
+    changes = common.read_assignments(
+        "--vs", [word if "=" in word else f"preset={word}" for word in vs]
+    )
     return changes["preset"] if list(changes) == ["preset"] else changes
 
 
@@ -139,10 +128,10 @@ def _print(result: "Balance") -> None:
     """The summary comes last, where it stays on the screen."""
     from card_experiments.balance import summary, tables
 
-    say(console, f"Balance of {result._base}", "bold")
+    say(common.out, f"Balance of {result._base}", "bold")
     is_brief = len(result.rule_sets) > 1 and (result.found or result._sweep)
     *_, last = result.rule_sets
-    say(console, summary.TERMS)
+    say(common.out, summary.TERMS)
     _print_table(tables.at_a_glance(result) if is_brief else tables.of_rule_set(result, last))
     rules = [
         summary.Point(f"{label}:", " ".join(changes))
@@ -150,11 +139,11 @@ def _print(result: "Balance") -> None:
         if changes
     ]
     for passage in [summary.Passage("The rules", rules)] * bool(rules) + summary.summary(result):
-        say(console, passage.title, "bold")
+        say(common.out, passage.title, "bold")
         points = Grid.grid(Column(width=2), Column(overflow="fold"))
         for lead, text in passage.points:
             points.add_row("- ", Text.assemble((printable(lead), "bold"), " ", printable(text)))
-        console.print(points, "")
+        common.out.print(points, "")
 
 
 def _print_table(table: "Table") -> None:
@@ -164,5 +153,5 @@ def _print_table(table: "Table") -> None:
         for name, *cells in own:
             label = f"  {name.text}" if group else name.text
             rows.append([label, *(" ".join(cell).strip() for cell in cells)])
-    say(console, table.title)
-    console.print(plain_table(table.headings, rows))
+    say(common.out, table.title)
+    common.out.print(plain_table(table.headings, rows))

@@ -1,6 +1,7 @@
 """The arguments and the output that the subcommands share."""
 
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,6 +41,71 @@ OverwriteOption = Annotated[
 ]
 AGENT_HELP = "A name, a checkpoint's path, or module:attribute."
 
+
+# Where a long job runs.
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(
+        "--workers",
+        metavar="N",
+        help="Processes to use. By default every core, once a job has proved long enough.",
+    ),
+]
+RayOption = Annotated[
+    str | None,
+    typer.Option(
+        "--ray",
+        metavar="[ADDRESS]",
+        help="Run on the Ray cluster at HOST:PORT, on one that is running here (auto), "
+        "or on a new one (local). By default $RAY_ADDRESS, or else a new one.",
+    ),
+]
+
+
+# For the commands that let users' agents play, which may be slow or fail.
+_PANEL = "Slow and fallible agents"
+ConcurrencyOption = Annotated[
+    int | None,
+    typer.Option(
+        "--concurrency",
+        metavar="N",
+        help="Games that wait for a Player at once; by default 1, or 32 if it is async.",
+        rich_help_panel=_PANEL,
+    ),
+]
+OnIllegalOption = Annotated[
+    str,
+    typer.Option(
+        "--on-illegal",
+        metavar="RULING",
+        help="After an illegal answer, an exception or a timeout: error, forfeit, or random for "
+        "a random move.",
+        rich_help_panel=_PANEL,
+    ),
+]
+TimeLimitOption = Annotated[
+    float | None,
+    typer.Option(
+        "--time-limit",
+        metavar="SECONDS",
+        help="For each call of a Player or a policy.",
+        rich_help_panel=_PANEL,
+    ),
+]
+ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from what --out holds.")]
+
+
+# For the commands that train.
+StepsOption = Annotated[int | None, typer.Option("--steps", help="The learner's decisions.")]
+MinutesOption = Annotated[float | None, typer.Option("--minutes", help="A limit on the time.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A training setting; repeatable."),
+]
+DeviceOption = Annotated[
+    str, typer.Option("--device", help="A torch device, such as cuda, or auto.")
+]
+
 # Markup is off, so that users' names and paths stay text.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -75,3 +141,13 @@ def point_to_replays(game: str, folder: Path | None) -> None:
 
 def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def with_ray_address(arguments: Sequence[str]) -> list[str]:
+    """The arguments with a bare --ray spelt out, since typer has no optional values."""
+    address = os.environ.get("RAY_ADDRESS") or "local"
+    followers = [*arguments[1:], "-"]
+    return [
+        f"--ray={address}" if argument == "--ray" and follower.startswith("-") else argument
+        for argument, follower in zip(arguments, followers, strict=False)
+    ]

@@ -9,8 +9,7 @@ import typer
 
 from card_envs import CardEnvsError
 from card_envs.registry import find_game
-from card_experiments.cli import common, matches
-from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.cli import common
 from card_experiments.evaluation import (
     Comparison,
     Evaluation,
@@ -57,18 +56,18 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the games here, then result.json.")
     ] = None,
-    resume: matches.ResumeOption = False,
+    resume: common.ResumeOption = False,
     overwrite: common.OverwriteOption = False,
-    concurrency: matches.ConcurrencyOption = None,
-    on_illegal: matches.OnIllegalOption = "error",
-    time_limit: matches.TimeLimitOption = None,
+    concurrency: common.ConcurrencyOption = None,
+    on_illegal: common.OnIllegalOption = "error",
+    time_limit: common.TimeLimitOption = None,
     replays: common.ReplaysOption = None,
     positions: common.PositionsOption = None,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
     seed: common.SeedOption = 0,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    workers: common.WorkersOption = None,
+    ray: common.RayOption = None,
     json: common.JsonOption = False,
 ) -> None:
     """Score an agent, with each deal played from every seat."""

@@ -9,9 +9,8 @@ from typing import Annotated
 import typer
 
 from card_envs.storage.files import user_path
-from card_experiments.cli import common, matches
+from card_experiments.cli import common
 from card_experiments.cli.entries import read_entries
-from card_experiments.cli.scale import RayOption, WorkersOption
 from card_experiments.common.printing import say
 from card_experiments.evaluation.tournaments import tournament
 from card_experiments.evaluation.tournaments.outputs import HEAT_MAP
@@ -35,17 +34,17 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Save progress here, then JSON, CSV and a heat map."),
     ] = None,
-    resume: matches.ResumeOption = False,
+    resume: common.ResumeOption = False,
     overwrite: common.OverwriteOption = False,
-    concurrency: matches.ConcurrencyOption = None,
-    on_illegal: matches.OnIllegalOption = "error",
-    time_limit: matches.TimeLimitOption = None,
+    concurrency: common.ConcurrencyOption = None,
+    on_illegal: common.OnIllegalOption = "error",
+    time_limit: common.TimeLimitOption = None,
     replays: common.ReplaysOption = None,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
     seed: common.SeedOption = 0,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    workers: common.WorkersOption = None,
+    ray: common.RayOption = None,
     json: common.JsonOption = False,
 ) -> None:
     """Play a round robin on shared deals, and rate the field."""

@@ -12,12 +12,11 @@ import typer
 from card_envs.engine.reading import require
 from card_envs.registry import find_game
 from card_envs.rendering.phrases import listed
-from card_experiments.arena.jobs import deals_for
-from card_experiments.cli import common, learning
-from card_experiments.cli.scale import RayOption, WorkersOption
+from card_experiments.arena.counts import deals_for
+from card_experiments.cli import common
 from card_experiments.common.printing import plain_table, say
 from card_experiments.common.shell import command_line
-from card_experiments.common.workers import check_scale
+from card_experiments.common.workers import check_workers
 from card_experiments.evaluation.match import DEFAULT_GAMES
 from card_experiments.evaluation.printing import print_evaluation
 from card_experiments.training.api import check_device, claim_or_choose, recipe_for, start
@@ -36,6 +35,7 @@ IMITATE_HELP = "First learn the moves of this recording."
 VARY_HELP = (
     "Train once for each value of a setting, a rule, the preset or the opponent; repeatable."
 )
+GAMES_HELP = "Fresh games to measure on; by default 10,000."
 AGAINST_HELP = "With --seeds or --vary, score every run against this agent."
 
 
@@ -48,20 +48,20 @@ def command(
     network: Annotated[str | None, typer.Option(metavar="MODULE:CLASS", help=NETWORK_HELP)] = None,
     reward: Annotated[str | None, typer.Option(metavar="MODULE:FUNCTION", help=REWARD_HELP)] = None,
     imitate: Annotated[str | None, typer.Option(metavar="DIR", help=IMITATE_HELP)] = None,
-    steps: learning.StepsOption = None,
-    minutes: learning.MinutesOption = None,
+    steps: common.StepsOption = None,
+    minutes: common.MinutesOption = None,
     out: Annotated[Path | None, typer.Option(help="By default a new folder in runs/.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an old run.")] = False,
     recipe: Annotated[Path | None, typer.Option(help="A file of settings; flags win.")] = None,
-    settings: learning.SetOption = None,
-    device: learning.DeviceOption = "cpu",
-    games: learning.GamesOption = None,
+    settings: common.SetOption = None,
+    device: common.DeviceOption = "cpu",
+    games: Annotated[int | None, typer.Option(help=GAMES_HELP)] = None,
     seeds: Annotated[int | None, typer.Option(help="Train this many seeds, from --seed.")] = None,
     vary: Annotated[list[str] | None, typer.Option(metavar="NAME=A,B", help=VARY_HELP)] = None,
     against: Annotated[str | None, typer.Option(metavar="AGENT", help=AGAINST_HELP)] = None,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    workers: common.WorkersOption = None,
+    ray: common.RayOption = None,
     rule: common.RuleOption = None,
     preset: common.PresetOption = None,
     seed: Annotated[int | None, typer.Option(help="By default 0.")] = None,
@@ -90,7 +90,7 @@ def command(
     require(
         against is None, "--against is for --seeds or --vary: score one run with card-envs eval"
     )
-    check_scale(workers, ray)
+    check_workers(workers, ray)
     device = check_device(device)
     with (
         claim_or_choose(out, request, resume=resume, overwrite=overwrite) as folder,

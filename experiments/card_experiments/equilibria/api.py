@@ -12,7 +12,7 @@ from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.storage.files import PathLike
 from card_experiments.common.interrupts import deferring_interrupt
 from card_experiments.common.progress import progress_bar
-from card_experiments.equilibria.result import Check, Equilibrium, claim, why_no_guarantee
+from card_experiments.equilibria.result import CurvePoint, Equilibrium, claim, why_no_guarantee
 from card_experiments.equilibria.solving import Solver, assess, plan_of
 from card_experiments.equilibria.tree import Tree, build_tree
 
@@ -65,7 +65,7 @@ def _iterate(
     tree: Tree, target: float, most: int, seed: int, began: float, progress: bool
 ) -> Equilibrium:
     solver = Solver(tree, seed if why_no_guarantee(tree) else None)
-    interrupt, checks = threading.Event(), list[Check]()
+    interrupt, points = threading.Event(), list[CurvePoint]()
     at_once = max(PAYOFFS_A_SLICE // tree.payoffs.size, 1)
     patience = PATIENCE if why_no_guarantee(tree) else PATIENCE_WITH_GUARANTEE
     best, shown, stopped = math.inf, 0, ""
@@ -80,8 +80,8 @@ def _iterate(
                 solver.iterate(min(at_once, due - solver.iterations))
             policy = solver.average_policy()
             found = assess(tree, plan_of(tree, policy))
-            checks.append(
-                Check(solver.iterations, time.perf_counter() - began, found.exploitability)
+            points.append(
+                CurvePoint(solver.iterations, time.perf_counter() - began, found.exploitability)
             )
             if found.exploitability < best:
                 best, kept = found.exploitability, (policy, found.values, found.gains)
@@ -89,16 +89,16 @@ def _iterate(
                 "target": best <= target,
                 "interrupted": interrupt.is_set(),
                 "iterations": solver.iterations == most,
-                "stalled": solver.iterations >= patience and _has_stalled(checks, best),
+                "stalled": solver.iterations >= patience and _has_stalled(points, best),
             }
             stopped = next((reason for reason, holds in reasons.items() if holds), "")
             # Exploitability falls about as one over the iterations.
             done = 1000 if stopped else int(1000 * max(target / best, due / most))
             advance(done - shown, f"{solver.iterations:,} iterations, exploitability {best:.3g}")
             shown = done
-    return Equilibrium(tree, *kept, checks, target, seed, stopped)
+    return Equilibrium(tree, *kept, points, target, seed, stopped)
 
 
-def _has_stalled(checks: list[Check], best: float) -> bool:
-    early = (c for c in checks if c.iterations <= STALLED_SHARE * checks[-1].iterations)
-    return best > (1 - STALLED_GAIN) * min(check.exploitability for check in early)
+def _has_stalled(points: list[CurvePoint], best: float) -> bool:
+    early = (p for p in points if p.iterations <= STALLED_SHARE * points[-1].iterations)
+    return best > (1 - STALLED_GAIN) * min(point.exploitability for point in early)

@@ -19,19 +19,19 @@ from card_envs.storage.outputs import claim_folder
 from card_experiments.common.extras import has_extra, require_extra
 from card_experiments.common.printing import plain_table
 from card_experiments.common.provenance import provenance
-from card_experiments.common.tables import csv_text
 from card_experiments.equilibria.tree import Tree
+from card_experiments.reporting.table_files import csv_text
 
 if TYPE_CHECKING:  # both are slow to import
     import pandas as pd
 
-    from card_experiments.common.figures import Plot
+    from card_experiments.reporting.figures import Plot
 
 KIND, FILES = "strategy", (FILE_NAME, "result.json", "curve.csv", "curve.png", "strategy.csv")
 MOST_ROWS = 200_000  # of a strategy's table
 
 
-class Check(NamedTuple):
+class CurvePoint(NamedTuple):
     iterations: int
     seconds: float
     exploitability: float
@@ -71,15 +71,15 @@ class Equilibrium:
     """A strategy for every seat, with exact figures for how close to an equilibrium it is."""
 
     def __init__(
-        self, tree: Tree, policy: Array, values: Array, gains: Array, checks: list[Check],
+        self, tree: Tree, policy: Array, values: Array, gains: Array, points: list[CurvePoint],
         target: float, seed: int, stopped: str,
     ) -> None:  # fmt: skip
-        self._tree, self._policy, self._checks = tree, policy, checks
+        self._tree, self._policy, self._points = tree, policy, points
         self.rules, self.target, self.seed = tree.rules.public, target, seed
         self.values, self.gains = tuple(values.tolist()), tuple(gains.tolist())
         self.exploitability = float(gains.mean())
         self.information_states, self.histories = tree.size, tree.histories
-        self.iterations, self.seconds = checks[-1].iterations, checks[-1].seconds
+        self.iterations, self.seconds = points[-1].iterations, points[-1].seconds
         self.stopped = stopped  # "target", "iterations", "stalled" or "interrupted"
         self.warning = why_no_guarantee(tree)
 
@@ -110,7 +110,7 @@ class Equilibrium:
     def curve(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(self._checks)
+        return pd.DataFrame(self._points)
 
     def plot(self) -> "Plot":
         """The curve, on logarithmic axes."""
@@ -148,10 +148,10 @@ class Equilibrium:
             )
 
     def _drawn(self) -> "Plot":
-        from card_experiments.common.figures import Plot
+        from card_experiments.reporting.figures import Plot
 
         figure = Plot(figsize=(7, 4), layout="constrained")
-        axes, (iterations, _, exploitability) = figure.subplots(), zip(*self._checks, strict=True)
+        axes, (iterations, _, exploitability) = figure.subplots(), zip(*self._points, strict=True)
         axes.plot(iterations, exploitability, marker=".")
         axes.set(xscale="log", yscale="log" if max(exploitability) > 0 else "linear")
         axes.set(xlabel="Iterations", ylabel="Exploitability")

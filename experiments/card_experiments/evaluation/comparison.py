@@ -17,12 +17,12 @@ from card_envs.engine.streams import checked_seed
 from card_envs.ruleset import Rules, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
-from card_experiments.arena.chunking import Venue
+from card_experiments.arena.counts import Counts, deals_for, in_units, return_unit
 from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member, expand
-from card_experiments.arena.jobs import Counts, deals_for, in_units, return_unit
 from card_experiments.arena.match import Match, Meeting
 from card_experiments.arena.referee import ERROR, Referee
 from card_experiments.arena.results import Results
+from card_experiments.arena.schedule import Execution
 from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval
@@ -42,10 +42,10 @@ def _meetings(entries: Sequence[Entry]) -> list[Meeting]:
     return [(agent, opponent.members[0]) for agent in agents for opponent in entries[2:]]
 
 
-def _count(contest: Match, results: Results, *, sequential: bool) -> Counts:
+def _count(match: Match, results: Results, *, sequential: bool) -> Counts:
     """By figure: each member's total, and the moments of the difference between the means."""
     counts: Counts = {}
-    sides = [np.array([_sums(contest, results, m) for m in e.members]) for e in contest.entries[:2]]
+    sides = [np.array([_sums(match, results, m) for m in e.members]) for e in match.entries[:2]]
     for index, figure in enumerate(("score", "return")):
         first, second = (side[:, index] for side in sides)
         # Times both sizes, so that it stays a whole number.
@@ -57,11 +57,11 @@ def _count(contest: Match, results: Results, *, sequential: bool) -> Counts:
     return counts
 
 
-def _sums(contest: Match, results: Results, agent: Member) -> Array:
+def _sums(match: Match, results: Results, agent: Member) -> Array:
     """Its half points and its returns, for each deal."""
-    games = [contest.rotation(results, (agent, e.members[0])) for e in contest.entries[2:]]
+    games = [match.rotation(results, (agent, e.members[0])) for e in match.entries[2:]]
     half_points = np.concatenate([one.half_points for one in games]).sum(axis=0).tolist()
-    returns = in_units(np.concatenate([one.returns for one in games]), contest.rules)
+    returns = in_units(np.concatenate([one.returns for one in games]), match.rules)
     return np.array([half_points, returns], object)
 
 
@@ -144,17 +144,17 @@ def compare(
         *(Entry.of_seeds(agents, rules) for agents in (first, second)),
         *(Entry.of_agent(opponent, rules) for opponent in opponents),
     )
-    contest = Match.of_meetings(
+    match = Match.of_meetings(
         rules, checked_seed(seed), deals, entries, _meetings(entries), starts=starts,
         referee=Referee.read(on_illegal, time_limit),
     )  # fmt: skip
-    stop = stopping_rule(contest, sequential, interval_width, _lead, _lead)
+    stop = stopping_rule(match, sequential, interval_width, _lead, _lead)
     return run_matches(
         "comparison",
-        [contest],
+        [match],
         functools.partial(_count, sequential=stop is not None),
         lambda tallies: _judge(*tallies),
-        Venue(workers, ray, progress, concurrency),
+        Execution(workers, ray, progress, concurrency),
         Outputs(out, resume, overwrite, replays),
         stop,
     )
@@ -167,42 +167,42 @@ class _Gap(NamedTuple):
     deals_to_settle: int | None
 
 
-def _gap(contest: Match, counts: Counts, figure: str) -> _Gap:
+def _gap(match: Match, counts: Counts, figure: str) -> _Gap:
     """In "score" or in "return"."""
-    rules = contest.rules
+    rules = match.rules
     # What a game's figure is counted in, and the most that two can differ.
     unit, widest = (WIN, 1) if figure == "score" else (return_unit(rules), 2 * rules.largest_return)
-    unit *= len(contest.rules.outcome.sides) * len(contest.entries[2:])
+    unit *= len(match.rules.outcome.sides) * len(match.entries[2:])
     totals = (counts[f"{side} {figure}"] for side in ("first", "second"))
-    means = [(total / (unit * contest.deals)).astype(float) for total in totals]
-    differences = Moments(contest.deals, *counts[figure]) / (unit * means[0].size * means[1].size)
+    means = [(total / (unit * match.deals)).astype(float) for total in totals]
+    differences = Moments(match.deals, *counts[figure]) / (unit * means[0].size * means[1].size)
     over_deals = mean_interval(differences, (-widest, widest))
     between_seeds = math.hypot(*map(seed_margin, means))
     gap = over_deals.widened([between_seeds], (-widest, widest))
     if histogram := counts.get(f"{figure} histogram"):
         gap = confidence_sequence(histogram, unit, (-widest, widest))
     is_settled = gap.low > 0 or gap.high < 0
-    needed = None if is_settled else _deals_to_settle(contest.deals, over_deals, between_seeds)
+    needed = None if is_settled else _deals_to_settle(match.deals, over_deals, between_seeds)
     return _Gap(float(means[0].mean()), float(means[1].mean()), gap, needed)
 
 
-def _lead(contest: Match, counts: Counts) -> Interval:
-    figure = "return" if contest.rules.outcome.counts_points else "score"
-    return _gap(contest, counts, figure).difference
+def _lead(match: Match, counts: Counts) -> Interval:
+    figure = "return" if match.rules.outcome.counts_points else "score"
+    return _gap(match, counts, figure).difference
 
 
 def _judge(tally: Tally) -> Comparison:
-    contest, counts = tally.match, tally.counts
-    (first, second, *opponents), rules = contest.entries, contest.rules
-    scores, returns = _gap(contest, counts, "score"), _gap(contest, counts, "return")
+    match, counts = tally.match, tally.counts
+    (first, second, *opponents), rules = match.entries, match.rules
+    scores, returns = _gap(match, counts, "score"), _gap(match, counts, "return")
     _, _, lead, needed = returns if rules.outcome.counts_points else scores
     return Comparison(
         rules.public,
-        contest.seed,
+        match.seed,
         first.identities(),
         second.identities(),
         [opponent.identities()[0] for opponent in opponents],
-        contest.deals * len(rules.outcome.sides),
+        match.deals * len(rules.outcome.sides),
         scores.first,
         scores.second,
         *scores.difference,
@@ -212,8 +212,8 @@ def _judge(tally: Tally) -> Comparison:
         returns.second,
         *returns.difference,
         "score histogram" in counts,
-        contest.referee.on_illegal,
-        contest.referee.time_limit,
+        match.referee.on_illegal,
+        match.referee.time_limit,
         *(
             {"first": own[0], "second": own[1], "against": sum(own[2:])}
             for own in counts["faults"].T.tolist()

@@ -15,13 +15,13 @@ from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 from card_experiments.arena.match import Match
 from card_experiments.arena.results import Results
-from card_experiments.arena.transcripts import Played, transcripts
+from card_experiments.arena.transcripts import GameLogs, transcripts
 
 LEAST_CHANCES = 30  # with fewer, "never" says little
 _TRAITS = ("", *SUIT_WORDS.values(), *RANK_NAMES, "joker")
 
 # A move without its cards, and a suit or rank of its first card, or "" for any: ("buy", "hearts")
-Kind = tuple[str, str]
+MoveKind = tuple[str, str]
 
 
 class Decisions(NamedTuple):
@@ -33,7 +33,7 @@ class Decisions(NamedTuple):
 def decisions_in(match: Match, results: Results) -> Iterator[Decisions]:
     """The first entry's own moves in some logged games, where it had a choice."""
     is_own, each = _own_seats(match), match.games_a_deal
-    for transcript in transcripts([Played.of_results(match, results)]):
+    for transcript in transcripts([GameLogs.of_results(match, results)]):
         numbers, before = transcript.numbers[transcript.games], transcript.before
         is_chosen = is_own[numbers % each, before.to_move(before.rows)]
         is_chosen &= sizes(transcript.field("legal")).sum(axis=1) > 1
@@ -86,7 +86,7 @@ def unused_moves(rules: Ruleset, decisions: Iterable[Decisions]) -> dict[str, in
     }
 
 
-def _kinds_of(move: str, deck: Deck) -> list[Kind]:
+def _kinds_of(move: str, deck: Deck) -> list[MoveKind]:
     """Always three, with repeats where a move has fewer."""
     words = move.split()
     verb = " ".join(word for word in words if word not in deck.names)

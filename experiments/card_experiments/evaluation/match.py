@@ -15,10 +15,7 @@ from card_envs.engine.streams import checked_seed
 from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
-from card_experiments.arena.chunking import Venue
-from card_experiments.arena.deals import Rotation, seatings
-from card_experiments.arena.entries import Entry
-from card_experiments.arena.jobs import (
+from card_experiments.arena.counts import (
     Counts,
     count_outcomes,
     deals_for,
@@ -27,9 +24,12 @@ from card_experiments.arena.jobs import (
     share_unit,
     sum_by_block,
 )
+from card_experiments.arena.deals import Rotation, seatings
+from card_experiments.arena.entries import Entry
 from card_experiments.arena.match import Match, meetings_of
 from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
 from card_experiments.arena.results import Results
+from card_experiments.arena.schedule import Execution
 from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval
@@ -326,7 +326,7 @@ def evaluate(
         [match],
         functools.partial(count_games, sequential=stop is not None),
         lambda tallies: Evaluation._of(*tallies),
-        Venue(workers, ray, progress, concurrency),
+        Execution(workers, ray, progress, concurrency),
         Outputs(out, resume, overwrite, replays),
         stop,
     )

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from card_envs.storage.files import PathLike, user_path, write_file
-from card_experiments.arena.chunking import Schedule, Venue
 from card_experiments.arena.journal import claim_journal
 from card_experiments.arena.match import Match
-from card_experiments.arena.samples import save_replays, with_samples
-from card_experiments.arena.tallies import Counter, Stop, Tally, add_up
+from card_experiments.arena.sample_replays import save_replays, with_samples
+from card_experiments.arena.schedule import Execution, Schedule
+from card_experiments.arena.tallies import CountFunction, Stop, Tally, add_up
 
 RESULT_FILE = "result.json"
 
@@ -31,9 +31,9 @@ class Outputs(NamedTuple):
 def run_matches(
     kind: str,
     matches: Sequence[Match],
-    count: Counter,
+    count: CountFunction,
     conclude: Callable[[list[Tally]], Result],
-    venue: Venue,
+    execution: Execution,
     outputs: Outputs,
     stop: Stop | None = None,
 ) -> Result:
@@ -46,11 +46,11 @@ def run_matches(
     ) as journal:
         if journal:
             journal.warn_if_unrelated(matches)
-        tallies = add_up(Schedule(matches, venue, journal, may_stop=bool(stop)), count, stop)
+        tallies = add_up(Schedule(matches, execution, journal, may_stop=bool(stop)), count, stop)
         result = conclude(tallies)
         if out is not None:
             text = json.dumps(result.to_json(), indent=2, allow_nan=False)
             write_file(user_path(out) / RESULT_FILE, text + "\n")
     if replays is not None:
-        save_replays(tallies, replays, venue.concurrency)
+        save_replays(tallies, replays, execution.concurrency)
     return result

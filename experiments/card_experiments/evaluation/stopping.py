@@ -5,7 +5,7 @@ from typing import Literal
 
 from card_envs.engine.reading import require
 from card_envs.errors import number, quoted
-from card_experiments.arena.jobs import Counts
+from card_experiments.arena.counts import Counts
 from card_experiments.arena.match import Match
 from card_experiments.arena.tallies import Stop
 from card_experiments.common.statistics import Interval

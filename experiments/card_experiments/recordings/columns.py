@@ -63,7 +63,7 @@ def fault_columns(transcript: Transcript, faults: Mapping[int, Sequence[Fault]])
 
 def move_rows(transcript: Transcript) -> pd.DataFrame:
     rules, games = transcript.rules, transcript.games
-    place, counters = positions(transcript, np.arange(len(transcript)))
+    place, counters = position_columns(transcript, np.arange(len(transcript)))
     legal, most_moves = transcript.field("legal").T, rules.encoding("moves").actions
     return pd.DataFrame(
         {
@@ -80,7 +80,7 @@ def move_rows(transcript: Transcript) -> pd.DataFrame:
     )
 
 
-def positions(transcript: Transcript, rows: Array) -> tuple[dict[str, Any], Columns]:
+def position_columns(transcript: Transcript, rows: Array) -> tuple[dict[str, Any], Columns]:
     """The columns that say where in its game each row stands, and its counters."""
     blocks = np.array_split(rows, len(rows) // _ROWS_IN_CACHE + 1)
     read = [_read(transcript.rules, transcript.before.take(block).states) for block in blocks]

@@ -24,16 +24,16 @@ from card_envs.seam import table_at
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike, user_path, writing
 from card_envs.storage.outputs import claim_folder
-from card_experiments.arena.chunking import Schedule, Venue
+from card_experiments.arena.counts import deals_for
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.fault_notes import FaultNotes
-from card_experiments.arena.jobs import deals_for
 from card_experiments.arena.journal import Journal, claim_journal, has_progress
 from card_experiments.arena.match import Match
 from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
 from card_experiments.arena.results import Results
-from card_experiments.arena.transcripts import Played, Transcript, transcripts
+from card_experiments.arena.schedule import Execution, Schedule
+from card_experiments.arena.transcripts import GameLogs, Transcript, transcripts
 from card_experiments.common.extras import require_extra
 from card_experiments.common.replay_format import Fault
 from card_experiments.recordings import columns, readable
@@ -160,7 +160,7 @@ class Recording:
     def _replayed(self) -> Iterator[Transcript]:
         return transcripts(map(self._played, self._parts()), _MOVES_IN_CACHE)
 
-    def first_games(self, moves: int) -> list[Played]:
+    def first_games(self, moves: int) -> list[GameLogs]:
         """For the suite's own use: the fewest games that hold this many moves, or all."""
         self._check_rules()
         totals = np.cumsum(self._read("games", None, ["moves"])["moves"])
@@ -205,12 +205,12 @@ class Recording:
         seeds = self._read("games", games, ["seed"])["seed"]
         return Deals(self._rules, np.array(seeds, np.int64), self._starts)
 
-    def _played(self, games: range) -> Played:
+    def _played(self, games: range) -> GameLogs:
         lengths = np.array(self._read("games", games, ["moves"])["moves"], np.int64)
         actions = self._read("moves", games, ["action"])["action"].to_numpy()
         if len(lengths) != len(games) or len(actions) != lengths.sum():
             raise CardEnvsError("the recording is damaged: its two tables hold different games")
-        played = Played(self._deals(games), np.array(games), lengths, actions)
+        played = GameLogs(self._deals(games), np.array(games), lengths, actions)
         if not self._has_faults:
             return played
         forfeits = self._read("games", games, ["forfeited_by"])["forfeited_by"]
@@ -272,17 +272,17 @@ def record(
         rules, seed, deals, entries, lineups, starts=starts, referee=referee, logged=deals
     )
     # Making the columns is the slow part, unless the agents are, so workers wait to be asked for.
-    venue = Venue(workers or (None if ray else 1), ray, progress, concurrency)
+    execution = Execution(workers or (None if ray else 1), ray, progress, concurrency)
     if out is not None:
-        return _record_into(out, match, venue, resume=resume, overwrite=overwrite)
+        return _record_into(out, match, execution, resume=resume, overwrite=overwrite)
     require(not resume, "to resume, name the recording's folder with out=")
-    tables = _in_memory(_batches(match, venue, None, in_memory=True))
+    tables = _in_memory(_batches(match, execution, None, in_memory=True))
     names = [entry.name for entry in entries]
     return Recording(rules, starts, names, games, tables, referee.on_illegal)
 
 
 def _record_into(
-    out: PathLike, match: Match, venue: Venue, *, resume: bool, overwrite: bool
+    out: PathLike, match: Match, execution: Execution, *, resume: bool, overwrite: bool
 ) -> Recording:
     storage, description = _storage(), _description(match)
     require(not (resume and overwrite), "give --resume or --overwrite, not both")
@@ -311,7 +311,7 @@ def _record_into(
             held.enter_context(claim_folder(out, "recording", storage.FILES, overwrite=overwrite))
         if journal:
             journal.warn_if_unrelated([match])
-        storage.write(folder, description, _batches(match, venue, journal, in_memory=False))
+        storage.write(folder, description, _batches(match, execution, journal, in_memory=False))
         if journal:
             journal.remove()
         return Recording.load(folder)
@@ -338,23 +338,23 @@ def _description(match: Match) -> dict[str, Any]:
 
 
 def _batches(
-    match: Match, venue: Venue, journal: Journal | None, *, in_memory: bool
+    match: Match, execution: Execution, journal: Journal | None, *, in_memory: bool
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Rows of both tables."""
     lineups = [[agent.name for agent in lineup] for lineup in match.lineups()]
     faults: dict[int, list[Fault]] = {}  # by game
     notes = FaultNotes()
 
-    def parts() -> Iterator[Played]:
+    def parts() -> Iterator[GameLogs]:
         for results in _gathered(results for _, _, results in chunks):
             notes.add(match, results)
             faults.clear()
             for (lineup, deal), own in results.faults.items():
                 faults[deal * len(lineups) + lineup] = own
-            yield Played.of_results(match, results)
+            yield GameLogs.of_results(match, results)
 
     total = 0
-    with closing(Schedule([match], venue, journal).results()) as chunks:
+    with closing(Schedule([match], execution, journal).results()) as chunks:
         for transcript in transcripts(parts()):
             total += len(transcript)
             if in_memory and (played := transcript.numbers[-1] + 1) >= _GAMES_TO_JUDGE_BY:
@@ -364,7 +364,7 @@ def _batches(
                 more = columns.fault_columns(transcript, faults)
                 moves, games = moves.assign(drawn_for=more.pop("drawn_for")), games.assign(**more)
             yield games, moves
-    notes.tell(of_all=venue.progress)
+    notes.tell(of_all=execution.progress)
 
 
 def _gathered(chunks: Iterable[Results]) -> Iterator[Results]:

@@ -137,7 +137,7 @@ class RunFolder:
             raise CardEnvsError(f"cannot resume from {self.state}: {error}. {remedy}") from None
 
     def draw_curve(self, curve: Curve, recipe: Recipe) -> None:
-        from card_experiments.common.figures import Plot  # matplotlib is slow to import
+        from card_experiments.reporting.figures import Plot  # matplotlib is slow to import
 
         figure = Plot(figsize=(7, 4), layout="constrained")
         axes = figure.subplots()

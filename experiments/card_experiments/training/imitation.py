@@ -10,7 +10,7 @@ from card_agents.networks.torch_networks import ILLEGAL, Unpadded
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.seam import GameArray
-from card_experiments.arena.transcripts import Played, transcripts
+from card_experiments.arena.transcripts import GameLogs, transcripts
 from card_experiments.common.progress import progress_bar
 from card_experiments.training.settings import Settings
 from card_experiments.training.update import centring, descend
@@ -22,7 +22,7 @@ MOST_PASSES_FOR_VALUES = 1  # a game's decisions share one return, which is soon
 
 def imitate(
     model: Any,
-    recorded: Sequence[Played],
+    recorded: Sequence[GameLogs],
     settings: Settings,
     generator: np.random.Generator,
     *,
@@ -60,7 +60,9 @@ def imitate(
     optimizer.state.clear()
 
 
-def _decisions(recorded: Sequence[Played], *, with_history: bool) -> tuple[GameArray, Array, Array]:
+def _decisions(
+    recorded: Sequence[GameLogs], *, with_history: bool
+) -> tuple[GameArray, Array, Array]:
     """A game before each real choice, the place of the move made, and the mover's return."""
     parts, choices, returns = [], [], []
     for transcript in transcripts(recorded):

@@ -17,7 +17,7 @@ from card_agents import Agent
 from card_agents.ladder import best_bot
 from card_envs.engine.streams import derived_seed
 from card_envs.storage.files import writing
-from card_experiments.arena.deals import Deals
+from card_experiments.arena.match import quick_match
 from card_experiments.equilibria.asking import plans_of
 from card_experiments.equilibria.solving import assess
 from card_experiments.equilibria.tree import Tree
@@ -134,8 +134,8 @@ class Monitor:
             games = int(np.clip(wanted, *YARDSTICK_GAMES))
             numbers = range(max(games // len(recipe.rules.outcome.sides), 1))
             seed = derived_seed(recipe.seed, "yardstick", logbook.steps)
-            deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
-            played = deals.from_every_seat(learner(0), self._yardstick, recipe.partner)
+            agents = learner(0), self._yardstick, recipe.partner
+            played = quick_match(recipe.rules, seed, numbers, *agents, starts=recipe.starts)
             score, paid, games = played.score, float(played.returns.mean()), played.returns.size
         point = {"steps": logbook.steps, "seconds": round(logbook.seconds, 1)}
         logbook.curve.append({**point, "score": score, "games": games, "mean_return": paid})

@@ -35,7 +35,7 @@ from card_envs.seam import GameArray, table_at
 from card_envs.starts import read_starts
 from card_envs.storage.files import PathLike, read_bytes, read_json, user_path
 from card_experiments.arena.deals import seatings
-from card_experiments.arena.transcripts import Played
+from card_experiments.arena.transcripts import GameLogs
 from card_experiments.common.extras import require_extra
 from card_experiments.training.defaults import Situation, settle
 from card_experiments.training.settings import Settings, read_settings
@@ -72,7 +72,7 @@ class Recipe:
     reward_name: str | None = None
     reward: Any = None
     imitate_name: str | None = None
-    recorded: Sequence[Played] = ()
+    recorded: Sequence[GameLogs] = ()
 
     @property
     def is_self_play(self) -> bool:
@@ -283,7 +283,7 @@ def _read_init(
 
 def _read_recording(
     given: Any, rules: Ruleset, encoding: Encoding, settings: Settings, is_under_way: bool
-) -> tuple[str | None, Sequence[Played]]:
+) -> tuple[str | None, Sequence[GameLogs]]:
     is_text = isinstance(given, str | os.PathLike)
     name = str(given).strip() if is_text else f"a recording{AN_OBJECT}"
     if given is None or is_under_way:

@@ -16,7 +16,7 @@ from card_agents.networks.checkpoint import read_checkpoint
 from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
 from card_envs.storage.files import write_file
-from card_experiments.arena.deals import Deals
+from card_experiments.arena.match import quick_match
 from card_experiments.common.statistics import Moments, mean_interval
 from card_experiments.evaluation import Evaluation, evaluate
 from card_experiments.training.folder import RunFolder
@@ -82,11 +82,13 @@ def _gains(recipe: Recipe, likeliest: NetworkAgent, mixed: NetworkAgent, device:
     trained, seed = likeliest.checkpoints[0].training["steps"], derived_seed(recipe.seed, "mixing")
     steps = max(min(int(np.clip(RESPONSE_SHARE * trained, *RESPONSE_STEPS)), trained), 1)
     numbers = range(int(np.clip(steps // 20, *TRIAL_DEALS)))
-    deals = Deals.numbered(recipe.rules, seed, numbers, recipe.starts)
 
     def gains_by_deal(target: NetworkAgent) -> Array:
         reply = _trained_reply(recipe, target, steps, seed, device)
-        returns = [deals.from_every_seat(agent, target).returns for agent in (reply, target)]
+        returns = [
+            quick_match(recipe.rules, seed, numbers, agent, target, starts=recipe.starts).returns
+            for agent in (reply, target)
+        ]
         return np.asarray((returns[0] - returns[1]).mean(axis=0))
 
     first, second = gains_by_deal(likeliest), gains_by_deal(mixed)

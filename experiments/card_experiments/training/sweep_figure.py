@@ -9,8 +9,8 @@ from matplotlib.ticker import EngFormatter
 
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.common.figures import Plot, shortened
 from card_experiments.common.statistics.intervals import seed_margin
+from card_experiments.reporting.figures import Plot, shortened
 from card_experiments.training.sweep_arms import Arm, shown, title_of
 
 # Okabe and Ito's, which stay apart for colour-blind readers.

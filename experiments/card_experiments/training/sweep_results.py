@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from card_envs.rendering.phrases import counted
 from card_envs.storage.files import replacing, write_file
 from card_experiments.common.printing import span
-from card_experiments.common.tables import csv_text, latex_table, markdown_table
+from card_experiments.reporting.table_files import csv_text, latex_table, markdown_table
 from card_experiments.training.sweep_arms import Arm, shown, title_of
 
 if TYPE_CHECKING:

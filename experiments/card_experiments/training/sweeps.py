@@ -15,10 +15,10 @@ from card_envs.ruleset import check_keywords
 from card_envs.starts import Positions
 from card_envs.storage.files import PathLike
 from card_envs.storage.outputs import claim_folder
+from card_experiments.arena.counts import deals_for
 from card_experiments.arena.entries import Entry, Member
-from card_experiments.arena.jobs import deals_for
 from card_experiments.common.progress import progress_bar
-from card_experiments.common.workers import check_scale
+from card_experiments.common.workers import check_workers
 from card_experiments.evaluation.match import DEFAULT_GAMES, evaluate
 from card_experiments.training.api import check_device, claim_or_choose
 from card_experiments.training.recipes import Request
@@ -91,7 +91,7 @@ def run_sweep(
     progress: bool,
     announce: Callable[[str], None] = lambda line: None,
 ) -> Sweep:
-    check_scale(workers, ray)
+    check_workers(workers, ray)
     varied = read_varied(request, seeds, vary)
     if ray is None:
         device = check_device(device)

@@ -7,7 +7,7 @@ import pytest
 
 from card_envs import CardEnvsError, Table
 from card_experiments.analysis import Recording, record
-from card_experiments.arena import chunking, transcripts
+from card_experiments.arena import schedule, transcripts
 from tests.reference import supply as supply_rules
 from tests.reference.cards import rank, suit
 
@@ -109,7 +109,7 @@ def test_exactly_one_offer_of_each_move_was_chosen(game):
 
 def test_games_do_not_depend_on_batches_and_survive_the_disk(game, tmp_path, monkeypatch):
     whole = record(game, ["greedy", "random"], games=12, seed=4)
-    monkeypatch.setattr(chunking, "LARGEST_CHUNK", 3)
+    monkeypatch.setattr(schedule, "LARGEST_CHUNK", 3)
     monkeypatch.setattr(transcripts, "MOVES_AT_ONCE", 100)
     record(game, ["greedy", "random"], games=12, seed=4, out=tmp_path)
     stored = Recording.load(tmp_path)

@@ -6,7 +6,7 @@ import pytest
 import card_agents
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
-from card_experiments.arena import chunking
+from card_experiments.arena import schedule
 from card_experiments.arena.deals import Deals
 from card_experiments.evaluation import evaluate
 from card_experiments.replays import Replay
@@ -65,7 +65,7 @@ def test_the_result_is_the_same_for_any_chunks_and_workers(monkeypatch):
         return evaluate("survive", "random", "builder", games=300, players=3, workers=workers)
 
     expected = result(1)
-    monkeypatch.setattr(chunking, "LARGEST_CHUNK", 7)
+    monkeypatch.setattr(schedule, "LARGEST_CHUNK", 7)
     assert result(1) == result(2) == expected
 
 
@@ -84,7 +84,7 @@ def test_a_policy_with_its_own_generator_repeats_whatever_the_machines_speed(mon
         return evaluate("survive", policy, "random", games=300)
 
     expected = result()
-    monkeypatch.setattr(chunking, "SECONDS_A_CHUNK", 0)
+    monkeypatch.setattr(schedule, "SECONDS_A_CHUNK", 0)
     assert result() == expected
 
 

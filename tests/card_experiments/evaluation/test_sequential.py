@@ -4,7 +4,7 @@ from scipy.stats import binom
 
 from card_envs import CardEnvsError
 from card_experiments import compare, evaluate
-from card_experiments.arena import chunking
+from card_experiments.arena import schedule
 from card_experiments.common.statistics.sequences import confidence_sequence
 from tests.card_agents.players import First
 from tests.card_experiments.fallible import SMALL
@@ -60,7 +60,7 @@ def test_where_it_stops_depends_on_neither_chunks_nor_concurrency(monkeypatch):
         return found.verdict, found.games, found.low, found.high
 
     expected = play("first")
-    monkeypatch.setattr(chunking, "FIRST_CHUNK", 500)
+    monkeypatch.setattr(schedule, "FIRST_CHUNK", 500)
     assert expected == play("first") == play(First, concurrency=8)
     assert expected[0] == "worse"
 

@@ -236,7 +236,7 @@ def test_a_workers_games_are_kept_though_an_earlier_chunk_never_ends(tmp_path, m
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("card_experiments.arena.chunking.finish_chunks", all_but_the_first)
+        patch.setattr("card_experiments.arena.schedule.finish_chunks", all_but_the_first)
         match(Clumsy, on_illegal="forfeit", out=tmp_path, workers=2)
     fallible.started.clear()
     match(Clumsy, on_illegal="forfeit", out=tmp_path, resume=True)

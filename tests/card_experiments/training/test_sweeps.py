@@ -11,7 +11,7 @@ from card_envs import CardEnvsError, Table
 from card_experiments import compare, evaluate, report_card, sweep, tournament
 from card_experiments.cli.train import _print_sweep, _read_vary
 from card_experiments.common.printing import plain_table
-from card_experiments.common.tables import csv_text, latex_table, markdown_table
+from card_experiments.reporting.table_files import csv_text, latex_table, markdown_table
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.sweep_arms import title_of
 from card_experiments.training.sweep_figure import band, draw

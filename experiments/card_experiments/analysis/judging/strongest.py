@@ -11,6 +11,7 @@ from card_agents.loading import load_for
 from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 from card_experiments.arena.deals import Deals
+from card_experiments.arena.match import quick_match
 
 _FOR_ANY_GAME = ("ismcts", "ismcts:simulations=16", "random")
 _MOST_SECONDS_A_GAME = 0.01
@@ -33,8 +34,7 @@ def _strongest(rules: Ruleset, game: Game) -> Agent:
     quick = [agent for agent in agents if not agent.is_slow]
     if len(quick) < 2 or not (rules.changed() or game.agents):
         return quick[0] if quick else _strongest_search(rules)
-    deals = Deals.numbered(rules, 0, range(_TRIAL_GAMES // rules.players))
-    games = deals.from_every_seat(*quick)
+    games = quick_match(rules, 0, range(_TRIAL_GAMES // rules.players), *quick)
     return quick[0] if (games.returns - games.par_returns).mean() >= 0 else quick[1]
 
 

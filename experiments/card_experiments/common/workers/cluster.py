@@ -12,7 +12,7 @@ import card_envs
 from card_envs import CardEnvsError
 from card_envs.errors import quoted
 from card_experiments.common.extras import require_extra
-from card_experiments.common.workers.team import WorkerDiedError, apply
+from card_experiments.common.workers.pool import WorkerDiedError, apply
 
 NEW_CLUSTER, RUNNING_CLUSTER = "local", "auto"
 SECONDS_TO_CONNECT = 5
@@ -38,7 +38,7 @@ def privately() -> Iterator[None]:
         yield
 
 
-class RayTeam:
+class RayPool:
     """Tasks of one core each. A connection that the user has already made is used, and kept."""
 
     def __init__(self, parcel: bytes, address: str, limit: int | None, gpu: bool) -> None:

@@ -8,11 +8,11 @@ from contextlib import closing
 from typing import TypeVar
 
 from card_envs.errors import CardEnvsError, whole_number
-from card_experiments.common.workers.cluster import RayTeam, check_address
-from card_experiments.common.workers.local import LocalTeam, usable_cores
-from card_experiments.common.workers.team import (
+from card_experiments.common.workers.cluster import RayPool, check_address
+from card_experiments.common.workers.local import LocalPool, usable_cores
+from card_experiments.common.workers.pool import (
     ATTEMPTS,
-    Team,
+    Pool,
     WorkerDiedError,
     WorkerLostError,
     pack,
@@ -25,7 +25,7 @@ MAX_WORKERS = 1024
 SECONDS_ALONE = 1.5  # a job that ends sooner starts no workers unless it is told to
 
 
-def check_scale(workers: int | None, ray: str | None) -> None:
+def check_workers(workers: int | None, ray: str | None) -> None:
     if workers is not None:
         whole_number("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
@@ -58,11 +58,11 @@ def finish_chunks(
     With `ray`, an address, it runs on that cluster, on at most `workers` of its cores.
     With `gpu`, Ray gives each chunk a GPU of its own. Local workers see every GPU anyway.
     """
-    check_scale(workers, ray)
+    check_workers(workers, ray)
     waiting = iter(chunks)
     if ray is not None:
-        with closing(RayTeam(pack(function), ray, workers, gpu)) as cluster:
-            yield from _on_team(cluster, waiting)
+        with closing(RayPool(pack(function), ray, workers, gpu)) as cluster:
+            yield from _on_pool(cluster, waiting)
         return
 
     size = workers or usable_cores()
@@ -74,10 +74,10 @@ def finish_chunks(
     if len(first) < 2:
         yield from _here(function, waiting, until=lambda: False)
         return
-    with closing(LocalTeam(pack(function), len(first))) as team:
+    with closing(LocalPool(pack(function), len(first))) as pool:
         if workers is None:
-            yield from _here(function, waiting, until=team.has_started)
-        yield from _on_team(team, waiting)
+            yield from _here(function, waiting, until=pool.has_started)
+        yield from _on_pool(pool, waiting)
 
 
 def _here(
@@ -94,11 +94,11 @@ def _here(
             return
 
 
-def _on_team(team: Team, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Future[Result]]]:
+def _on_pool(pool: Pool, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Future[Result]]]:
     running: dict[Future[Result], tuple[Chunk, int]] = {}
     while True:
-        for chunk in itertools.islice(chunks, max(team.size() - len(running), 0)):
-            running[team.submit(chunk)] = chunk, 1
+        for chunk in itertools.islice(chunks, max(pool.size() - len(running), 0)):
+            running[pool.submit(chunk)] = chunk, 1
         if not running:
             return
         for outcome in wait(running, return_when=FIRST_COMPLETED).done:
@@ -106,7 +106,7 @@ def _on_team(team: Team, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Futur
             if not isinstance(death := outcome.exception(), WorkerDiedError):
                 yield chunk, outcome
             elif attempts < ATTEMPTS:
-                running[team.submit(chunk)] = chunk, attempts + 1
+                running[pool.submit(chunk)] = chunk, attempts + 1
             else:
                 lost: Future[Result] = Future()
                 lost.set_exception(CardEnvsError(*death.args) if death.args else WorkerLostError())

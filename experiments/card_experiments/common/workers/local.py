@@ -15,7 +15,7 @@ from typing import Any
 import loky
 import psutil  # loky needs it too, or ending a worker can hang
 
-from card_experiments.common.workers.team import WorkerDiedError, apply
+from card_experiments.common.workers.pool import WorkerDiedError, apply
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -69,7 +69,7 @@ def _follow_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-class LocalTeam:
+class LocalPool:
     def __init__(self, parcel: bytes, size: int) -> None:
         self._parcel = parcel
         self._workers = [_Worker() for _ in range(size)]

@@ -18,7 +18,7 @@ LONGEST_NAME = 28
 
 def heat_map(cross_table: "DataFrame", ratings: list[float], title: str, caption: str) -> "Figure":
     try:
-        from card_experiments.common.figures import Plot, shortened
+        from card_experiments.reporting.figures import Plot, shortened
     except ImportError:
         require_extra("analysis", "A heat map")
         raise

@@ -6,8 +6,8 @@ import warnings
 
 from card_envs.storage.files import PathLike, replacing, user_path, write_file
 from card_experiments.common.provenance import provenance
-from card_experiments.common.tables import csv_text
 from card_experiments.evaluation.tournaments.result import Tournament
+from card_experiments.reporting.table_files import csv_text
 
 FILES = JSON, RATINGS, PAIRS, CROSS_TABLE, HEAT_MAP = (
     "tournament.json",

@@ -10,8 +10,7 @@ import numpy as np
 from card_envs.engine.outcome import WIN
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.entries import Entry
-from card_experiments.arena.jobs import (
+from card_experiments.arena.counts import (
     Counts,
     block_sizes,
     count_outcomes,
@@ -19,6 +18,7 @@ from card_experiments.arena.jobs import (
     return_unit,
     sum_by_block,
 )
+from card_experiments.arena.entries import Entry
 from card_experiments.arena.match import Match, Meeting, meetings_of
 from card_experiments.arena.referee import Referee
 from card_experiments.arena.results import Results

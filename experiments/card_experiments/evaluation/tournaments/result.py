@@ -10,7 +10,7 @@ from card_experiments.arena.referee import FAULT_COUNTS
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import metagame
 from card_experiments.evaluation.tournaments.pairing import games_a_deal
-from card_experiments.evaluation.tournaments.standings import Played, rate
+from card_experiments.evaluation.tournaments.standings import CountedPairings, rate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +37,9 @@ class Tournament:
     timeouts: dict[str, int]
 
     @classmethod
-    def _of(cls, entries: Sequence[Entry], played: Played, failures: dict[str, str]) -> Self:
+    def _of(
+        cls, entries: Sequence[Entry], played: CountedPairings, failures: dict[str, str]
+    ) -> Self:
         import pandas as pd
 
         any_pairing = played[0][0]
@@ -103,7 +105,7 @@ class Tournament:
         )
 
 
-def _faults(names: Sequence[str], played: Played) -> dict[str, dict[str, int]]:
+def _faults(names: Sequence[str], played: CountedPairings) -> dict[str, dict[str, int]]:
     found = {kind: dict.fromkeys(names, 0) for kind in FAULT_COUNTS}
     for pairing, counts in played:
         # An older version's progress has no such count, and no faults.
@@ -119,7 +121,7 @@ def _records(table: "DataFrame") -> list[Any]:
     return [{key: None if value != value else value for key, value in row.items()} for row in rows]
 
 
-def _both_sides(played: Played) -> Iterator[dict[str, Any]]:
+def _both_sides(played: CountedPairings) -> Iterator[dict[str, Any]]:
     columns = ("agent", "opponent", "score", "low", "high", "games", "wins", "draws", "losses")
     for pairing, counts in played:
         first, second = (entry.name for entry in pairing.entries)

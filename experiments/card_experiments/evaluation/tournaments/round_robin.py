@@ -8,11 +8,11 @@ from card_envs import CardEnvsError
 from card_envs.engine.streams import checked_seed
 from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.storage.files import PathLike
-from card_experiments.arena.chunking import Schedule, Venue
-from card_experiments.arena.jobs import deals_for
+from card_experiments.arena.counts import deals_for
 from card_experiments.arena.journal import claim_journal
 from card_experiments.arena.referee import ERROR, Referee
-from card_experiments.arena.samples import save_replays, with_samples
+from card_experiments.arena.sample_replays import save_replays, with_samples
+from card_experiments.arena.schedule import Execution, Schedule
 from card_experiments.arena.tallies import add_up
 from card_experiments.evaluation.tournaments.field import Agents, read_field
 from card_experiments.evaluation.tournaments.outputs import FILES, write_outputs
@@ -55,8 +55,8 @@ def tournament(
     rules, seed = Ruleset(game, options), checked_seed(seed)
     deals = deals_for(games, games_a_deal(rules), DEFAULT_GAMES)
     entries = read_field(agents, rules)
-    venue, referee = (
-        Venue(workers, ray, progress, concurrency),
+    execution, referee = (
+        Execution(workers, ray, progress, concurrency),
         Referee.read(on_illegal, time_limit),
     )
     pairs = itertools.combinations(entries, 2)
@@ -65,7 +65,7 @@ def tournament(
     with claim_journal(
         out, "tournament", FILES, pairings[0], settings, resume=resume, overwrite=overwrite
     ) as journal:
-        schedule = Schedule(pairings, venue, journal, outlast_failures=True)
+        schedule = Schedule(pairings, execution, journal, outlast_failures=True)
         tallies = add_up(schedule, Pairing.count)
         counted = zip(pairings, (tally.counts for tally in tallies), strict=True)
         played = [pair for pair in counted if not schedule.is_dropped(pair[0])]

@@ -6,15 +6,15 @@ import numpy as np
 
 from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
+from card_experiments.arena.counts import BLOCKS, Counts
 from card_experiments.arena.entries import Entry
-from card_experiments.arena.jobs import BLOCKS, Counts
 from card_experiments.common.statistics import Interval, ratings
 from card_experiments.evaluation.tournaments.pairing import Pairing
 
-Played = Sequence[tuple[Pairing, Counts]]
+CountedPairings = Sequence[tuple[Pairing, Counts]]
 
 
-def rate(entries: Sequence[Entry], played: Played, seed: int) -> list[Interval]:
+def rate(entries: Sequence[Entry], played: CountedPairings, seed: int) -> list[Interval]:
     """Each entry's rating. Its interval allows for the deals, and for every entry's seeds."""
     by_block = _points(entries, played)
     estimates = ratings.bradley_terry(ratings.totals(by_block))
@@ -34,14 +34,16 @@ def rate(entries: Sequence[Entry], played: Played, seed: int) -> list[Interval]:
     ]
 
 
-def _ratings_without_each_member(entry: Entry, entries: Sequence[Entry], played: Played) -> Array:
+def _ratings_without_each_member(
+    entry: Entry, entries: Sequence[Entry], played: CountedPairings
+) -> Array:
     members = range(len(entry.members))
     points = [ratings.totals(_points(entries, played, (entry.name, member))) for member in members]
     return ratings.bradley_terry(np.array(points))
 
 
 def _points(
-    entries: Sequence[Entry], played: Played, without: tuple[str, int] | None = None
+    entries: Sequence[Entry], played: CountedPairings, without: tuple[str, int] | None = None
 ) -> Array:
     """What each entry's average member scored against each other's, by block of deals."""
     places = {entry.name: place for place, entry in enumerate(entries)}

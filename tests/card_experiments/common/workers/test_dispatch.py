@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from card_envs import CardEnvsError
-from card_experiments.cli.scale import with_ray_address
+from card_experiments.cli.common import with_ray_address
 from card_experiments.common import progress
 from card_experiments.common.progress import progress_bar
 from card_experiments.common.workers import dispatch

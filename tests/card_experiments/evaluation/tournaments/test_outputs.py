@@ -60,7 +60,7 @@ def test_the_heat_map_shows_the_scores_and_the_names_as_text(result, folder):
 def test_without_matplotlib_the_heat_map_says_what_to_install(result, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    monkeypatch.delitem(sys.modules, "card_experiments.common.figures", raising=False)
+    monkeypatch.delitem(sys.modules, "card_experiments.reporting.figures", raising=False)
     with pytest.raises(CardEnvsError, match=r"\[analysis\]"):
         result.heat_map()
 

@@ -4,7 +4,7 @@ import pytest
 
 from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
-from card_experiments.arena import chunking
+from card_experiments.arena import schedule
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.referee import Referee
 from card_experiments.common.statistics.ratings import ELO_PER_LOGIT
@@ -65,7 +65,7 @@ def test_at_a_larger_table_each_takes_its_turn_alone():
 def test_the_result_is_the_same_for_any_chunks_and_workers(monkeypatch):
     field = {"pair": ["rush", "turtle"], "greedy": "greedy", "random": "random"}
     expected = tournament("supply", field, games=60, workers=1).to_json()
-    monkeypatch.setattr(chunking, "LARGEST_CHUNK", 7)
+    monkeypatch.setattr(schedule, "LARGEST_CHUNK", 7)
     assert tournament("supply", field, games=60, workers=2).to_json() == expected
 
 

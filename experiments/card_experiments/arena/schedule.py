@@ -19,7 +19,7 @@ from card_experiments.arena.overlapping import overlapped
 from card_experiments.arena.referee import Steps
 from card_experiments.arena.results import Results
 from card_experiments.common.progress import progress_bar
-from card_experiments.common.workers import WorkerLostError, check_scale, finish_chunks, in_order
+from card_experiments.common.workers import WorkerLostError, check_workers, finish_chunks, in_order
 
 SECONDS_A_CHUNK, SECONDS_A_CUSTOM_CHUNK = 0.5, 10
 FIRST_CHUNK, LARGEST_CHUNK = 2, 2048  # deals
@@ -32,7 +32,7 @@ Summary = TypeVar("Summary")
 
 
 @dataclass(frozen=True)
-class Venue:
+class Execution:
     """Where games are played, and whether their progress is shown. No result depends on it."""
 
     workers: int | None = None
@@ -41,7 +41,7 @@ class Venue:
     concurrency: int | None = None
 
     def __post_init__(self) -> None:
-        check_scale(self.workers, self.ray)
+        check_workers(self.workers, self.ray)
         if self.concurrency is not None:
             whole_number("concurrency", self.concurrency, 1, MAX_CONCURRENCY)
 
@@ -65,21 +65,25 @@ class Schedule:
     def __init__(
         self,
         matches: Sequence[Match],
-        venue: Venue,
+        execution: Execution,
         journal: Journal | None = None,
         *,
         outlast_failures: bool = False,
         may_stop: bool = False,
     ) -> None:
-        self.matches, self.venue, self.journal = matches, venue, journal
+        self.matches, self.execution, self.journal = matches, execution, journal
         self.failures: dict[str, str] = {}
         self._outlast_failures, self._may_stop = outlast_failures, may_stop
         self._halted: set[int] = set()  # matches in which a chunk has failed
         self._chunk_sizes = [FIRST_CHUNK] * len(matches)
-        self._workers = venue.workers
-        if venue.workers is None and venue.ray is None and any(m.is_custom for m in matches):
+        self._workers = execution.workers
+        if (
+            execution.workers is None
+            and execution.ray is None
+            and any(m.is_custom for m in matches)
+        ):
             self._workers = 1  # a user's agent may not survive being copied, so they must ask
-        self._is_here = self._workers == 1 and venue.ray is None
+        self._is_here = self._workers == 1 and execution.ray is None
 
     def results(
         self, wanted: Sequence[Sequence[range]] | None = None
@@ -110,7 +114,7 @@ class Schedule:
         wanted: Sequence[Sequence[range]] | None,
         summarise: Callable[[Match, Results], Any] | None,
     ) -> Generator[tuple[int, range, Any]]:
-        matches, venue = self.matches, self.venue
+        matches, execution = self.matches, self.execution
         wanted = wanted or [[range(match.deals)] for match in matches]
         sizes = [match.games_a_deal for match in matches]
         games = sum(size * match.deals for size, match in zip(sizes, matches, strict=True))
@@ -122,10 +126,10 @@ class Schedule:
         if self._is_here and any(self._is_singly(m) or self.keeps_games(m) for m in matches):
             finished = self._overlapped(chunks, summarise)
         else:
-            play = functools.partial(_play_chunk, matches, venue.concurrency, summarise)
-            finished = finish_chunks(play, chunks, workers=self._workers, ray=venue.ray)
+            play = functools.partial(_play_chunk, matches, execution.concurrency, summarise)
+            finished = finish_chunks(play, chunks, workers=self._workers, ray=execution.ray)
         with (
-            progress_bar("Games" if venue.progress else None, games, games - left) as advance,
+            progress_bar("Games" if execution.progress else None, games, games - left) as advance,
             closing(finished),
         ):
             # Failures wait their turn too, so that it is not a race which of them is met.
@@ -156,10 +160,10 @@ class Schedule:
         return number, finished
 
     def _announce(self, games: int, share: float) -> None:
-        concurrency = self.venue.concurrency
+        concurrency = self.execution.concurrency
         costs = (m.seconds_per_deal * m.deals / m.waiting_games(concurrency) for m in self.matches)
         minutes = sum(costs) * share / 60
-        if self.venue.progress and minutes > MINUTES_WORTH_A_WORD and not self._may_stop:
+        if self.execution.progress and minutes > MINUTES_WORTH_A_WORD and not self._may_stop:
             print(
                 f"These {games:,} games take roughly {minutes:,.0f} minutes of one core.",
                 file=sys.stderr,
@@ -169,7 +173,7 @@ class Schedule:
         self, chunks: Iterable[Chunk], summarise: Callable[[Match, Results], Any] | None
     ) -> Generator[Finished]:
         """In this process, where the games of many chunks can wait at once."""
-        matches, concurrency = self.matches, self.venue.concurrency
+        matches, concurrency = self.matches, self.execution.concurrency
 
         def begin(chunk: Chunk) -> tuple[tuple[Chunk, Results, float], list[Steps]]:
             match, save = matches[chunk.match], None
@@ -194,7 +198,9 @@ class Schedule:
     def _is_singly(self, match: Match) -> bool:
         """Players are quicker in batches, but then no game ends until all nearly have."""
         is_watched = self.journal is not None or self._may_stop
-        return match.has_players and (is_watched or match.waiting_games(self.venue.concurrency) > 1)
+        return match.has_players and (
+            is_watched or match.waiting_games(self.execution.concurrency) > 1
+        )
 
     def _chunks(self, wanted: Sequence[Sequence[range]]) -> Iterator[Chunk]:
         numbers = itertools.count()
@@ -217,7 +223,7 @@ class Schedule:
         if any(policy.is_slow for policy in match.policies):  # its cost may be that of a call
             return batch
         if self._is_singly(match) and not match.policies:
-            games = WAVES_A_CHUNK * match.waiting_games(self.venue.concurrency)
+            games = WAVES_A_CHUNK * match.waiting_games(self.execution.concurrency)
             return 1 if self._is_here else games // len(match.seated)
         return min(batch, int(SECONDS_A_CUSTOM_CHUNK / match.seconds_per_deal))
 

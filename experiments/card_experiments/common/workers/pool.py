@@ -26,7 +26,7 @@ class WorkerLostError(CardEnvsError):
         super().__init__(message)
 
 
-class Team(Protocol):
+class Pool(Protocol):
     """Workers that all apply one function. One that dies is replaced, but its chunk is failed."""
 
     def size(self) -> int:

@@ -38,7 +38,7 @@ def share_unit(rules: Ruleset) -> int:
 
 
 def sum_by_block(values: Array, deals: range) -> Array:
-    """A value for each deal, summed into blocks that every job forms in the same way.
+    """A value for each deal, summed into blocks that every match forms in the same way.
 
     A bootstrap can then resample whole blocks, keeping together all games on the same cards,
     in memory that does not grow with their number.
