@@ -3,10 +3,12 @@
 import sys
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from card_envs.errors import printable
+from card_envs.rendering.phrases import counted, listed
 from card_experiments.arena.match import Match
-from card_experiments.arena.referee import BLOCKED, FORFEIT
+from card_experiments.arena.referee import BLOCKED, ERROR, FAULT_COUNTS, FORFEIT
 from card_experiments.arena.results import Results
 from card_experiments.common.replay_format import Fault
 
@@ -54,3 +56,19 @@ class FaultNotes:
             elif of_all:
                 line = share if faults else f"{entry} had faults"
                 print(printable(f"{line}. {firsts}"), file=sys.stderr)
+
+
+def report_faults(
+    on_illegal: str, time_limit: float | None, by_agent: Iterable[tuple[str, Mapping[str, int]]]
+) -> Iterator[str]:
+    """Lines for a result's report, from each agent's name and its FAULT_COUNTS."""
+    if on_illegal == ERROR:
+        return
+    nouns = dict(zip(FAULT_COUNTS, ("illegal move", "exception", "timeout"), strict=True))
+    guilty = [(agent, own) for agent, own in by_agent if any(own[name] for name in nouns)]
+    for agent, own in guilty:
+        counts = listed(counted(own[name], noun) for name, noun in nouns.items() if own[name])
+        yield f"Faults of {agent}: {counts}."
+    ruling = "forfeited its game" if on_illegal == FORFEIT else "was replaced by a random move"
+    limit = f" The time limit was {time_limit:g} s." if time_limit else ""
+    yield (f"Each {ruling}." if guilty else "No agent had a fault.") + limit

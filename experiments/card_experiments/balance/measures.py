@@ -12,6 +12,7 @@ from card_envs.ruleset import Ruleset
 from card_experiments.analysis.estimates import SHARE, SIGNED
 from card_experiments.arena.transcripts import Transcript
 from card_experiments.common.statistics.intervals import Bounds
+from card_experiments.reporting import NumberFormat, percent, percentage_points, points
 
 NEGLIGIBLE = 0.05
 GAMES_A_SKILL_DEAL, GAMES_A_STYLE_DEAL = 2, 5  # how much of a study's `games` these get
@@ -20,11 +21,8 @@ ENOUGH_FOR_LENGTHS = 200  # fewer games often hold none of the rare long ones
 ROUNDING = 1e-6  # a lead is a float, so two equal gaps may differ by this much
 PICKING = 0.25  # the share of the styles' deals on which the top one is picked
 
-LOWER_IS_BETTER, NEITHER_IS_BETTER, HIGHER_IS_BETTER = (
-    -1,
-    0,
-    1,
-)  # for a game, other things being equal
+# For a game, other things being equal.
+LOWER_IS_BETTER, NEITHER_IS_BETTER, HIGHER_IS_BETTER = -1, 0, 1
 
 
 @dataclass(frozen=True)
@@ -68,16 +66,17 @@ class Measure:
     def is_slight(self, base: float, change: float) -> bool:
         return abs(change) <= self.negligible(base)
 
-    def text(self, value: float) -> str:
+    @property
+    def format(self) -> NumberFormat:
         if self.bounds is None:
-            return f"{value:+z.2f}" if self.size else f"{value:.1f}"
-        return f"{value:+z.1%}" if self.bounds == SIGNED else f"{value:z.1%}"
+            return points() if self.size else points(1, signed=False)
+        return percent(1, signed=self.bounds == SIGNED)
 
-    def points(self, change: float, sign: str = "+") -> str:
-        """A change, in percentage points or in the measure's unit."""
+    def change_format(self, *, signed: bool = True) -> NumberFormat:
+        """In percentage points, or in the measure's unit."""
         if self.bounds is None:
-            return f"{change:{sign}z.{2 if self.size else 1}f}"
-        return f"{100 * change:{sign}z.1f}"
+            return points(2 if self.size else 1, signed=signed)
+        return percentage_points(1, signed=signed)
 
 
 def measures_of(rules: Ruleset) -> dict[str, Measure]:

@@ -22,6 +22,13 @@ from card_experiments.balance.measures import (
     self_play_measures,
 )
 
+STYLES = "styles"  # in the place of an agent's name, for what all the styles show together
+TRAINED = "trained"  # the agent that a study trains under each rule set
+SKILL = "skill"
+MIN_DEALS = 10
+
+# What a match shows: ("self-play" or SKILL, the agent's name), or ("styles", one, another)
+Purpose = tuple[str, ...]
 Samples = dict[str, Array]  # for each measure, its value in each deal
 
 
@@ -31,7 +38,7 @@ def play_all(
     """Each match's samples. The deals of those `so_far` are not played again."""
     so_far = so_far or [{}] * len(matches)
     parts = [[samples] if samples else [] for samples in so_far]
-    wanted = [[range(deals_in(s), m.deals)] for s, m in zip(so_far, matches, strict=True)]
+    wanted = [[range(_deals_in(s), m.deals)] for s, m in zip(so_far, matches, strict=True)]
     for index, _, samples in Schedule(matches, execution).summaries(_measured, wanted):
         parts[index].append(samples)
     return [_joined(part) for part in parts]
@@ -49,21 +56,12 @@ def _measured(match: Match, results: Results) -> Samples:
     }
 
 
-def deals_in(samples: Samples) -> int:
+def _deals_in(samples: Samples) -> int:
     return max(map(len, samples.values()), default=0)
 
 
 def _joined(parts: Sequence[Samples]) -> Samples:
     return {name: np.concatenate([p[name] for p in parts], dtype=np.float32) for name in parts[0]}
-
-
-STYLES = "styles"  # in the place of an agent's name, for what all the styles show together
-TRAINED = "trained"  # the agent that a study trains under each rule set
-SKILL = "skill"
-MIN_DEALS = 10
-
-# What a match shows: ("self-play" or SKILL, the agent's name), or ("styles", one, another)
-Purpose = tuple[str, ...]
 
 
 def baseline_of(agent: Agent) -> str | None:

@@ -1,7 +1,7 @@
 """A study of balance, from the user's request to its result."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from card_agents import Agent
@@ -12,7 +12,7 @@ from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
 from card_experiments.arena.schedule import Execution
-from card_experiments.balance import rule_sets, verdicts
+from card_experiments.balance import rule_sets, summary, verdicts
 from card_experiments.balance.aims import Aim, read_aims
 from card_experiments.balance.candidates import Search
 from card_experiments.balance.measures import measures_of
@@ -29,6 +29,7 @@ from card_experiments.balance.sampling import (
 )
 from card_experiments.balance.search import SHORTLIST, find_rules
 from card_experiments.common.extras import require_extra
+from card_experiments.reporting import Block, Reportable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,20 +39,23 @@ DEFAULT_GAMES, GAMES_PER_SEARCH_GAME = 10_000, 50
 MAX_GAMES = 20_000_000  # over all rule sets and agents: every deal's measures are kept
 
 
-class Balance(BalanceTables):
+class Balance(BalanceTables, Reportable):
     """What `balance` returns."""
+
+    def report(self) -> Iterator[Block]:
+        return summary.report(self)
 
     def plot(self, *measures: str) -> "Figure":
         """A panel for each of these measures, by default all."""
         require_extra("analysis", "A plot")
-        from card_experiments.balance.report import panels
+        from card_experiments.balance.page import panels
 
         return panels(self, measures)
 
     def html(self) -> str:
         """The report: one page that needs no other file."""
         require_extra("analysis", "The report")
-        from card_experiments.balance.report import page
+        from card_experiments.balance.page import page
 
         return page(self)
 
@@ -121,10 +125,8 @@ def balance(
         searched = find_rules(Search(base, ranges, aims, judge, most, own_deals, execution))
         sides |= {candidate.label: candidate.rules for candidate in searched.shortlist}
 
-    evidence, measures = (
-        _play(design, sides, levels, train_steps, seed, execution),
-        measures_of(base),
-    )
+    evidence = _play(design, sides, levels, train_steps, seed, execution)
+    measures = measures_of(base)
     _drop_idle_measures(evidence, sides, searched.search.aims if searched else ())
     estimates = verdicts.estimates(evidence, measures)
     identities = [agent.identity() for agent in levels.values()]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from card_envs.rendering.phrases import listed
 from card_envs.ruleset import Rules, Ruleset
 from card_experiments.analysis.estimates import SIGNED
 from card_experiments.balance import aims, tables
@@ -24,6 +25,7 @@ from card_experiments.balance.verdicts import (
     rounded_up,
 )
 from card_experiments.common.statistics import Interval
+from card_experiments.reporting import Block, Bold, Bullet
 
 Row = Any  # of the study's differences
 
@@ -49,30 +51,41 @@ _DOMINANCE = {
 }
 
 
-class Point(NamedTuple):
-    lead: str  # in bold
-    text: str
-
-
 class Passage(NamedTuple):
     title: str
-    points: list[Point]
+    bullets: list[Bullet]
+
+
+def report(result: BalanceTables) -> Iterator[Block]:
+    """The summary comes last, where it stays on the screen."""
+    yield Bold(f"Balance of {result._base}")
+    yield TERMS
+    *others, last = result.rule_sets
+    is_brief = others and (result.found or result._sweep)
+    yield tables.at_a_glance(result) if is_brief else tables.of_rule_set(result, last)
+    explained = rules_explained(result).items()
+    if rules := [Bullet(f"{label}:", " ".join(changes)) for label, changes in explained if changes]:
+        yield Bold("The rules")
+        yield from rules
+    for title, bullets in summary(result):
+        yield Bold(title)
+        yield from bullets
 
 
 def summary(result: BalanceTables) -> list[Passage]:
-    words, found, (base, *others) = _Words(result), result.found, result.rule_sets
-    parts = {"The search": words.search(found)} if found else {}
+    narrator, found, (base, *others) = _Narrator(result), result.found, result.rule_sets
+    parts = {"The search": narrator.search(found)} if found else {}
     compared = [label for label in others if not found or label == found.shortlist[0]]
     if result._sweep:
-        parts[f"From the base, {base}, to other values"] = words.trends()
+        parts[f"From the base, {base}, to other values"] = narrator.trends()
     elif compared:
-        parts |= {f"From {base} to {label}": words.comparison(label) for label in compared}
+        parts |= {f"From {base} to {label}": narrator.comparison(label) for label in compared}
     else:
-        parts["The game as it is"] = words.description()
-    passages = [Passage(title, list(points)) for title, points in parts.items()]
-    passages[-1].points.extend(words.roughness())
+        parts["The game as it is"] = narrator.description()
+    passages = [Passage(title, list(bullets)) for title, bullets in parts.items()]
+    passages[-1].bullets.extend(narrator.roughness())
     if result.dominant_styles:
-        passages.append(Passage("Styles of play", list(words.dominance())))
+        passages.append(Passage("Styles of play", list(narrator.dominance())))
     return passages
 
 
@@ -100,10 +113,10 @@ def _seats_named(text: str) -> str:
     """Seats count from 0, which a designer does not expect."""
     seats = sorted(set(re.findall(r"\bseat ([0-7])\b", text, re.IGNORECASE)))
     notes = [f"seat {seat} is the {_ORDINALS[int(seat)]} player" for seat in seats]
-    return f"{text} ({_listed(notes).capitalize()}.)" if notes else text
+    return f"{text} ({listed(notes).capitalize()}.)" if notes else text
 
 
-class _Words:
+class _Narrator:
     def __init__(self, result: BalanceTables) -> None:
         self.result, self.base = result, next(iter(result.rule_sets))
         self.lead = result._lead
@@ -114,17 +127,17 @@ class _Words:
         echoes = [name for name in endings if means[name] == means["draws"]]
         self.told = {name: it for name, it in self.measures.items() if name not in echoes}
 
-    def description(self) -> Iterator[Point]:
+    def description(self) -> Iterator[Bullet]:
         yield from self._unfairness([self.base])
         for name, measure in self.measures.items():
             if name in tables.AT_A_GLANCE:
                 text = self._figure(measure, self.base, self._estimate(self.base, name))
-                yield Point(f"{measure.title}{self._with([self.lead])}:", f"{text}.")
+                yield Bullet(f"{measure.title}{self._with([self.lead])}:", f"{text}.")
 
-    def comparison(self, label: str) -> Iterator[Point]:
+    def comparison(self, label: str) -> Iterator[Bullet]:
         rows, same = self.result.differences.query("rules == @label"), []
         if (rows["verdict"] == INCONCLUSIVE).all():
-            yield Point(
+            yield Bullet(
                 "These games are too few to tell.", "They do not show that nothing changes."
             )
         yield from self._unfairness([self.base, label])
@@ -136,21 +149,21 @@ class _Words:
                 agents = "" if len(alike) == len(own) else self._with(alike["agent"])
                 same.append(measure.title.lower() + agents)
         if same:
-            yield Point("About the same:", f"{'; '.join(same)}.")
+            yield Bullet("About the same:", f"{'; '.join(same)}.")
         yield from self._unknown(rows)
 
-    def trends(self) -> Iterator[Point]:
+    def trends(self) -> Iterator[Bullet]:
         """A sweep, measure by measure, as the strongest agent finds it."""
         result = self.result
         for name, measure in self.told.items():
             rows, changes = (t[t["measure"] == name] for t in (result.measures, result.differences))
             agent = rows["agent"].iloc[-1]
             own = changes[changes["agent"] == agent].set_index("rules")
-            text = f"{measure.text(own['base'].iloc[0])} at the base"
+            text = f"{measure.format(own['base'].iloc[0])} at the base"
             if len(sure := own[own["verdict"].isin([HIGHER, LOWER])]):
                 ends = sure["difference"].abs().groupby(sure["verdict"]).idxmax()
                 text += "".join(
-                    f"; {'up' if way == HIGHER else 'down'} to {measure.text(own['mean'][end])} "
+                    f"; {'up' if way == HIGHER else 'down'} to {measure.format(own['mean'][end])} "
                     f"at {end}"
                     for way, end in ends.items()
                 )
@@ -162,29 +175,29 @@ class _Words:
                 text += f". It is not known whether it changes: about {games} would settle that."
             if len(disputed := changes[changes["levels_disagree"]]["rules"].unique()):
                 text += f" The levels of skill disagree at {self._values(disputed)}."
-            yield Point(f"{measure.title}{self._with([agent])}:", text)
+            yield Bullet(f"{measure.title}{self._with([agent])}:", text)
 
-    def roughness(self) -> Iterator[Point]:
+    def roughness(self) -> Iterator[Bullet]:
         rough = self.result.measures[self.result.measures["is_rough"]]
         for flag, own in rough.groupby(rough["agent"].map(self._flag)):
-            titles = _listed(self.measures[name].title.lower() for name in own["measure"].unique())
-            yield Point(
+            titles = listed(self.measures[name].title.lower() for name in own["measure"].unique())
+            yield Bullet(
                 "Only a rough guide:",
                 f"{titles}{self._with(own['agent'])}. So few games can miss the rare long ones: "
                 f"a 95% interval takes {flag} {ENOUGH_FOR_LENGTHS}.",
             )
 
-    def dominance(self) -> Iterator[Point]:
+    def dominance(self) -> Iterator[Bullet]:
         styles = self.result.dominant_styles
         for style in dict.fromkeys(styles.values()):
             labels = [label for label in styles if styles[label] == style]
             whole = "each rule set" if len(styles) > 1 else "these rules"
             where = whole if len(labels) == len(styles) else self._values(labels)
-            yield Point(
+            yield Bullet(
                 _DOMINANCE.get(style, f"The style {style} beats every other"), f"under {where}."
             )
 
-    def search(self, found: Found) -> Iterator[Point]:
+    def search(self, found: Found) -> Iterator[Bullet]:
         winner, *others = found.shortlist
         tried = found.tried[found.tried["measure"] == found._aims[0].measure]
         is_whole = len(tried) == math.prod(map(len, found._ranges.values()))
@@ -197,18 +210,18 @@ class _Words:
             nearest="comes nearest" if is_settled else "is the best guess at the nearest",
             nothing="Nothing in range" if is_whole else "Nothing in range that was tried",
         )
-        yield Point(headline, self._standing(found, winner) + self._doubt(found))
+        yield Bullet(headline, self._standing(found, winner) + self._doubt(found))
         yield from self._contenders(found)
-        yield from (Point(f"Or {label}.", self._standing(found, label)) for label in others)
+        yield from (Bullet(f"Or {label}.", self._standing(found, label)) for label in others)
         ranges = (f"{name} from {v[0]} to {v[-1]}".lower() for name, v in found._ranges.items())
-        yield Point(
+        yield Bullet(
             "Searched:",
-            f"{_listed(ranges)}; {len(tried)} rule sets, in {tried['games'].sum():,} games with "
+            f"{listed(ranges)}; {len(tried)} rule sets, in {tried['games'].sum():,} games with "
             f"{self.names[found.agent]} as the judge. The winner's figures come from "
             f"{found.measures['deals'].max():,} fresh games.",
         )
 
-    def _contenders(self, found: Found) -> Iterator[Point]:
+    def _contenders(self, found: Found) -> Iterator[Bullet]:
         if not (it := found.contenders):
             return
         others = ", if the other changes stay" * bool(found.changes.keys() - {it.option})
@@ -221,9 +234,9 @@ class _Words:
         if it.games_needed:
             games = f"{self._flag(found.agent)} {it.games_needed}"
             text += f" About {games} would narrow that to about {it.values_then} values."
-        yield Point(lead, text)
+        yield Bullet(lead, text)
 
-    def _unfairness(self, labels: list[str]) -> Iterator[Point]:
+    def _unfairness(self, labels: list[str]) -> Iterator[Bullet]:
         """An edge that the last of these rule sets surely leaves, whether it has changed or not."""
         for name, measure in self.measures.items():
             is_in_points = measure.bounds is None
@@ -237,17 +250,17 @@ class _Words:
             if not after:
                 continue
             figures = [
-                (measure.text(it.estimate) if is_in_points else self._chance(label, it.estimate))
+                (measure.format(it.estimate) if is_in_points else self._chance(label, it.estimate))
                 + f" under {label}" * (len(labels) > 1)
                 for label, it in zip(labels, estimates, strict=True)
             ]
             where = "" if len(labels) == 1 else f" under {'both' if before == after else labels[1]}"
             pars = dict.fromkeys(["0"] if is_in_points else map(self._par, labels))
-            fair = f"{_listed(pars)} {'is' if len(pars) == 1 else 'are'} fair"
+            fair = f"{listed(pars)} {'is' if len(pars) == 1 else 'are'} fair"
             kind = "mean return" if is_in_points else "chance"
-            yield Point(
+            yield Bullet(
                 f"The {measure.seat} player is {'favoured' if after > 0 else 'worse off'}{where}.",
-                f"Their {kind}{self._with([self.lead])} is {_listed(figures)}; {fair}.",
+                f"Their {kind}{self._with([self.lead])} is {listed(figures)}; {fair}.",
             )
 
     def _fairest(self, rows: pd.DataFrame, agent: str) -> str:
@@ -264,7 +277,7 @@ class _Words:
     def _strongest_first(self, rows: pd.DataFrame) -> list[Row]:
         return sorted(rows.to_dict("records"), key=lambda row: row["agent"] == self.lead)[::-1]
 
-    def _change(self, measure: Measure, rows: list[Row]) -> Point:
+    def _change(self, measure: Measure, rows: list[Row]) -> Bullet:
         """The strongest agent's story comes first, even if it is that nothing is known."""
         stories: dict[str, list[Row]] = {}
         for row in rows:
@@ -283,27 +296,27 @@ class _Words:
             agents = self._with(row["agent"] for row in own)
             moved = f"{_lead_of(measure, own)} {self._story(measure, own)}"
             told.append(f"About the same{agents}." if meaning == SAME else moved)
-        return Point(lead, " ".join(told))
+        return Bullet(lead, " ".join(told))
 
     def _story(self, measure: Measure, rows: list[Row]) -> str:
         row, *others = rows
-        text = f"from {_span(measure, row)}{self._with([row['agent']])}"
+        text = f"from {_before_and_after(measure, row)}{self._with([row['agent']])}"
         if measure.seat and measure.bounds:
             before = self._chance(self.base, row["base"])
             after = self._chance(row["rules"], row["mean"])
             text += f", so the {measure.seat} player's chance goes from {before} to {after}"
         return f"{text}." + (f" Also{self._with(r['agent'] for r in others)}." if others else "")
 
-    def _unknown(self, rows: pd.DataFrame) -> Iterator[Point]:
+    def _unknown(self, rows: pd.DataFrame) -> Iterator[Bullet]:
         unsettled = rows[(rows["verdict"] == INCONCLUSIVE) & rows["measure"].isin(self.told)]
         for flag, own in unsettled.groupby(unsettled["agent"].map(self._flag)):
             titles: dict[str, list[str]] = {}
             for name, found in own.groupby("measure", sort=False):
                 title = self.measures[str(name)].title.lower()
                 titles.setdefault(self._with(found["agent"]), []).append(title)
-            what = "; ".join(_listed(them) + agents for agents, them in titles.items())
+            what = "; ".join(listed(them) + agents for agents, them in titles.items())
             games = own["games_needed"].max()
-            yield Point("Not known:", f"{what}. About {flag} {games} would settle that.")
+            yield Bullet("Not known:", f"{what}. About {flag} {games} would settle that.")
 
     def _standing(self, found: Found, label: str) -> str:
         """How a rule set fares on each aim, and what it gives up."""
@@ -314,16 +327,16 @@ class _Words:
             outcome = aim.outcome(estimate).replace(aims.LIKELY_MISSED, "in doubt")
             parts.append(
                 f"{measure.title}: {self._figure(measure, label, estimate)}; the aim, "
-                f"{measure.text(aim.low)} to {measure.text(aim.high)}, is {outcome}."
+                f"{measure.format.span(aim.low, aim.high)}, is {outcome}."
             )
         others = set(self.told) - {aim.measure for aim in found._aims}
         costs = [
-            f"{row['meaning']} (from {_span(self.told[row['measure']], row)})"
+            f"{row['meaning']} (from {_before_and_after(self.told[row['measure']], row)})"
             for row in self.result.differences.to_dict("records")
             if row["rules"] == label and row["agent"] in (found.agent, STYLES)
             if row["measure"] in others and _is_cost(self.told[row["measure"]], row)
         ]
-        price = f"The price: {_listed(costs)}." if costs else "Nothing else is surely worse."
+        price = f"The price: {listed(costs)}." if costs else "Nothing else is surely worse."
         return " ".join(parts if label == BASE else [*parts, price])
 
     def _doubt(self, found: Found) -> str:
@@ -335,7 +348,7 @@ class _Words:
         return f" About {self._flag(found.agent)} {games} would make sure."
 
     def _figure(self, measure: Measure, label: str, estimate: Interval) -> str:
-        text = "{} ({} to {})".format(*map(measure.text, estimate))
+        text = measure.format.with_interval(*estimate)
         if measure.seat and measure.bounds:
             chance = self._chance(label, estimate.estimate)
             return f"{text}, so the {measure.seat} player's chance is {chance}"
@@ -355,16 +368,16 @@ class _Words:
     def _values(self, labels: Iterable[str]) -> str:
         """A sweep's option is named once."""
         if not (sweep := self.result._sweep):
-            return _listed(labels)
+            return listed(labels)
         values = sorted(self.result.rule_sets[label][sweep.option] for label in labels)
-        return f"{sweep.option}={_listed(map(_typed, values))}"
+        return f"{sweep.option}={listed(map(_typed, values))}"
 
     def _flag(self, agent: str) -> str:
         return "--search-games" if agent in self.result._slow_agents else "--games"
 
     def _with(self, agents: Iterable[str]) -> str:
         names = [self.names[name] for name in dict.fromkeys(agents) if name != STYLES]
-        return f" with {_listed(names)}" if names else ""
+        return f" with {listed(names)}" if names else ""
 
 
 def _is_cost(measure: Measure, row: Row) -> bool:
@@ -387,13 +400,8 @@ def _typed(value: int) -> str:
     return str(value).lower()
 
 
-def _span(measure: Measure, row: Row) -> str:
-    text = f"{measure.text(row['base'])} to {measure.text(row['mean'])}"
+def _before_and_after(measure: Measure, row: Row) -> str:
+    text = f"{measure.format(row['base'])} to {measure.format(row['mean'])}"
     if measure.bounds is None:
         return f"{text} {measure.unit}"
     return f"an edge of {text}" if measure.bounds == SIGNED else text
-
-
-def _listed(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last

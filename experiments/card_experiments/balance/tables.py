@@ -1,27 +1,20 @@
 """A study's figures as tables of text, for the terminal and for the report."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from card_experiments.balance.measures import Measure, measures_of
 from card_experiments.balance.result import BalanceTables
 from card_experiments.balance.rule_sets import BASE
+from card_experiments.balance.verdicts import SAME
+from card_experiments.reporting import Cell, Subheading, TextTable, percent, percentage_points
+from card_experiments.reporting.blocks import Row
 
 AT_A_GLANCE = ("first_seat", "first_seat_points", "mean_return", "draws", "turns", "comebacks")
 MOST_AT_A_GLANCE = 4  # as many as fit a phone
-
-
-class Cell(NamedTuple):
-    text: str
-    note: str = ""  # in smaller type
-
-
-class Table(NamedTuple):
-    title: str
-    headings: list[str]
-    groups: dict[str, list[list[Cell]]]  # rows, under a heading that may be empty
 
 
 def measured(result: BalanceTables) -> dict[str, Measure]:
@@ -45,25 +38,33 @@ def marked(result: BalanceTables, label: str) -> str:
     return f"{label} ({BASE})" if label == next(iter(result.rule_sets)) != BASE else label
 
 
-def of_rule_set(result: BalanceTables, label: str) -> Table:
+def of_rule_set(result: BalanceTables, label: str) -> TextTable:
     """Every measure under one rule set: its differences from the base, if it is not the base."""
     base = next(iter(result.rule_sets))
     rows = result.measures if label == base else result.differences
     rows, measures = rows[rows["rules"] == label], measured(result)
-    groups = {m.title: _rows(result, m, rows[rows["measure"] == n]) for n, m in measures.items()}
-    return Table("" if label == base else f"From {base} to {label}", _headings(rows), groups)
+    cells = [
+        row
+        for name, measure in measures.items()
+        for row in _rows(result, measure, rows[rows["measure"] == name], measure.title)
+    ]
+    return TextTable(_headings(rows), cells, "" if label == base else f"From {base} to {label}")
 
 
-def of_measure(result: BalanceTables, name: str) -> Table:
+def of_measure(result: BalanceTables, name: str) -> TextTable:
     """One measure under every rule set."""
     rows = result.measures if result.differences.empty else result.differences
     parts = rows[rows["measure"] == name].groupby("rules", sort=False)
     measure = measured(result)[name]
-    groups = {str(k) if len(parts) > 1 else "": _rows(result, measure, own) for k, own in parts}
-    return Table("", _headings(rows), groups)
+    cells = [
+        row
+        for label, own in parts
+        for row in _rows(result, measure, own, str(label) if len(parts) > 1 else "")
+    ]
+    return TextTable(_headings(rows), cells)
 
 
-def at_a_glance(result: BalanceTables) -> Table:
+def at_a_glance(result: BalanceTables) -> TextTable:
     """The chief measures of every rule set, by one agent."""
     aims = [aim.measure for aim in result.found._aims] if result.found else []
     names = [name for name in dict.fromkeys([*aims, *AT_A_GLANCE]) if name in measured(result)]
@@ -72,31 +73,24 @@ def at_a_glance(result: BalanceTables) -> Table:
     if sweep:
         labels.sort(key=lambda label: result.rule_sets[label][sweep.option])
     own = result.measures[result.measures["agent"] == result._lead].set_index(["rules", "measure"])
-    rows = [
-        [
-            Cell(marked(result, label)),
-            *(_with_margin(m, own.loc[label, n]) for n, m in measures.items()),
-        ]
+    rows: list[Row] = [
+        [marked(result, label), *(_with_margin(m, own.loc[label, n]) for n, m in measures.items())]
         for label in labels
     ]
     title = f"With {short_names(result)[result._lead]} in every seat"
-    return Table(title, ["rules", *(measure.title for measure in measures.values())], {"": rows})
+    return TextTable(["rules", *(measure.title for measure in measures.values())], rows, title)
 
 
-def of_styles(result: BalanceTables) -> list[Table]:
-    found = []
+def of_styles(result: BalanceTables) -> list[TextTable]:
+    found, edge, margin = [], percent(signed=True), percentage_points(signed=False)
     for label, rows in result.styles.groupby("rules", sort=False):
         cells = {
-            (row["style"], row["opponent"]): Cell(
-                f"{row['mean']:+z.0%}", f"±{100 * _margin(row):.0f}"
-            )
+            (row["style"], row["opponent"]): Cell(edge(row["mean"]), f"±{margin(_margin(row))}")
             for row in rows.to_dict("records")
         }
         styles = list(rows["style"].unique())
-        table = [
-            [Cell(one), *(cells.get((one, other), Cell("")) for other in styles)] for one in styles
-        ]
-        found.append(Table(marked(result, str(label)), ["", *styles], {"": table}))
+        table = [[one, *(cells.get((one, other), "") for other in styles)] for one in styles]
+        found.append(TextTable(["", *styles], table, marked(result, str(label))))
     return found
 
 
@@ -105,26 +99,34 @@ def _headings(rows: pd.DataFrame) -> list[str]:
     return compared if "verdict" in rows else ["agent", "value", "95% interval"]
 
 
-def _rows(result: BalanceTables, measure: Measure, rows: pd.DataFrame) -> list[list[Cell]]:
+def _rows(
+    result: BalanceTables, measure: Measure, rows: pd.DataFrame, heading: str
+) -> Iterator[Row | Subheading]:
     cells, names = _difference if "verdict" in rows else _estimate, short_names(result)
-    return [[Cell(names[row["agent"]]), *cells(measure, row)] for row in rows.to_dict("records")]
+    if heading:
+        yield Subheading(heading)
+    for row in rows.to_dict("records"):
+        yield [names[row["agent"]], *cells(measure, row)]
 
 
-def _estimate(measure: Measure, row: Any) -> list[Cell]:
-    mean, low, high = (measure.text(row[name]) for name in ("mean", "low", "high"))
-    return [Cell(mean), Cell(f"{low} to {high}")]
+def _estimate(measure: Measure, row: Any) -> Row:
+    return [measure.format(row["mean"]), measure.format.span(row["low"], row["high"])]
 
 
-def _difference(measure: Measure, row: Any) -> list[Cell]:
-    change, low, high = (measure.points(row[name]) for name in ("difference", "low", "high"))
-    before, after = measure.text(row["base"]), measure.text(row["mean"])
-    meaning = row["meaning"] if measure.seat and row["meaning"] != row["verdict"] else ""
-    changed = Cell(change, f"({low} to {high})")
-    return [Cell(before), Cell(after), changed, Cell(row["verdict"], meaning and f"({meaning})")]
+def _difference(measure: Measure, row: Any) -> Row:
+    change, verdict = measure.change_format(), row["verdict"]
+    meaning = f"({row['meaning']})" if measure.seat and row["meaning"] != verdict else ""
+    return [
+        measure.format(row["base"]),
+        measure.format(row["mean"]),
+        Cell(change(row["difference"]), f"({change.span(row['low'], row['high'])})"),
+        Cell(verdict, meaning, row_class="" if verdict == SAME else verdict),
+    ]
 
 
 def _with_margin(measure: Measure, row: Any) -> Cell:
-    return Cell(measure.text(row["mean"]), f"±{measure.points(_margin(row), '')}")
+    margin = measure.change_format(signed=False)(_margin(row))
+    return Cell(measure.format(row["mean"]), f"±{margin}")
 
 
 def _margin(row: Any) -> float:

@@ -18,7 +18,7 @@ from card_envs import CardEnvsError
 from card_envs.engine.jit import on_first_compilation
 from card_envs.rendering.consoles import STAND_INS
 from card_experiments.cli.common import err, with_ray_address
-from card_experiments.common.printing import say
+from card_experiments.reporting import say
 
 COMMANDS = (
     "train", "eval", "tournament", "exploit", "equilibrium", "balance", "record",

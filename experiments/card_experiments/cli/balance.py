@@ -4,25 +4,17 @@ import contextlib
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-from rich.table import Column
-from rich.table import Table as Grid
-from rich.text import Text
 
 from card_agents.loading import files_of
 from card_envs import CardEnvsError
-from card_envs.errors import printable
 from card_envs.storage.files import write_file
 from card_envs.storage.outputs import claim_file
 from card_experiments.cli import common
 from card_experiments.common.extras import require_extra
-from card_experiments.common.printing import plain_table, say
-
-if TYPE_CHECKING:
-    from card_experiments.analysis import Balance
-    from card_experiments.balance.tables import Table
+from card_experiments.reporting import say, show
 
 TRAINING_STEPS = 500_000
 
@@ -110,7 +102,7 @@ def command(
     if json:
         common.print_json({**result.to_json(), "out": str(out)})
     else:
-        _print(result)
+        show(common.out, result.report())
         say(common.out, f"Report, with plots and every level of skill: {out}")
 
 
@@ -122,36 +114,3 @@ def _read_changes(vs: Sequence[str] | None) -> str | dict[str, str] | None:
         "--vs", [word if "=" in word else f"preset={word}" for word in vs]
     )
     return changes["preset"] if list(changes) == ["preset"] else changes
-
-
-def _print(result: "Balance") -> None:
-    """The summary comes last, where it stays on the screen."""
-    from card_experiments.balance import summary, tables
-
-    say(common.out, f"Balance of {result._base}", "bold")
-    is_brief = len(result.rule_sets) > 1 and (result.found or result._sweep)
-    *_, last = result.rule_sets
-    say(common.out, summary.TERMS)
-    _print_table(tables.at_a_glance(result) if is_brief else tables.of_rule_set(result, last))
-    rules = [
-        summary.Point(f"{label}:", " ".join(changes))
-        for label, changes in summary.rules_explained(result).items()
-        if changes
-    ]
-    for passage in [summary.Passage("The rules", rules)] * bool(rules) + summary.summary(result):
-        say(common.out, passage.title, "bold")
-        points = Grid.grid(Column(width=2), Column(overflow="fold"))
-        for lead, text in passage.points:
-            points.add_row("- ", Text.assemble((printable(lead), "bold"), " ", printable(text)))
-        common.out.print(points, "")
-
-
-def _print_table(table: "Table") -> None:
-    rows = []
-    for group, own in table.groups.items():
-        rows += [[group]] if group else []
-        for name, *cells in own:
-            label = f"  {name.text}" if group else name.text
-            rows.append([label, *(" ".join(cell).strip() for cell in cells)])
-    say(common.out, table.title)
-    common.out.print(plain_table(table.headings, rows))

@@ -13,8 +13,8 @@ from card_envs.declaring.check import (
 )
 from card_envs.rendering.phrases import counted
 from card_experiments.cli.common import GameArgument, JsonOption, SeedOption, out, print_json
-from card_experiments.common.printing import say
 from card_experiments.common.progress import progress_bar
+from card_experiments.reporting import say
 
 FAULT_FOUND = 1
 GAMES_HELP = f"How many games to play; by default {DEFAULT_GAMES}, or {DEFAULT_SECONDS} s of them."

@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 import typer
 from rich.console import Console
@@ -16,7 +16,11 @@ from card_envs.registry import game_names
 from card_envs.ruleset import Ruleset
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import user_path
-from card_experiments.common.printing import say
+from card_experiments.reporting import (
+    Block,
+    say,
+    show,
+)
 
 GAME_HELP = f"{', '.join(game_names())}, or the Python file of a game of your own."
 GameArgument = Annotated[str, typer.Argument(metavar="GAME", help=GAME_HELP, callback=game_named)]
@@ -111,6 +115,12 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
+class Result(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+    def report(self) -> Iterable[Block]: ...
+
+
 def read_assignments(flag: str, assignments: Sequence[str] | None) -> dict[str, str]:
     """The NAME=VALUE pairs that were given with a repeatable flag."""
     values: dict[str, str] = {}
@@ -141,6 +151,13 @@ def point_to_replays(game: str, folder: Path | None) -> None:
 
 def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_json())
+    else:
+        show(out, result.report())
 
 
 def with_ray_address(arguments: Sequence[str]) -> list[str]:

@@ -16,7 +16,6 @@ from card_experiments.evaluation import (
     ReportCard,
     compare,
     evaluate,
-    printing,
     report_card,
 )
 
@@ -103,12 +102,5 @@ def command(
             result = evaluate(game, agent, opponent, partner=partner, **settings)
         else:
             result = report_card(game, agent, full=full, suite=suite, **settings)
-    if json:
-        common.print_json(result.to_json())
-    elif isinstance(result, Comparison):
-        printing.print_comparison(result, common.out)
-    elif isinstance(result, Evaluation):
-        printing.print_evaluation(result, common.out)
-    else:
-        printing.print_report_card(result, common.out)
+    common.print_result(result, json)
     common.point_to_replays(game, replays)

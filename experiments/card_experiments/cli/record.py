@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from card_envs.storage.files import user_path
+from card_experiments.arena.fault_notes import report_faults
 from card_experiments.cli import common
-from card_experiments.common.printing import say
 from card_experiments.common.provenance import provenance
-from card_experiments.evaluation.printing import print_faults
+from card_experiments.reporting import say, show
 
 
 def command(
@@ -63,4 +63,4 @@ def command(
         common.print_json({**provenance(rules, seed), **counts, "out": str(out)})
     else:
         say(common.out, f"Recorded {games:,} games of {rules}, with {moves:,} moves, in {out}")
-        print_faults(common.out, on_illegal, time_limit, {"the agents": faults})
+        show(common.out, report_faults(on_illegal, time_limit, [("the agents", faults)]))

@@ -20,12 +20,12 @@ from card_experiments.cli.common import (
     print_json,
 )
 from card_experiments.common.budgets import REVIEW_SECONDS
-from card_experiments.common.printing import say
 from card_experiments.play.host import Host
 from card_experiments.play.saving import Archive
 from card_experiments.play.terminal import TerminalGame
 from card_experiments.replays import Replay
 from card_experiments.replays.stepper import step_through
+from card_experiments.reporting import say
 
 
 def command(

@@ -1,27 +1,34 @@
 """`card-envs tournament`."""
 
 import contextlib
+import re
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from card_agents.loading import split_settings
 from card_envs.storage.files import user_path
+from card_experiments.arena.entries import expand, is_path
 from card_experiments.cli import common
-from card_experiments.cli.entries import read_entries
-from card_experiments.common.printing import say
 from card_experiments.evaluation.tournaments import tournament
-from card_experiments.evaluation.tournaments.outputs import HEAT_MAP
-from card_experiments.evaluation.tournaments.printing import print_tournament
-from card_experiments.evaluation.tournaments.round_robin import AgentFailedWarning
+from card_experiments.evaluation.tournaments.round_robin import (
+    HEAT_MAP,
+    AgentFailedWarning,
+    unused_name,
+)
+from card_experiments.reporting import say
 
 AN_AGENT_FAILED = 1
 _AGENTS_HELP = (
     f"{common.AGENT_HELP} NAME=AGENT names an entry. Repeat the name, or give a pattern "
     "('ppo=runs/ppo-*'), to enter several training seeds as one."
 )
+# After a colon or a slash, an equals sign is the agent's own: "ismcts:simulations=100".
+_NAMED = re.compile(r"(?P<name>[^=:/\\]+)=(?P<agents>.+)", re.DOTALL)
 
 
 def command(
@@ -58,10 +65,7 @@ def command(
             overwrite=overwrite, workers=workers, ray=ray, progress=True, replays=replays,
             concurrency=concurrency, on_illegal=on_illegal, time_limit=time_limit, **rules,
         )  # fmt: skip
-    if json:
-        common.print_json(result.to_json())
-    else:
-        print_tournament(result, common.out)
+    common.print_result(result, json)
     if out is not None:
         lack = "" if user_path(out / HEAT_MAP).exists() else " A heat map needs the analysis extra."
         say(common.err, f"Results are in {out}.{lack}")
@@ -70,3 +74,17 @@ def command(
         say(common.err, f"{name} is left out: {problem}", "red")
     if result.failures:
         raise typer.Exit(AN_AGENT_FAILED)
+
+
+def read_entries(arguments: Sequence[str]) -> dict[str, list[str]]:
+    """Each AGENT is an entry. All NAME=AGENT of the same name are one."""
+    entries: dict[str, list[str]] = {}
+    keys: dict[str, str] = {}
+    for argument in arguments:
+        named = None if is_path(split_settings(argument)[0]) else _NAMED.fullmatch(argument)
+        if named is None:
+            entries[unused_name(argument, entries)] = expand(argument)
+        else:
+            key = keys.setdefault(named["name"], unused_name(named["name"], entries))
+            entries.setdefault(key, []).extend(expand(named["agents"]))
+    return entries

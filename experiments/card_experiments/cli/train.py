@@ -11,19 +11,16 @@ import typer
 
 from card_envs.engine.reading import require
 from card_envs.registry import find_game
-from card_envs.rendering.phrases import listed
 from card_experiments.arena.counts import deals_for
 from card_experiments.cli import common
-from card_experiments.common.printing import plain_table, say
 from card_experiments.common.shell import command_line
 from card_experiments.common.workers import check_workers
 from card_experiments.evaluation.match import DEFAULT_GAMES
-from card_experiments.evaluation.printing import print_evaluation
+from card_experiments.reporting import say, show
 from card_experiments.training.api import check_device, claim_or_choose, recipe_for, start
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.recipes import Recipe, read_request
 from card_experiments.training.scoring import FinalScore, final_score
-from card_experiments.training.sweep_results import FILES, Sweep, caption_of, cells_of
 from card_experiments.training.sweeps import run_sweep
 
 OPPONENT_HELP = f"self, league, or an agent. {common.AGENT_HELP} By default greedy."
@@ -85,7 +82,7 @@ def command(
                 overwrite=overwrite, device=device, workers=workers, ray=ray, progress=True,
                 announce=functools.partial(say, common.err),
             )  # fmt: skip
-        common.print_json(found.to_json()) if json else _print_sweep(found)
+        common.print_result(found, json)
         return
     require(
         against is None, "--against is for --seeds or --vary: score one run with card-envs eval"
@@ -103,7 +100,7 @@ def command(
     if json:
         common.print_json(result | score.to_json())
     else:
-        print_evaluation(score.evaluation, common.out)
+        show(common.out, score.evaluation.report())
         _advise(score)
 
 
@@ -123,21 +120,6 @@ def _read_vary(flags: list[str] | None) -> dict[str, list[str]]:
         name: [value.strip() for value in re.split(r",(?!\s*\w+\s*=)", text)]
         for name, text in assignments
     }
-
-
-def _print_sweep(found: Sweep) -> None:
-    headings, rows, _ = cells_of(found)
-    say(common.out, caption_of(found))
-    common.out.print(plain_table(headings, rows))
-    runs = [score for arm in found.arms for score in arm.scores]
-    example = max(runs, key=lambda score: score.needs_mixed_play)
-    if mixing := sum(score.needs_mixed_play for score in runs):
-        say(common.out, f"{mixing} of the agents need mixed play, and were scored so.")
-    say(
-        common.out,
-        f"Use an agent as, for example: {command_line(example.evaluation.agent['name'])}",
-    )
-    say(common.out, f"The figure and the table are in {found.out}: {listed(FILES)}.")
 
 
 def _train_here(recipe: Recipe, folder: RunFolder, device: str, *, resume: bool) -> dict[str, Any]:

@@ -65,7 +65,7 @@ def _iterate(
     tree: Tree, target: float, most: int, seed: int, began: float, progress: bool
 ) -> Equilibrium:
     solver = Solver(tree, seed if why_no_guarantee(tree) else None)
-    interrupt, points = threading.Event(), list[CurvePoint]()
+    interrupt, curve = threading.Event(), list[CurvePoint]()
     at_once = max(PAYOFFS_A_SLICE // tree.payoffs.size, 1)
     patience = PATIENCE if why_no_guarantee(tree) else PATIENCE_WITH_GUARANTEE
     best, shown, stopped = math.inf, 0, ""
@@ -80,7 +80,7 @@ def _iterate(
                 solver.iterate(min(at_once, due - solver.iterations))
             policy = solver.average_policy()
             found = assess(tree, plan_of(tree, policy))
-            points.append(
+            curve.append(
                 CurvePoint(solver.iterations, time.perf_counter() - began, found.exploitability)
             )
             if found.exploitability < best:
@@ -89,16 +89,16 @@ def _iterate(
                 "target": best <= target,
                 "interrupted": interrupt.is_set(),
                 "iterations": solver.iterations == most,
-                "stalled": solver.iterations >= patience and _has_stalled(points, best),
+                "stalled": solver.iterations >= patience and _has_stalled(curve, best),
             }
             stopped = next((reason for reason, holds in reasons.items() if holds), "")
             # Exploitability falls about as one over the iterations.
             done = 1000 if stopped else int(1000 * max(target / best, due / most))
             advance(done - shown, f"{solver.iterations:,} iterations, exploitability {best:.3g}")
             shown = done
-    return Equilibrium(tree, *kept, points, target, seed, stopped)
+    return Equilibrium(tree, *kept, curve, target, seed, stopped)
 
 
-def _has_stalled(points: list[CurvePoint], best: float) -> bool:
-    early = (p for p in points if p.iterations <= STALLED_SHARE * points[-1].iterations)
+def _has_stalled(curve: list[CurvePoint], best: float) -> bool:
+    early = (p for p in curve if p.iterations <= STALLED_SHARE * curve[-1].iterations)
     return best > (1 - STALLED_GAIN) * min(point.exploitability for point in early)

@@ -3,23 +3,22 @@
 import functools
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-from rich.table import Table
 
 from card_agents.networks.checkpoint import FILE_NAME
 from card_agents.tabular import TabularAgent
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
-from card_envs.storage.files import PathLike, replacing, write_file, writing
+from card_envs.rendering.phrases import counted
+from card_envs.storage.files import PathLike, write_file, writing
 from card_envs.storage.outputs import claim_folder
 from card_experiments.common.extras import has_extra, require_extra
-from card_experiments.common.printing import plain_table
 from card_experiments.common.provenance import provenance
 from card_experiments.equilibria.tree import Tree
+from card_experiments.reporting import Block, Bold, Reportable, TextTable, points
 from card_experiments.reporting.table_files import csv_text
 
 if TYPE_CHECKING:  # both are slow to import
@@ -29,6 +28,13 @@ if TYPE_CHECKING:  # both are slow to import
 
 KIND, FILES = "strategy", (FILE_NAME, "result.json", "curve.csv", "curve.png", "strategy.csv")
 MOST_ROWS = 200_000  # of a strategy's table
+SITUATIONS_SHOWN, MOST_WORDED = 24, 20_000
+ENDINGS = {
+    "target": "The target was reached",
+    "iterations": "The iterations ran out before the target was reached",
+    "stalled": "The exploitability stopped falling before the target was reached",
+    "interrupted": "Interrupted before the target was reached",
+}
 
 
 class CurvePoint(NamedTuple):
@@ -41,12 +47,12 @@ def claim(path: PathLike, **terms: Any) -> AbstractContextManager[Path]:
     return claim_folder(path, KIND, FILES, **terms)
 
 
-def gains_table(values: Sequence[float], gains: Sequence[float]) -> Table:
+def gains_table(values: Sequence[float], gains: Sequence[float]) -> TextTable:
     rows = [
-        [f"seat {seat}", f"{value:+z.4f}", f"{gain:.4f}"]
+        [f"seat {seat}", points(4)(value), points(4, signed=False)(gain)]
         for seat, (value, gain) in enumerate(zip(values, gains, strict=True))
     ]
-    return plain_table(["", "value", "gain from a best response"], rows)
+    return TextTable(["", "value", "gain from a best response"], rows)
 
 
 def why_no_guarantee(tree: Tree) -> str | None:
@@ -67,19 +73,19 @@ def why_no_guarantee(tree: Tree) -> str | None:
     )
 
 
-class Equilibrium:
+class Equilibrium(Reportable):
     """A strategy for every seat, with exact figures for how close to an equilibrium it is."""
 
     def __init__(
-        self, tree: Tree, policy: Array, values: Array, gains: Array, points: list[CurvePoint],
+        self, tree: Tree, policy: Array, values: Array, gains: Array, curve: list[CurvePoint],
         target: float, seed: int, stopped: str,
     ) -> None:  # fmt: skip
-        self._tree, self._policy, self._points = tree, policy, points
+        self._tree, self._policy, self._curve = tree, policy, curve
         self.rules, self.target, self.seed = tree.rules.public, target, seed
         self.values, self.gains = tuple(values.tolist()), tuple(gains.tolist())
         self.exploitability = float(gains.mean())
         self.information_states, self.histories = tree.size, tree.histories
-        self.iterations, self.seconds = points[-1].iterations, points[-1].seconds
+        self.iterations, self.seconds = curve[-1].iterations, curve[-1].seconds
         self.stopped = stopped  # "target", "iterations", "stalled" or "interrupted"
         self.warning = why_no_guarantee(tree)
 
@@ -110,7 +116,7 @@ class Equilibrium:
     def curve(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(self._points)
+        return pd.DataFrame(self._curve)
 
     def plot(self) -> "Plot":
         """The curve, on logarithmic axes."""
@@ -126,6 +132,28 @@ class Equilibrium:
         by_seat = {"values": [*self.values], "gains": [*self.gains]}
         return {**origin, **by_seat, **{name: getattr(self, name) for name in names}}
 
+    def report(self) -> Iterator[Block]:
+        sizes = f"{self.histories:,} histories and {self.information_states:,} information states"
+        yield f"{self.rules} has {sizes}."
+        effort = f"{counted(self.iterations, 'iteration')} in {self.seconds:,.1f} s"
+        yield f"{ENDINGS[self.stopped]}: {effort}."
+        yield gains_table(self.values, self.gains)
+        yield Bold(f"Exploitability: {self.exploitability:.3g}, the mean of the gains.")
+        if self.warning:
+            yield self.warning
+        if self.information_states <= MOST_WORDED:
+            yield from self._report_strategy()
+
+    def _report_strategy(self) -> Iterator[str]:
+        table = self.strategy
+        choices = table[table.iloc[:, 4:].count(axis="columns") > 1]  # the columns of moves
+        shown = choices.nlargest(SITUATIONS_SHOWN, "reached").sort_index()
+        part = f", in the {len(shown)} commonest of its {len(choices):,} choices"
+        yield ""
+        yield f"The strategy{part if len(shown) < len(choices) else ''}:"
+        for seat, situation, strategy in shown.iloc[:, :3].itertuples(index=False):
+            yield f"  Seat {seat}, {situation}: {strategy}"
+
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a folder that is an agent."""
         with claim(path, overwrite=overwrite) as folder:
@@ -138,8 +166,9 @@ class Equilibrium:
         write_file(result, json.dumps(self.to_json(), indent=2) + "\n")
         write_file(curve, csv_text(self.curve, index=False))
         if has_extra("analysis") or has_extra("train"):
-            with replacing(picture) as scratch:
-                self._drawn().savefig(scratch, dpi=120)
+            from card_experiments.reporting.figures import picture_of
+
+            write_file(picture, picture_of(self._drawn(), dpi=120))
         if self.information_states <= MOST_ROWS:
             write_file(table, csv_text(self.strategy.round(6), index=False))
         else:
@@ -151,7 +180,7 @@ class Equilibrium:
         from card_experiments.reporting.figures import Plot
 
         figure = Plot(figsize=(7, 4), layout="constrained")
-        axes, (iterations, _, exploitability) = figure.subplots(), zip(*self._points, strict=True)
+        axes, (iterations, _, exploitability) = figure.subplots(), zip(*self._curve, strict=True)
         axes.plot(iterations, exploitability, marker=".")
         axes.set(xscale="log", yscale="log" if max(exploitability) > 0 else "linear")
         axes.set(xlabel="Iterations", ylabel="Exploitability")

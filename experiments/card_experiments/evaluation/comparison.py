@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -14,13 +14,14 @@ from card_envs import CardEnvsError
 from card_envs.engine.outcome import WIN
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
-from card_envs.ruleset import Rules, check_keywords
+from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
 from card_experiments.arena.counts import Counts, deals_for, in_units, return_unit
 from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member, expand
+from card_experiments.arena.fault_notes import report_faults
 from card_experiments.arena.match import Match, Meeting
-from card_experiments.arena.referee import ERROR, Referee
+from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
 from card_experiments.arena.results import Results
 from card_experiments.arena.schedule import Execution
 from card_experiments.arena.tallies import Tally
@@ -30,8 +31,9 @@ from card_experiments.common.statistics.intervals import Z, seed_margin
 from card_experiments.common.statistics.sequences import confidence_sequence
 from card_experiments.evaluation.match import DEFAULT_GAMES
 from card_experiments.evaluation.running import Outputs, run_matches
-from card_experiments.evaluation.stopping import Verdict, stopping_rule, verdict_of
+from card_experiments.evaluation.stopping import SEQUENTIAL_NOTE, Verdict, stopping_rule, verdict_of
 from card_experiments.evaluation.suite import suite_for
+from card_experiments.reporting import Block, Bold, Reportable, TextTable, points
 
 POWER = 0.8
 
@@ -66,7 +68,7 @@ def _sums(match: Match, results: Results, agent: Member) -> Array:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Reportable):
     """`difference` is the first's score less the second's, with a 95% interval.
 
     In a game for points, or with a shared payoff, the verdict goes by `return_difference`.
@@ -101,6 +103,45 @@ class Comparison:
         """An object that `json` can write."""
         origin = provenance(self.rules, self.seed)
         return {**origin, **vars(self), "rules": origin["rules"]}
+
+    def report(self) -> Iterator[Block]:
+        first, second = (
+            agents[0]["name"] + (f" and {len(agents) - 1} more" if agents[1:] else "")
+            for agents in (self.first, self.second)
+        )
+        opponents = ", ".join(opponent["name"] for opponent in self.against)
+        yield f"{self.rules}: the same {self.games:,} games against {opponents}"
+        score, signed = points(4, signed=False), points(4)
+        headings = ["agent", "score"]
+        rows = [[first, score(self.first_score)], [second, score(self.second_score)]]
+        label, gap = "Difference", Interval(self.difference, self.low, self.high)
+        if Ruleset.of(self.rules).outcome.counts_points:
+            headings.append("mean return")
+            rows[0].append(signed(self.first_mean_return))
+            rows[1].append(signed(self.second_mean_return))
+            label += " in mean return"
+            gap = Interval(self.return_difference, self.return_low, self.return_high)
+        yield TextTable(headings, rows)
+        interval = f"95% interval {signed.span(gap.low, gap.high)}, seed {self.seed}"
+        yield f"{label} {signed(gap.estimate)} ({interval})"
+        faults = [
+            (name, {kind: getattr(self, kind)[side] for kind in FAULT_COUNTS})
+            for side, name in [("first", first), ("second", second), ("against", "the opponents")]
+        ]
+        yield from report_faults(self.on_illegal, self.time_limit, faults)
+        if self.sequential:
+            yield SEQUENTIAL_NOTE
+        if self.verdict != "inconclusive":
+            yield Bold(f"{first} is {self.verdict} than {second}.")
+        else:
+            yield Bold(f"Inconclusive. {self._advice(gap)}")
+
+    def _advice(self, gap: Interval) -> str:
+        if self.games_to_settle:
+            return f"A gap of this size needs about --games {self.games_to_settle}, on a new seed."
+        if gap.estimate:
+            return "The training seeds differ more than the methods do: train more seeds."
+        return "They scored exactly the same."
 
 
 def compare(
@@ -153,7 +194,7 @@ def compare(
         "comparison",
         [match],
         functools.partial(_count, sequential=stop is not None),
-        lambda tallies: _judge(*tallies),
+        lambda tallies: _comparison(*tallies),
         Execution(workers, ray, progress, concurrency),
         Outputs(out, resume, overwrite, replays),
         stop,
@@ -191,38 +232,43 @@ def _lead(match: Match, counts: Counts) -> Interval:
     return _gap(match, counts, figure).difference
 
 
-def _judge(tally: Tally) -> Comparison:
+def _comparison(tally: Tally) -> Comparison:
     match, counts = tally.match, tally.counts
     (first, second, *opponents), rules = match.entries, match.rules
     scores, returns = _gap(match, counts, "score"), _gap(match, counts, "return")
     _, _, lead, needed = returns if rules.outcome.counts_points else scores
+    faults = {
+        kind: {"first": own[0], "second": own[1], "against": sum(own[2:])}
+        for kind, own in zip(FAULT_COUNTS, counts["faults"].T.tolist(), strict=True)
+    }
     return Comparison(
-        rules.public,
-        match.seed,
-        first.identities(),
-        second.identities(),
-        [opponent.identities()[0] for opponent in opponents],
-        match.deals * len(rules.outcome.sides),
-        scores.first,
-        scores.second,
-        *scores.difference,
-        verdict_of(lead),
-        needed and needed * len(rules.outcome.sides),
-        returns.first,
-        returns.second,
-        *returns.difference,
-        "score histogram" in counts,
-        match.referee.on_illegal,
-        match.referee.time_limit,
-        *(
-            {"first": own[0], "second": own[1], "against": sum(own[2:])}
-            for own in counts["faults"].T.tolist()
-        ),
+        rules=rules.public,
+        seed=match.seed,
+        first=first.identities(),
+        second=second.identities(),
+        against=[opponent.identity() for opponent in opponents],
+        games=match.deals * len(rules.outcome.sides),
+        first_score=scores.first,
+        second_score=scores.second,
+        difference=scores.difference.estimate,
+        low=scores.difference.low,
+        high=scores.difference.high,
+        verdict=verdict_of(lead),
+        games_to_settle=needed and needed * len(rules.outcome.sides),
+        first_mean_return=returns.first,
+        second_mean_return=returns.second,
+        return_difference=returns.difference.estimate,
+        return_low=returns.difference.low,
+        return_high=returns.difference.high,
+        sequential="score histogram" in counts,
+        on_illegal=match.referee.on_illegal,
+        time_limit=match.referee.time_limit,
+        **faults,
     )
 
 
 def _deals_to_settle(deals: int, over_deals: Interval, between_seeds: float) -> int | None:
-    """Enough to show a difference of the size seen, four times in five. Deals add no seeds."""
+    """Enough to detect the difference seen with 80% power. None if the seeds' spread hides it."""
     room = over_deals.estimate**2 - between_seeds**2
     if room <= 0:
         return None

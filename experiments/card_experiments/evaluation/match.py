@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from card_envs.engine.outcome import WIN
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.engine.streams import checked_seed
+from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
@@ -26,6 +27,7 @@ from card_experiments.arena.counts import (
 )
 from card_experiments.arena.deals import Rotation, seatings
 from card_experiments.arena.entries import Entry
+from card_experiments.arena.fault_notes import report_faults
 from card_experiments.arena.match import Match, meetings_of
 from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
 from card_experiments.arena.results import Results
@@ -36,9 +38,11 @@ from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import seed_margin
 from card_experiments.common.statistics.sequences import confidence_sequence
 from card_experiments.evaluation.running import Outputs, run_matches
-from card_experiments.evaluation.stopping import Verdict, stopping_rule, verdict_of
+from card_experiments.evaluation.stopping import SEQUENTIAL_NOTE, Verdict, stopping_rule, verdict_of
+from card_experiments.reporting import RETURN, SCORE, Block, Bold, Reportable, TextTable
 
 DEFAULT_GAMES = 10_000
+COUNT_COLUMNS = "wins", "draws", "losses", "truncated"
 
 
 def match_of(rules: Ruleset, seed: int, deals: int, entries: Sequence[Entry], **more: Any) -> Match:
@@ -173,7 +177,7 @@ class SeatCounts:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Reportable):
     """A score (wins plus half the draws, over games), with its 95% interval `low` to `high`.
 
     In a game for points, or with a shared payoff, `mean_return` is the figure that matters.
@@ -267,6 +271,66 @@ class Evaluation:
         lists = {"seats": [asdict(seat) for seat in self.seats], "members": list(self.members)}
         origin = provenance(self.rules, self.seed)
         return {**origin, **vars(self), "rules": origin["rules"], **lists}
+
+    def report(self) -> Iterator[Block]:
+        agent, opponent = self.agent["name"], self.opponent["name"]
+        is_shared = Ruleset.of(self.rules).outcome.is_shared
+        partner = f" with {self.partner['name']}" if self.partner else ""
+        yield f"{self.rules}: {agent}{partner}" + ("" if is_shared else f" against {opponent}")
+        starts = counted(self.positions or self.deals, "position" if self.positions else "deal")
+        yield f"{counted(self.games, 'game')} on {starts}, seed {self.seed}"
+        if is_shared:
+            yield Bold(self._mean_return_text())
+            yield f"On the same deals, {opponent} averages {self._par_return_text()}."
+            score = SCORE.in_full(self.score, self.low, self.high)
+            yield f"Score against that, deal by deal: {score}"
+        else:
+            yield from self._report_scores()
+        if self.members:
+            rows = [[m["name"], SCORE(m["score"]), RETURN(m["mean_return"])] for m in self.members]
+            yield TextTable(["training seed", "score", "mean return"], rows)
+            yield "The intervals allow for the spread between these seeds."
+        others = f"{opponent} and the partner" if self.partner else f"the opponent {opponent}"
+        faults = [(agent, vars(self)), (others, self.other_faults)]
+        yield from report_faults(self.on_illegal, self.time_limit, faults)
+        if self.verdict:
+            yield SEQUENTIAL_NOTE
+            if self.verdict == "inconclusive":
+                yield Bold(f"Inconclusive: these games cannot tell {agent} from {opponent}.")
+            else:
+                yield Bold(f"{agent} is {self.verdict} than {opponent}.")
+
+    def _report_scores(self) -> Iterator[Block]:
+        """The figure that matters in this game is bold."""
+        rules = Ruleset.of(self.rules)
+        in_points, has_many_sides = rules.outcome.counts_points, len(rules.outcome.sides) > 2
+        held = ["+".join(map(str, seats)) for seats in seatings(rules, self.partner is not None)]
+        parts: list[SeatCounts | Evaluation] = [*self.seats, self]
+        rows = [
+            [label, SCORE(games.score), *count_cells(games)]
+            for label, games in zip([*held, "all"], parts, strict=True)
+        ]
+        yield TextTable(["seat", "score", *COUNT_COLUMNS], rows)
+        score = f"Score {SCORE.in_full(self.score, self.low, self.high)}"
+        yield score if in_points else Bold(score)
+        if has_many_sides or self.par != 0.5:
+            par = SCORE.with_interval(self.par, self.par_low, self.par_high)
+            yield f"Par is {par}: what the opponent scores against its own copies."
+        if in_points or has_many_sides:
+            returns = f"{self._mean_return_text()}; par is {self._par_return_text()}."
+            yield Bold(returns) if in_points else returns
+
+    def _mean_return_text(self) -> str:
+        interval = self.mean_return, self.mean_return_low, self.mean_return_high
+        return f"Mean return {RETURN.in_full(*interval)}"
+
+    def _par_return_text(self) -> str:
+        low, high = self.par_return_low, self.par_return_high
+        return RETURN.with_interval(self.par_return, low, high) if low < high else "0"
+
+
+def count_cells(games: Evaluation | SeatCounts) -> list[str]:
+    return [f"{getattr(games, name):,}" for name in COUNT_COLUMNS]
 
 
 def evaluate(

@@ -1,8 +1,9 @@
 """The report card: one agent against a fixed suite of opponents."""
 
 import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,17 +16,34 @@ from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.storage.files import PathLike
 from card_experiments.arena.counts import Counts, block_sizes, deals_for, share_unit
 from card_experiments.arena.entries import Entry
+from card_experiments.arena.fault_notes import report_faults
 from card_experiments.arena.match import Match
 from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
 from card_experiments.arena.schedule import Execution
 from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
-from card_experiments.common.statistics import Interval, ratings
+from card_experiments.common.statistics import Interval, Moments, mean_interval, ratings
 from card_experiments.common.statistics.intervals import seed_margin
 from card_experiments.evaluation import habits
-from card_experiments.evaluation.match import Evaluation, count_games, match_of
+from card_experiments.evaluation.match import (
+    COUNT_COLUMNS,
+    Evaluation,
+    count_cells,
+    count_games,
+    match_of,
+)
 from card_experiments.evaluation.running import Outputs, run_matches
 from card_experiments.evaluation.suite import Suite, suite_for
+from card_experiments.reporting import (
+    SCORE,
+    Block,
+    Bold,
+    NumberFormat,
+    Reportable,
+    TextTable,
+    percent,
+    points,
+)
 
 # The deals whose games get a closer look.
 WATCHED_DEALS = 50  # against each rung; fewer say nothing of what is never used
@@ -35,7 +53,7 @@ ENDGAME_POSITIONS = 50_000
 
 
 @dataclass(frozen=True)
-class ReportCard:
+class ReportCard(Reportable):
     """All but `seconds_per_move` is the same for everybody who runs it."""
 
     rules: Rules
@@ -68,6 +86,73 @@ class ReportCard:
         rungs = [rung.to_json() for rung in self.rungs]
         plain = {"rules": origin["rules"], "rungs": rungs, "blunder_rate": self.blunder_rate}
         return {**origin, **vars(self), **plain}
+
+    def report(self) -> Iterator[Block]:
+        rules, first, name = Ruleset.of(self.rules), self.rungs[0], self.agent["name"]
+        yield f"{rules}: report card of {name}"
+        departure = ", but not the standard card: do not compare it with one"
+        yield f"Suite {self.suite}, seed {self.seed}{'' if self.standard else departure}"
+        if rules.outcome.is_shared:
+            yield Bold(first._mean_return_text())
+        yield self._table_of_rungs()
+        if self.rating is None or self.low is None or self.high is None:
+            yield "No rating: the ladder is anchored under the default rules only."
+        else:
+            rating = NumberFormat("z,.0f").in_full(self.rating, self.low, self.high, "random is 0")
+            yield Bold(f"Rating {rating}")
+            if sum(rung.rating is not None for rung in suite_for(rules, self.suite).rungs) == 1:
+                yield "It counts only the games against random. A tournament ranks agents."
+        yield from self._report_habits()
+        yield from report_faults(first.on_illegal, first.time_limit, [(name, vars(self))])
+
+    def _table_of_rungs(self) -> TextTable:
+        outcome, returns = Ruleset.of(self.rules).outcome, points()
+        columns: dict[str, Callable[[Evaluation], str]] = {
+            "opponent": lambda rung: str(rung.opponent["name"]),
+            "score": lambda rung: SCORE(rung.score),
+            "95% interval": lambda rung: SCORE.span(rung.low, rung.high),
+        }
+        if len(outcome.sides) > 2:
+            columns["par"] = lambda rung: SCORE(rung.par)
+        if outcome.is_shared:
+            columns["its mean return"] = lambda rung: returns(rung.par_return)
+        elif outcome.counts_points:
+            columns["mean return"] = lambda rung: returns(rung.mean_return)
+            columns["its interval"] = lambda r: returns.span(r.mean_return_low, r.mean_return_high)
+        rows = [[cell(rung) for cell in columns.values()] for rung in self.rungs]
+        if outcome.counts_points:
+            return TextTable([*columns], rows)
+        rows = [row + count_cells(rung) for row, rung in zip(rows, self.rungs, strict=True)]
+        return TextTable([*columns, *COUNT_COLUMNS], rows)
+
+    def _report_habits(self) -> Iterator[str]:
+        yield f"Time a move: {_duration(self.seconds_per_move)}"
+        solved, blunders = self.endgame_decisions, self.endgame_blunders or 0
+        if solved:
+            rate, low, high = mean_interval(Moments(solved, blunders, blunders), (0, 1))
+            count = f"{blunders:,} of {solved:,} solved decisions"
+            interval = f"95% interval {percent(1).span(low, high)}"
+            yield f"Endgame blunders: {percent(1)(rate)} ({count}; {interval})"
+        elif solved == 0:
+            yield "Endgame blunders: cannot tell, as no decision was solved. Play more games."
+        if self.unused_moves_known:
+            yield f"Never used: {_grouped(self.unused_moves) or 'none'}"
+        else:
+            enough = WATCHED_DEALS * len(self.rungs[0].seats)
+            yield f"Never used: cannot tell from so few games; --games {enough} would"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1e3:,.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} µs"
+
+
+def _grouped(moves: Iterable[str]) -> str:
+    """Without repeating a verb: "buy hearts, A; skip"."""
+    by_start = itertools.groupby(moves, key=lambda move: move.rpartition(" ")[0] or move)
+    return "; ".join(
+        ", ".join([first, *(move.rpartition(" ")[2] for move in rest)])
+        for _, (first, *rest) in by_start
+    )
 
 
 def report_card(

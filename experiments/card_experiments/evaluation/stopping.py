@@ -10,6 +10,8 @@ from card_experiments.arena.match import Match
 from card_experiments.arena.tallies import Stop
 from card_experiments.common.statistics import Interval
 
+SEQUENTIAL_NOTE = "The interval is that of a confidence sequence, which allows for stopping early."
+
 Verdict = Literal["better", "worse", "inconclusive"]
 Estimator = Callable[[Match, Counts], Interval]
 

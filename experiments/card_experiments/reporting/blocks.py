@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -11,8 +12,7 @@ class Bold:
     text: str
 
 
-@dataclass(frozen=True)
-class Bullet:
+class Bullet(NamedTuple):
     """An item of a list, whose opening words are bold. Neighbouring bullets make one list."""
 
     lead: str

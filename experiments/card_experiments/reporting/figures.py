@@ -1,7 +1,9 @@
-"""The kind of matplotlib figure that every plot is drawn on."""
+"""The matplotlib figure that every plot is drawn on, and saving it."""
 
 import io
+import warnings
 
+import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -23,6 +25,14 @@ class Plot(Figure):
             text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
 
     def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png", dpi=110, metadata={"Software": None})
-        return picture.getvalue()
+        return picture_of(self, dpi=110)
+
+
+def picture_of(figure: Figure, dpi: int, file_format: str = "png") -> bytes:
+    """The contents of a PNG or PDF file."""
+    picture, metadata = io.BytesIO(), {"Software": None} if file_format == "png" else None
+    # Many journals refuse Type 3 fonts.
+    with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # of a user's name
+        figure.savefig(picture, format=file_format, dpi=dpi, metadata=metadata)
+    return picture.getvalue()

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from card_envs.errors import printable
+from card_experiments.reporting.blocks import TextTable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-Row = Sequence[str]
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -34,22 +33,23 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def markdown_table(headings: Row, rows: Sequence[Row], labels: int, caption: str) -> str:
-    """The first `labels` columns are set left, and the figures right."""
+def markdown_table(table: TextTable) -> str:
+    """Its title follows it, as a caption."""
 
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
-    head, *body = ([*map(escaped, row)] for row in (headings, *rows))
-    rule = ["---"] * labels + ["---:"] * (len(headings) - labels)
+    head, *body = ([*map(escaped, row)] for row in (table.headings, *table.plain_rows()))
+    rule = ["---"] * table.labels + ["---:"] * (len(head) - table.labels)
     lines = "".join(f"| {' | '.join(row)} |\n" for row in (head, rule, *body))
-    return f"{lines}\n{escaped(caption)}\n"
+    return f"{lines}\n{escaped(table.title)}\n"
 
 
-def latex_table(headings: Row, rows: Sequence[Row], labels: int, caption: str) -> str:
-    """The same, for a document that uses booktabs."""
+def latex_table(table: TextTable) -> str:
+    """For a document that uses booktabs."""
+    headings, rows, labels = table.headings, table.plain_rows(), table.labels
 
-    def line(row: Row) -> str:
+    def line(row: Sequence[str]) -> str:
         cells = [printable(cell).translate(_LATEX) for cell in row]
         figures = (re.sub(r"[+-](?=\d)", r"$\g<0>$", cell) for cell in cells[labels:])
         return f"    {' & '.join([*cells[:labels], *figures])} \\\\"
@@ -58,7 +58,7 @@ def latex_table(headings: Row, rows: Sequence[Row], labels: int, caption: str) -
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
         r"  \centering",
-        rf"  \caption{{{printable(caption).translate(_LATEX)}}}",
+        rf"  \caption{{{printable(table.title).translate(_LATEX)}}}",
         r"  \smallskip",
         rf"  \begin{{tabular}}{{{'l' * labels}{'r' * (len(headings) - labels)}}}",
         *(r"    \toprule", line(headings), r"    \midrule", *map(line, rows), r"    \bottomrule"),

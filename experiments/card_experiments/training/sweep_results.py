@@ -1,15 +1,15 @@
 """What a sweep found, and its files."""
 
 import json
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from card_envs.rendering.phrases import counted
-from card_envs.storage.files import replacing, write_file
-from card_experiments.common.printing import span
+from card_envs.rendering.phrases import counted, listed
+from card_envs.storage.files import write_file
+from card_experiments.common.shell import command_line
+from card_experiments.reporting import RETURN, SCORE, Block, Reportable, TextTable
 from card_experiments.reporting.table_files import csv_text, latex_table, markdown_table
 from card_experiments.training.sweep_arms import Arm, shown, title_of
 
@@ -23,7 +23,7 @@ FILES = JSON, CSV, MARKDOWN, LATEX, *PICTURES = tuple(
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Reportable):
     """Its DataFrames are indexed by the values that were varied."""
 
     out: Path
@@ -71,12 +71,21 @@ class Sweep:
         ]
         return {"runs": [score.to_json() for score in scores], "table": table, "out": str(self.out)}
 
+    def report(self) -> Iterator[Block]:
+        yield _text_table(self)
+        runs = [score for arm in self.arms for score in arm.scores]
+        if mixing := sum(score.needs_mixed_play for score in runs):
+            yield f"{mixing} of the agents need mixed play, and were scored so."
+        example = max(runs, key=lambda score: score.needs_mixed_play)
+        yield f"Use an agent as, for example: {command_line(example.evaluation.agent['name'])}"
+        yield f"The figure and the table are in {self.out}: {listed(FILES)}."
+
     def __repr__(self) -> str:
         runs = counted(sum(len(arm.seeds) for arm in self.arms), "run")
         return f"<Sweep of {title_of(self.arms)}: {runs} in {self.out}>"
 
 
-def caption_of(result: Sweep) -> str:
+def _caption(result: Sweep) -> str:
     first = result.arms[0]
     found, figure = first.evaluation, first.column.replace("_", " ")
     rival = f" against {found.opponent['name']}" * (found.payoff != "shared")
@@ -94,10 +103,9 @@ def caption_of(result: Sweep) -> str:
     )
 
 
-def cells_of(result: Sweep) -> tuple[list[str], list[list[str]], int]:
-    """The table for people: its headings, its rows, and how many columns hold labels."""
+def _text_table(result: Sweep) -> TextTable:
     first = result.arms[0]
-    form, has_seeds = ".3f" if first.column == "score" else "+z.3f", bool(first.seeds[1:])
+    form, has_seeds = SCORE if first.column == "score" else RETURN, bool(first.seeds[1:])
     has_par = first.column == "score" and any(arm.evaluation.par != 0.5 for arm in result.arms)
     headings = [*first.values, "seeds", first.column.replace("_", " "), "95% interval"]
     headings += [*["SD of seeds"] * has_seeds, *["par"] * has_par, "steps trained"]
@@ -105,28 +113,25 @@ def cells_of(result: Sweep) -> tuple[list[str], list[list[str]], int]:
         [
             *map(shown, arm.values.values()),
             str(len(arm.seeds)),
-            f"{arm.interval.estimate:{form}}",
-            span(arm.interval.low, arm.interval.high, form),
+            form(arm.interval.estimate),
+            form.span(arm.interval.low, arm.interval.high),
             *([f"{arm.spread(arm.column):.3f}"] if has_seeds else []),
             *[f"{arm.evaluation.par:.3f}"] * has_par,
             f"{arm.mean_at_end('steps'):,.0f}",
         ]
         for arm in result.arms
     ]
-    return headings, rows, len(first.values)
+    return TextTable(headings, rows, _caption(result), labels=len(first.values))
 
 
 def write_outputs(result: Sweep) -> None:
-    import matplotlib
+    from card_experiments.reporting.figures import picture_of
 
-    folder, cells, caption = result.out, cells_of(result), caption_of(result)
+    folder, table = result.out, _text_table(result)
     write_file(folder / JSON, json.dumps(result.to_json(), indent=2, allow_nan=False) + "\n")
     write_file(folder / CSV, csv_text(result.table, index=bool(result.arms[0].values)))
-    write_file(folder / MARKDOWN, markdown_table(*cells, caption))
-    write_file(folder / LATEX, latex_table(*cells, caption))
+    write_file(folder / MARKDOWN, markdown_table(table))
+    write_file(folder / LATEX, latex_table(table))
     figure = result.figure()
     for name in PICTURES:
-        embedded = matplotlib.rc_context({"pdf.fonttype": 42})  # many journals refuse Type 3
-        with replacing(folder / name) as scratch, warnings.catch_warnings(), embedded:
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
-            figure.savefig(scratch, dpi=160, format=name.rpartition(".")[2])
+        write_file(folder / name, picture_of(figure, 160, name.rpartition(".")[2]))

@@ -8,7 +8,8 @@ import card_agents
 from card_agents.descriptions import describe
 from card_envs.ruleset import Ruleset
 from card_experiments.analysis import Balance, balance
-from card_experiments.balance import report, tables, verdicts
+from card_experiments.balance import page as report_page
+from card_experiments.balance import tables, verdicts
 from card_experiments.balance.measures import measures_of
 from card_experiments.balance.sampling import Evidence
 from card_experiments.balance.summary import rules_explained, summary
@@ -20,7 +21,7 @@ A4_LESS_MARGINS = {"width": 680, "height": 1000}
 
 
 def text_of(result):
-    return " ".join(" ".join(point) for passage in summary(result) for point in passage.points)
+    return " ".join(" ".join(point) for passage in summary(result) for point in passage.bullets)
 
 
 def study_of(**edges):
@@ -74,7 +75,7 @@ def test_levels_that_disagree_are_said_to(weak, disagree):
 
 
 def test_the_strongest_agent_leads_and_an_edge_that_stays_is_told():
-    first, second, *_ = summary(study_of(random=(0.06, 0.1), ppo=(0.46, 0.46)))[0].points
+    first, second, *_ = summary(study_of(random=(0.06, 0.1), ppo=(0.46, 0.46)))[0].bullets
     assert first == (
         "The first player is favoured under both.",
         "Their chance with ppo is 73% under base and 73% under other; 50% is fair.",
@@ -83,13 +84,13 @@ def test_the_strongest_agent_leads_and_an_edge_that_stays_is_told():
 
 
 def test_each_number_of_players_has_its_own_fair_chance():
-    first, *_ = summary(balance("survive", {"players": 4}, games=600, **SMALL))[0].points
+    first, *_ = summary(balance("survive", {"players": 4}, games=600, **SMALL))[0].bullets
     assert first.text.endswith("; 50% and 25% are fair.")
 
 
 def test_a_sweep_names_the_fairest_value_only_as_far_as_it_knows():
     result = balance("supply", sweep="bonus_health=0..45:15", games=190, max_turns=40, **SMALL)
-    [edge, *others] = summary(result)[0].points
+    [edge, *others] = summary(result)[0].bullets
     assert "seems fairest at bonus_health=" in edge.text and "but may be at" in edge.text
     assert not any("first-seat" in " ".join(point).lower() for point in others)
     assert others[-1].lead == "Only a rough guide:"
@@ -107,7 +108,7 @@ def test_too_few_games_are_said_to_be_and_the_games_named_settle_it():
 
 def test_a_sweep_marks_its_base():
     result = balance("supply", sweep="health=20..40:10", games=20, **SMALL)
-    labels = [row[0].text for row in tables.at_a_glance(result).groups[""]]
+    labels = [row[0] for row in tables.at_a_glance(result).rows]
     assert labels == ["health=20", "health=30 (base)", "health=40"]
     [mark] = result.plot("turns").axes[0].texts
     assert (mark.get_text(), mark.xy[0]) == ("base", 30)
@@ -144,7 +145,7 @@ def test_the_report_fits_a_phone_a_desktop_and_paper(tmp_path):
 
 
 def test_a_sweep_on_paper_speaks_only_of_the_tables_that_it_shows(tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "_measure_plot", lambda *_: Figure((1, 1)))  # plots are slow
+    monkeypatch.setattr(report_page, "_measure_plot", lambda *_: Figure((1, 1)))  # plots are slow
     result = balance("supply", sweep="max_turns=2..3", agents=["random"], games=10, workers=1)
     (tmp_path / "report.html").write_text(result.html(), encoding="utf-8")
     address = (tmp_path / "report.html").as_uri()

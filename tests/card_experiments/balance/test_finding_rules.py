@@ -14,7 +14,7 @@ TIMED = {"health": 200, "max_turns": 6, "games": 100, **SMALL}
 
 
 def headline(result):
-    return summary(result)[0].points[0].lead
+    return summary(result)[0].bullets[0].lead
 
 
 def aim_of(name, value):
@@ -69,7 +69,7 @@ def test_few_games_give_a_range_and_the_games_that_narrow_it():
     few = balance("supply", games=40, **search)
     wide = few.found.contenders
     assert wide.may_meet and "Nothing" not in headline(few)
-    assert " ".join(summary(few)[0].points[1]).startswith(
+    assert " ".join(summary(few)[0].bullets[1]).startswith(
         f"The best bonus_health lies from {wide.low} to {wide.high}, with 95% confidence. "
         f"About --games {wide.games_needed} would narrow"
     )
@@ -109,7 +109,7 @@ def test_an_option_that_cannot_help_is_not_changed():
     result = balance("supply", find="king_heal", aim={"turns": 20}, **TIMED)
     assert (result.found.changes, result.found.outcome) == ({}, "missed")
     assert headline(result).endswith("The base is the best guess at the nearest.")
-    assert summary(result)[0].points[1].lead == "Any value of king_heal may be the best:"
+    assert summary(result)[0].bullets[1].lead == "Any value of king_heal may be the best:"
 
 
 def test_rules_that_the_game_refuses_are_passed_over():

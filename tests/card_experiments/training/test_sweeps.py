@@ -9,8 +9,8 @@ from scipy import stats
 
 from card_envs import CardEnvsError, Table
 from card_experiments import compare, evaluate, report_card, sweep, tournament
-from card_experiments.cli.train import _print_sweep, _read_vary
-from card_experiments.common.printing import plain_table
+from card_experiments.cli.train import _read_vary
+from card_experiments.reporting import TextTable, show
 from card_experiments.reporting.table_files import csv_text, latex_table, markdown_table
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.sweep_arms import title_of
@@ -55,7 +55,7 @@ def test_the_files_agree(swept, capsys):
     for name in ("sweep.md", "sweep.tex"):
         text = (swept.out / name).read_text()
         assert all(f"{row.low:.3f} to {row.high:.3f}" in text for row in table.itertuples())
-    _print_sweep(swept)
+    show(Console(), swept.report())
     assert "score against expert" in capsys.readouterr().out
     assert (swept.out / "sweep.png").read_bytes().startswith(b"\x89PNG")
     assert (swept.out / "sweep.pdf").read_bytes().startswith(b"%PDF")
@@ -114,9 +114,9 @@ def test_an_agents_own_commas_stay_in_it():
 
 
 def test_users_text_stays_text_in_every_table():
-    cells = ["a_b", "gain"], [["[x]|<i>&_50%", "-0.5"]], 1, "$5"
-    assert r"| \[x\]\|\<i\>\&\_50% | -0.5 |" in markdown_table(*cells)
-    assert r"{[}x{]}\textbar{}\textless{}i\textgreater{}\&\_50\% & $-$0.5 \\" in latex_table(*cells)
+    table = TextTable(["a_b", "gain"], [["[x]|<i>&_50%", "-0.5"]], "$5")
+    assert r"| \[x\]\|\<i\>\&\_50% | -0.5 |" in markdown_table(table)
+    assert r"{[}x{]}\textbar{}\textless{}i\textgreater{}\&\_50\% & $-$0.5 \\" in latex_table(table)
     assert csv_text(pd.DataFrame({"a": ["=1"], "b": [-1]}, ["@c"])) == ",a,b\n'@c,'=1,-1\n"
 
 
@@ -129,5 +129,5 @@ def test_a_wide_band_does_not_flatten_the_curves(swept):
 def test_an_interval_stays_on_one_line():
     console = Console(width=48, record=True)
     headings = ["opponent", "mean return", "95% interval", "steps trained"]
-    console.print(plain_table(headings, [["random", "-1.470", "-2.168 to -0.663", "32,768"]]))
+    show(console, [TextTable(headings, [["random", "-1.470", "-2.168 to -0.663", "32,768"]])])
     assert "-2.168 to -0.663" in console.export_text()

@@ -6,19 +6,22 @@ from typing import TYPE_CHECKING, Any, Self
 
 from card_envs.ruleset import Rules
 from card_experiments.arena.entries import Entry
+from card_experiments.arena.fault_notes import report_faults
 from card_experiments.arena.referee import FAULT_COUNTS
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import metagame
-from card_experiments.evaluation.tournaments.pairing import games_a_deal
-from card_experiments.evaluation.tournaments.standings import CountedPairings, rate
+from card_experiments.evaluation.tournaments.pairing import CountedPairings, games_a_deal, rate
+from card_experiments.reporting import RETURN, SCORE, Block, Bold, Reportable, TextTable, points
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+CYCLES_SHOWN = 10
+
 
 @dataclass(frozen=True, eq=False)
-class Tournament:
+class Tournament(Reportable):
     """Tables are in order of rating, best first. `low` and `high` bound 95% intervals."""
 
     rules: Rules
@@ -61,7 +64,7 @@ class Tournament:
         if rules.outcome.counts_points:
             ratings["mean_return"] = pairs["mean_return"].groupby("agent").mean()
         ratings["nash"] = metagame.nash_mixture(scores.fillna(0.5).to_numpy())
-        rings = metagame.cycles(lows.to_numpy() > 0.5)
+        cycles = metagame.cycles(lows.to_numpy() > 0.5)
         return cls(
             rules.public,
             seed,
@@ -70,7 +73,7 @@ class Tournament:
             ratings=ratings,
             cross_table=scores.fillna(0.5),
             pairs=pairs,
-            cycles=[[names[place] for place in ring] for ring in rings],
+            cycles=[[names[place] for place in cycle] for cycle in cycles],
             failures={e.name: failures[e.name] for e in entries if e.name in failures},
             on_illegal=any_pairing.referee.on_illegal,
             time_limit=any_pairing.referee.time_limit,
@@ -90,6 +93,48 @@ class Tournament:
             "failures": self.failures,
             **{name: getattr(self, name) for name in ("on_illegal", "time_limit", *FAULT_COUNTS)},
         }
+
+    def report(self) -> Iterator[Block]:
+        yield f"{self.rules}: {self.games:,} games a pair, seed {self.seed}"
+        labels = [
+            f"{place} {name}" + (f" ({n} seeds)" if (n := len(self.agents[name])) > 1 else "")
+            for place, name in enumerate(self.ratings.index, 1)
+        ]
+        yield from self._report_ratings(labels)
+        scores = self.cross_table.to_numpy()
+        rows = [
+            [label, *("" if row == column else SCORE(s) for column, s in enumerate(scores[row]))]
+            for row, label in enumerate(labels)
+        ]
+        yield TextTable(["against", *(str(n + 1) for n in range(len(rows)))], rows, can_split=True)
+        margin = (self.pairs["high"] - self.pairs["low"]).max() / 2
+        yield f"The widest 95% interval of a score is ±{SCORE(margin)}."
+        for cycle in self.cycles[:CYCLES_SHOWN]:
+            yield f"Cycle: {' beats '.join([*cycle, cycle[0]])}"
+        if len(self.cycles) > CYCLES_SHOWN:
+            yield f"--json lists {len(self.cycles) - CYCLES_SHOWN} more cycles."
+        if not self.cycles:
+            yield "No cycles among the clear wins."
+        faults = [
+            (name, {kind: getattr(self, kind)[name] for kind in FAULT_COUNTS})
+            for name in self.ratings.index
+        ]
+        yield from report_faults(self.on_illegal, self.time_limit, faults)
+
+    def _report_ratings(self, labels: Sequence[str]) -> Iterator[Block]:
+        has_points, elo = "mean_return" in self.ratings, points(0)
+        rows = [
+            [label, elo(row["rating"]), elo.span(row["low"], row["high"])]
+            + [SCORE(row["score"]), SCORE(row["nash"])]
+            + ([RETURN(row["mean_return"])] if has_points else [])
+            for label, row in zip(labels, self.ratings.to_dict("records"), strict=True)
+        ]
+        headings = ["agent", "rating", "95% interval", "score", "Nash"]
+        yield TextTable(headings + ["mean return"] * has_points, rows)
+        if has_points and self.ratings["mean_return"].notna().all():
+            best = self.ratings["mean_return"].idxmax()
+            yield Bold(f"This game is played for points, and {best} has the best mean return.")
+            yield "Ratings, scores and the Nash mixture count only who ends highest."
 
     def heat_map(self) -> "Figure":
         """The cross-table as a matplotlib figure. It needs the `analysis` extra."""

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import sys
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -9,10 +10,10 @@ from PIL import Image
 from rich.console import Console
 
 from card_envs import CardEnvsError
-from card_experiments.cli.entries import read_entries
+from card_experiments.cli.tournament import read_entries
 from card_experiments.evaluation.tournaments import tournament
-from card_experiments.evaluation.tournaments.printing import print_tournament
 from card_experiments.replays import Replay
+from card_experiments.reporting import show
 from tests.card_experiments import policies
 
 AWKWARD = {"=1+1": "greedy", "$x^$ [red]": "rush", 'a,"b"\n\x1b[2J': "random", "猫": "first"}
@@ -68,11 +69,17 @@ def test_without_matplotlib_the_heat_map_says_what_to_install(result, monkeypatc
 @pytest.mark.parametrize("width", [48, 120])
 def test_the_terminal_shows_every_score_whole_and_obeys_no_name(result, width):
     console = Console(file=io.StringIO(), width=width)
-    print_tournament(result, console)
+    show(console, result.report())
     shown = console.file.getvalue()
     assert "[red]" in shown
     assert "\x1b" not in shown
     assert all(f"{score:.3f}" in shown for score in result.pairs["score"])
+
+
+def test_a_notebook_shows_the_scores_and_the_names_as_text(result):
+    page = ElementTree.fromstring(result._repr_html_())
+    assert all(f"{score:.3f}" in page.itertext() for score in result.pairs["score"])
+    assert any(text.endswith("$x^$ [red]") for text in page.itertext())
 
 
 def test_the_command_names_a_failing_agent_and_still_prints_the_rest(cli):

@@ -2,8 +2,6 @@
 
 import base64
 import importlib.resources
-import io
-import re
 from collections.abc import Sequence
 
 import jinja2
@@ -23,12 +21,17 @@ from card_experiments.balance.rule_sets import BASE
 from card_experiments.balance.sampling import TRAINED
 from card_experiments.balance.summary import TERMS, rules_explained, summary
 from card_experiments.common.provenance import provenance
+from card_experiments.reporting import to_html
+from card_experiments.reporting.figures import picture_of
+
+PHONE_INCHES = 3.9  # a plot this wide keeps its type readable on a phone
+FEW_RULE_SETS = 4
 
 
 def page(result: BalanceTables) -> str:
-    template = importlib.resources.files(__package__).joinpath("report.html").read_text("utf-8")
+    template = importlib.resources.files(__package__).joinpath("page.html").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["split_at_flags"] = re.compile(r"(--[a-z-]+ \d+)").split
+    environment.filters["to_html"] = to_html
     found, game = result.found, result._base.game
     searched = (
         []
@@ -57,9 +60,7 @@ def page(result: BalanceTables) -> str:
 
 
 def _encoded(figure: Figure) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=200, metadata={"Software": None})
-    return base64.b64encode(picture.getvalue()).decode()
+    return base64.b64encode(picture_of(figure, dpi=200)).decode()
 
 
 def _agents(result: BalanceTables) -> dict[str, str]:
@@ -74,10 +75,6 @@ def _agents(result: BalanceTables) -> dict[str, str]:
             )
         said[name] = f"{about or 'Your own agent.'} {games[name]:,} games under each rule set."
     return said
-
-
-PHONE_INCHES = 3.9  # a plot this wide keeps its type readable on a phone
-FEW_RULE_SETS = 4
 
 
 def panels(result: BalanceTables, wanted: Sequence[str]) -> Figure:
