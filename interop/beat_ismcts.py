@@ -13,9 +13,11 @@ from compare_classics import settle, twin_of
 
 import card_agents
 from card_envs import Table
+from card_envs.ruleset import Ruleset
 from card_experiments.common.statistics import Moments, mean_interval
+from card_experiments.reporting import points
 
-SIMULATIONS, FIRST_SEED, LARGEST_RETURN = 1000, 1_000_000, 19.5
+SIMULATIONS, FIRST_SEED = 1000, 1_000_000
 EXPLORATION = 20  # in points
 
 
@@ -42,9 +44,10 @@ def play(agent, seed):
 def main(deals="400", name="ppo"):
     agent = card_agents.load(name, "hearts")
     returns = [play(agent, FIRST_SEED + number) for number in range(int(deals))]
-    mean, low, high = mean_interval(Moments.of(returns), (-LARGEST_RETURN, LARGEST_RETURN))
-    print(f"{name}: a mean return of {mean:+.2f} ({low:+.2f} to {high:+.2f}) in {deals} deals.")
-    assert low > 0, "it does not beat the search beyond doubt"
+    most = Ruleset("hearts").largest_return
+    mean = mean_interval(Moments.of(returns), (-most, most))
+    print(f"{name}: a mean return of {points().with_interval(*mean)} in {deals} deals.")
+    assert mean.low > 0, "it does not beat the search beyond doubt"
 
 
 if __name__ == "__main__":

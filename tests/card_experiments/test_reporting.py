@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from rich.console import Console
 
+from card_experiments.arena.fault_notes import report_faults
 from card_experiments.reporting import (
     Bold,
     Bullet,
@@ -40,6 +41,11 @@ def test_users_text_stays_text_in_every_block():
     report = NAME, Bold(NAME), Bullet(NAME, NAME), table
     page = ElementTree.fromstring(f"<div>{to_html(report)}</div>")
     assert printed(*report).count(SHOWN) == "".join(page.itertext()).count(SHOWN) == 10
+
+
+def test_two_agents_of_one_name_each_have_their_faults_told():
+    faults = [("Mine", {"illegal_moves": n, "exceptions": 0, "timeouts": 0}) for n in (2, 0)]
+    assert "Faults of Mine: 2 illegal moves." in report_faults("forfeit", None, faults)
 
 
 def test_a_table_without_rows_is_not_shown():

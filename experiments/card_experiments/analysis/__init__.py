@@ -8,7 +8,8 @@ from card_experiments.analysis.forcing import card_values, compare_moves
 from card_experiments.analysis.judging.advice import Advice, advise
 from card_experiments.analysis.judging.reviews import Review, review
 from card_experiments.analysis.win_chances import chances, mistakes, move_chances, win_curve
-from card_experiments.recordings.recording import Recording, record
+from card_experiments.recordings.recorder import record
+from card_experiments.recordings.recording import Recording
 
 if TYPE_CHECKING:
     from card_experiments.balance.study import Balance, balance

@@ -76,14 +76,10 @@ class Schedule:
         self._outlast_failures, self._may_stop = outlast_failures, may_stop
         self._halted: set[int] = set()  # matches in which a chunk has failed
         self._chunk_sizes = [FIRST_CHUNK] * len(matches)
-        self._workers = execution.workers
-        if (
-            execution.workers is None
-            and execution.ray is None
-            and any(m.is_custom for m in matches)
-        ):
+        self._workers, is_local = execution.workers, execution.ray is None
+        if self._workers is None and is_local and any(match.is_custom for match in matches):
             self._workers = 1  # a user's agent may not survive being copied, so they must ask
-        self._is_here = self._workers == 1 and execution.ray is None
+        self._is_here = self._workers == 1 and is_local
 
     def results(
         self, wanted: Sequence[Sequence[range]] | None = None
@@ -198,9 +194,8 @@ class Schedule:
     def _is_singly(self, match: Match) -> bool:
         """Players are quicker in batches, but then no game ends until all nearly have."""
         is_watched = self.journal is not None or self._may_stop
-        return match.has_players and (
-            is_watched or match.waiting_games(self.execution.concurrency) > 1
-        )
+        overlaps = match.waiting_games(self.execution.concurrency) > 1
+        return match.has_players and (is_watched or overlaps)
 
     def _chunks(self, wanted: Sequence[Sequence[range]]) -> Iterator[Chunk]:
         numbers = itertools.count()

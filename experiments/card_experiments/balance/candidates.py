@@ -25,12 +25,12 @@ CAUTION = 20  # all share their first deals, so dropping one takes odds this muc
 TRIFLE = 0.25  # a gain, in units of an aim, that is not worth a larger change
 SECONDS_WORTH_WORKERS = 10
 
-Point = tuple[int, ...]  # for each option, a place in its range
+GridPoint = tuple[int, ...]  # for each option, a place in its range
 
 
 @dataclass(eq=False)
 class Candidate:
-    point: Point
+    point: GridPoint
     rules: Ruleset
     changes: dict[str, int]
     size: tuple[int, float]  # of the change: how many options, then how far along their ranges
@@ -66,7 +66,7 @@ class Space:
     """The rule sets that the ranges allow, and those of them that have been tried."""
 
     def __init__(self, base: Ruleset, ranges: Mapping[str, Sequence[int]]) -> None:
-        self.tried: dict[Point, Candidate] = {}
+        self.tried: dict[GridPoint, Candidate] = {}
         self._base, self._ranges = base, ranges
         self._lengths = [len(values) for values in ranges.values()]
         self.origin = tuple(
@@ -74,7 +74,7 @@ class Space:
             for name, values in ranges.items()
         )
 
-    def admit(self, points: Iterable[Point]) -> list[Candidate]:
+    def admit(self, points: Iterable[GridPoint]) -> list[Candidate]:
         """The candidates at those points that are new, and that the game allows."""
         known = len(self.tried)
         for point in points:
@@ -83,7 +83,7 @@ class Space:
                     self.tried[point] = self._candidate(point)
         return list(self.tried.values())[known:]
 
-    def starts(self, seed: int) -> Iterator[Point]:
+    def starts(self, seed: int) -> Iterator[GridPoint]:
         """The base, each option alone, and some mixes."""
         yield self.origin
         for axis, length in enumerate(self._lengths):
@@ -98,7 +98,7 @@ class Space:
             point[axes] = random.integers(np.array(self._lengths)[axes])
             yield tuple(point.tolist())
 
-    def around(self, point: Point) -> Iterator[Point]:
+    def around(self, point: GridPoint) -> Iterator[GridPoint]:
         for axis, (place, length) in enumerate(zip(point, self._lengths, strict=True)):
             line = [other[axis] for other in self.tried if moved(other, axis, place) == point]
             below = max((other for other in line if other < place), default=-1)
@@ -106,7 +106,7 @@ class Space:
             for other in ((below + place + 1) // 2, (place + above) // 2, self.origin[axis]):
                 yield moved(point, axis, other)
 
-    def _candidate(self, point: Point) -> Candidate:
+    def _candidate(self, point: GridPoint) -> Candidate:
         base, places = self._base, zip(self._ranges.items(), point, strict=True)
         values = {name: values[place] for (name, values), place in places}
         changes = {name: value for name, value in values.items() if value != base[name]}
@@ -118,7 +118,7 @@ class Space:
         return Candidate(point, rule_sets.changed(base, changes), changes, (len(changes), distance))
 
 
-def moved(point: Point, axis: int, place: int) -> Point:
+def moved(point: GridPoint, axis: int, place: int) -> GridPoint:
     return (*point[:axis], place, *point[axis + 1 :])
 
 
@@ -158,7 +158,7 @@ class Search:
             candidate.judge({name: values for (_, name), values in measured.items()}, self.aims)
         return spent
 
-    def admit_starts(self, space: Space, points: Iterable[Point]) -> list[Candidate]:
+    def admit_starts(self, space: Space, points: Iterable[GridPoint]) -> list[Candidate]:
         if not (allowed := space.admit(points)):
             raise CardEnvsError(f"{self.base.game.title} allows none of the rules in those ranges")
         return allowed

@@ -27,7 +27,7 @@ from card_experiments.balance.verdicts import (
 from card_experiments.common.statistics import Interval
 from card_experiments.reporting import Block, Bold, Bullet
 
-Row = Any  # of the study's differences
+Difference = Any  # a row of the study's `differences`
 
 TERMS = (
     "An edge is, between two players, the share of games won less the share lost: 0 is fair, with "
@@ -274,12 +274,12 @@ class _Narrator:
             return f"It seems fairest at {best}, but may be at {self._values(rivals)}."
         return f"It is fairest at {best}."
 
-    def _strongest_first(self, rows: pd.DataFrame) -> list[Row]:
+    def _strongest_first(self, rows: pd.DataFrame) -> list[Difference]:
         return sorted(rows.to_dict("records"), key=lambda row: row["agent"] == self.lead)[::-1]
 
-    def _change(self, measure: Measure, rows: list[Row]) -> Bullet:
+    def _change(self, measure: Measure, rows: list[Difference]) -> Bullet:
         """The strongest agent's story comes first, even if it is that nothing is known."""
-        stories: dict[str, list[Row]] = {}
+        stories: dict[str, list[Difference]] = {}
         for row in rows:
             if row["verdict"] != INCONCLUSIVE or row is rows[0]:
                 stories.setdefault(row["meaning"], []).append(row)
@@ -298,7 +298,7 @@ class _Narrator:
             told.append(f"About the same{agents}." if meaning == SAME else moved)
         return Bullet(lead, " ".join(told))
 
-    def _story(self, measure: Measure, rows: list[Row]) -> str:
+    def _story(self, measure: Measure, rows: list[Difference]) -> str:
         row, *others = rows
         text = f"from {_before_and_after(measure, row)}{self._with([row['agent']])}"
         if measure.seat and measure.bounds:
@@ -380,14 +380,14 @@ class _Narrator:
         return f" with {listed(names)}" if names else ""
 
 
-def _is_cost(measure: Measure, row: Row) -> bool:
+def _is_cost(measure: Measure, row: Difference) -> bool:
     """Whether a change is surely for the worse."""
     if measure.seat:
         return bool(row["meaning"] == LESS_FAIR)
     return row["verdict"] in (HIGHER, LOWER) and row["difference"] * measure.better < 0
 
 
-def _lead_of(measure: Measure, rows: list[Row]) -> str:
+def _lead_of(measure: Measure, rows: list[Difference]) -> str:
     is_slight = all(measure.is_slight(row["base"], row["difference"]) for row in rows)
     return f"{rows[0]['meaning'].capitalize()}{', slightly' * is_slight}:"
 
@@ -400,7 +400,7 @@ def _typed(value: int) -> str:
     return str(value).lower()
 
 
-def _before_and_after(measure: Measure, row: Row) -> str:
+def _before_and_after(measure: Measure, row: Difference) -> str:
     text = f"{measure.format(row['base'])} to {measure.format(row['mean'])}"
     if measure.bounds is None:
         return f"{text} {measure.unit}"

@@ -44,7 +44,7 @@ def command(
     json: common.JsonOption = False,
 ) -> None:
     """Play games, and save a row for each game and for each move."""
-    from card_experiments.recordings.recording import record
+    from card_experiments.recordings.recorder import record
 
     rules = common.read_rules(game, rule, preset, positions)
     with contextlib.redirect_stdout(sys.stderr):

@@ -1,1 +1,1 @@
-"""What every command uses: files, progress, workers, statistics and printing."""
+"""What every command uses: saved games, progress, workers and statistics."""

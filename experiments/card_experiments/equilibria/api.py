@@ -80,9 +80,8 @@ def _iterate(
                 solver.iterate(min(at_once, due - solver.iterations))
             policy = solver.average_policy()
             found = assess(tree, plan_of(tree, policy))
-            curve.append(
-                CurvePoint(solver.iterations, time.perf_counter() - began, found.exploitability)
-            )
+            seconds = time.perf_counter() - began
+            curve.append(CurvePoint(solver.iterations, seconds, found.exploitability))
             if found.exploitability < best:
                 best, kept = found.exploitability, (policy, found.values, found.gains)
             reasons = {

@@ -103,7 +103,7 @@ class Equilibrium(Reportable):
     @functools.cached_property
     def strategy(self) -> "pd.DataFrame":
         """A row for each information state, in plain words, and a column for each move."""
-        from card_experiments.equilibria.wording import strategy_table
+        from card_experiments.equilibria.strategy_table import strategy_table
 
         require(
             self.information_states <= MOST_ROWS,

@@ -236,7 +236,8 @@ def _comparison(tally: Tally) -> Comparison:
     match, counts = tally.match, tally.counts
     (first, second, *opponents), rules = match.entries, match.rules
     scores, returns = _gap(match, counts, "score"), _gap(match, counts, "return")
-    _, _, lead, needed = returns if rules.outcome.counts_points else scores
+    main = returns if rules.outcome.counts_points else scores
+    needed = main.deals_to_settle
     faults = {
         kind: {"first": own[0], "second": own[1], "against": sum(own[2:])}
         for kind, own in zip(FAULT_COUNTS, counts["faults"].T.tolist(), strict=True)
@@ -253,7 +254,7 @@ def _comparison(tally: Tally) -> Comparison:
         difference=scores.difference.estimate,
         low=scores.difference.low,
         high=scores.difference.high,
-        verdict=verdict_of(lead),
+        verdict=verdict_of(main.difference),
         games_to_settle=needed and needed * len(rules.outcome.sides),
         first_mean_return=returns.first,
         second_mean_return=returns.second,

@@ -107,9 +107,8 @@ def move_names(games: GameArray, actions: Array) -> dict[str, Any]:
 def games_as_recorded(rules: Ruleset, moves: pd.DataFrame) -> GameArray:
     """As much of each row's game as its columns hold, which is enough to name its moves."""
     states = rules.blank_states(len(moves))
-    for name in set(rules.game.columns.table_counters(rules, states)) & set(
-        states.dtype.names or ()
-    ):
+    counters = rules.game.columns.table_counters(rules, states)
+    for name in counters.keys() & set(states.dtype.names or ()):
         states[name] = moves[name]
     return GameArray(rules, states)
 
@@ -129,10 +128,8 @@ def legal_actions(rules: Ruleset, legal: Array) -> tuple[Array, Array]:
 def _read(rules: Ruleset, states: States) -> Columns:
     """The public numbers of the table, of the mover, and of the mover's best-placed rival."""
     source, seats = rules.game.columns, states["to_move"].astype(np.int64)
-    others, side_of = (
-        (seats[:, None] + np.arange(1, rules.players)) % rules.players,
-        rules.outcome.side_of,
-    )
+    others = (seats[:, None] + np.arange(1, rules.players)) % rules.players
+    side_of = rules.outcome.side_of
     rivals = (seats + 1) % rules.players
     if rules.players > 2:
         standings = np.take_along_axis(source.standings(states), others, axis=1)

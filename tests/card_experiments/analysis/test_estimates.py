@@ -77,6 +77,14 @@ def test_a_sample_without_spread_does_not_get_an_interval_without_width():
     assert estimate(rows.head(3), "chips").high[0] == float("inf")
 
 
+def test_given_bounds_allow_for_values_that_the_sample_lacks():
+    rows = pd.DataFrame({"tricks": [0, 1] * 10})  # which could pass for wins and losses
+    assert estimate(rows, "tricks").high[0] < 1 < estimate(rows, "tricks", bounds=(0, 13)).high[0]
+    for bounds, message in [((2, 13), "runs from 0 to 1"), (13, "a pair"), ((1, 0), "must rise")]:
+        with pytest.raises(CardEnvsError, match=message):
+            estimate(rows, "tricks", bounds=bounds)
+
+
 def test_a_recordings_rewards_may_be_as_large_as_the_game_allows(kuhn):
     games = record(kuhn, "first", games=4, players=5).games  # it never bets, and so loses 1 at most
     assert estimate(games.query("game < 4"), "reward_0").low[0] < -3

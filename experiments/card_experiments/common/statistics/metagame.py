@@ -25,22 +25,22 @@ def nash_mixture(scores: Array) -> Array:
 
 
 def cycles(beats: Array) -> list[tuple[int, ...]]:
-    """Rings in which each entry beats the next: all of three, and the shortest through each win."""
+    """Every cycle of three (A beats B, B beats C, C beats A), and the shortest through each win."""
     from scipy.sparse.csgraph import shortest_path
 
-    rings: set[tuple[int, ...]] = set()
+    found: set[tuple[int, ...]] = set()
     edges = beats.astype(float, order="C")  # in any other order, scipy 1.13 finds no paths
     distances, previous = shortest_path(edges, return_predecessors=True)
     for winner, loser in np.argwhere(beats & np.isfinite(distances.T)).tolist():
         thirds = np.flatnonzero(beats[loser] & beats[:, winner]).tolist()
-        rings.update((winner, loser, third) for third in thirds)
+        found.update((winner, loser, third) for third in thirds)
         way_back = [winner]
         while way_back[-1] != loser:
             way_back.append(int(previous[loser, way_back[-1]]))
-        rings.add(tuple(reversed(way_back)))
-    return sorted({_from_lowest(ring) for ring in rings}, key=lambda ring: (len(ring), ring))
+        found.add(tuple(reversed(way_back)))
+    return sorted({_from_lowest(cycle) for cycle in found}, key=lambda cycle: (len(cycle), cycle))
 
 
-def _from_lowest(ring: tuple[int, ...]) -> tuple[int, ...]:
-    start = ring.index(min(ring))
-    return ring[start:] + ring[:start]
+def _from_lowest(cycle: tuple[int, ...]) -> tuple[int, ...]:
+    start = cycle.index(min(cycle))
+    return cycle[start:] + cycle[:start]

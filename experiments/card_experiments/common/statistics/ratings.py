@@ -32,9 +32,8 @@ def bradley_terry(points: Array) -> Array:
         curvature = np.eye(size) * weights.sum(axis=-1)[..., None] - weights + 1
         step = np.linalg.solve(curvature, surplus[..., None])[..., 0]
         reach = np.ptp(step, axis=-1, keepdims=True) + 1e-300
-        logits += (
-            step * np.log1p(reach) / reach
-        )  # Newton's step, damped so that it never overshoots
+        # Newton's step, damped so that it never overshoots.
+        logits += step * np.log1p(reach) / reach
         if reach.max() < 1e-8:
             break
     return np.asarray(ELO_PER_LOGIT * (logits - logits.mean(axis=-1, keepdims=True)))

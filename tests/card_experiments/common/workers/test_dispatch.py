@@ -43,7 +43,7 @@ def test_results_keep_their_order_though_a_worker_dies_and_a_later_chunk_ends_fi
 
 @pytest.mark.parametrize(("count", "workers"), [(5, None), (5, 1), (1, 8), (0, 8)])
 def test_a_small_job_starts_no_workers(monkeypatch, count, workers):
-    monkeypatch.setattr(dispatch, "LocalTeam", None)
+    monkeypatch.setattr(dispatch, "LocalPool", None)
     monkeypatch.setattr(dispatch, "SECONDS_ALONE", 1000)
     assert list(map_chunks(str, range(count), workers=workers)) == list(map(str, range(count)))
 

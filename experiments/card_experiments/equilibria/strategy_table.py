@@ -45,19 +45,19 @@ def strategy_table(tree: Tree, policy: Array) -> pd.DataFrame:
 
 def _situations(tree: Tree) -> tuple[list[str], list[int]]:
     """Each information state in words, and the number of moves that lead to it."""
-    moments = [_Moments(tree, seat) for seat in range(tree.rules.players)]
+    by_seat = [_SeatStates(tree, seat) for seat in range(tree.rules.players)]
 
     def watch(level: Level) -> None:
-        for own in moments:
+        for own in by_seat:
             own.add(level)
 
     visit_histories(tree, watch)
-    stories = [own.stories() for own in moments]
+    stories = [own.stories() for own in by_seat]
     found = [stories[seat][key] for seat, key in zip(tree.seats, tree.keys.tolist(), strict=True)]
     return [words or "at the start" for words, _, _ in found], [depth for _, _, depth in found]
 
 
-class _Moments:
+class _SeatStates:
     """An example of each state of knowledge that one seat passes through, to move or not."""
 
     def __init__(self, tree: Tree, seat: int) -> None:
@@ -91,9 +91,9 @@ class _Moments:
         return stories
 
     def _sights(self, states: States, before: Array, families: Array) -> list[list[str]]:
-        """What tells each moment from the others of its family, which share all their past."""
+        """What tells each state from the others of its family, which share all their past."""
         sights: list[list[str]] = [[] for _ in range(len(states))]
-        groups = families  # of moments that read alike so far
+        groups = families  # of states that read alike so far
         for cells, tell in self._facts(states):
             unsettled = np.flatnonzero(np.isin(families, families[np.bincount(groups)[groups] > 1]))
             if not len(unsettled):
