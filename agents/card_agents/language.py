@@ -69,7 +69,7 @@ _RETRACTION = re.compile(
 
 
 def rules_text(table: Table) -> str:
-    """The rules of a table's game, under its options, in plain words. It tells of no card dealt."""
+    """The rules of a table's game, under its options, as text for a prompt. It reveals no cards."""
     rules = _rules_of(table)
     game, sides = rules.game, rules.outcome.sides
     sections = dict(game.looks.narration.rules_text(rules))
@@ -90,9 +90,10 @@ def rules_text(table: Table) -> str:
 
 
 def read_move(reply: str, table: Table) -> str:
-    """The legal move that a reply chooses. It does not guess between several.
+    """The legal move that a language model's free-text reply chooses.
 
-    Otherwise it raises an `IllegalMoveError`, whose message is written to be sent back.
+    If the reply chooses no move, an illegal one or several, this raises an `IllegalMoveError`
+    whose message can be sent back to the model.
     """
     game, legal = _rules_of(table).game, table.legal_moves()
     if table.to_move is None:

@@ -23,24 +23,24 @@ from card_envs.seam import ONLY_ROW, GameArray, table_at
 
 
 class Player(ABC):
-    """The class, an instance or "module:Class" goes wherever an agent does.
+    """Subclass this to write an agent. Pass the class, an instance or "module:Class" as the agent.
 
     Each seat of each game gets its own shallow copy: what `__init__` loads is shared, and what
-    `start` sets is not. It may also have `probabilities(table)`, a dict of the chance that `choose`
-    makes each move, and `value(table)`, the return that it expects.
+    `start` sets is not. It may also have `probabilities(table)`, a dict of the probability that
+    `choose` makes each move, and `value(table)`, its expected return.
     """
 
     seconds_per_move = 5e-5  # a rough figure, by which games are planned
 
     def start(self, seat: int, seed: int) -> None:  # noqa: B027 (it is optional)
-        """A game begins, in which this copy holds `seat`. Draw random numbers from `seed`."""
+        """Called before this copy's first decision in a game. Take all randomness from `seed`."""
 
     @abstractmethod
     def choose(self, table: Table) -> str | Awaitable[str]:
-        """A move's name. It is asked at every decision, forced ones too, and may be `async`.
+        """Return a move's name. Called at every decision, forced ones too. It may be `async`.
 
-        The table is the player's to keep and play on. All that the seat cannot see has been dealt
-        again.
+        The player may keep the table and play on it. Everything that its seat cannot see has been
+        redealt at random.
         """
 
 

@@ -26,14 +26,14 @@ _ADVICE = (
 
 
 class CardVecEnv(VecEnv):
-    """`num_envs` games from one seat, which rotates unless `seat` fixes it.
+    """A Stable-Baselines3 `VecEnv` of `num_envs` games. The seat rotates unless `seat` fixes it.
 
     `opponent` is anything that `card_agents.load` takes, or a list from which each game draws one.
     By default it is greedy, or random in a game without that.
     With `skip_forced`, the learner is not asked when it has only one move. With
-    `limit_is_ending`, a game stopped by its turn limit is an ending worth 0, where SB3 would
-    otherwise pay the estimated value of its last position, and so reward a stalling leader.
-    `threads` share the opponents' moves and the observations; the games are the same.
+    `limit_is_ending`, a game stopped by its turn limit terminates with reward 0. Otherwise SB3
+    bootstraps from the value of its last position, which rewards a leader for stalling.
+    `threads` compute the opponents' moves and the observations, and do not change the results.
     """
 
     def __init__(
@@ -85,7 +85,7 @@ class CardVecEnv(VecEnv):
             self.seed(seed)
 
     def set_opponent(self, opponent: Any, weights: Any = None) -> None:
-        """Whom the next games are against. From a list each game draws one, by any `weights`."""
+        """Set the opponent of new games. From a list, each game samples one, by any `weights`."""
         games = self._games
         loaded = [
             Opponent.load(a, games.rules, games.encoding.key) for a in read_opponents(opponent)
@@ -93,7 +93,7 @@ class CardVecEnv(VecEnv):
         games.set_opponents(loaded, weights)
 
     def seed(self, seed: int | None = None) -> Sequence[int]:
-        """The next `reset` starts the series of games that this seed names."""
+        """Seed the series of games that the next `reset` starts."""
         seeds = row_seeds(checked_seed(seed), self._games.rows)
         self._games.seed(self._games.rows, seeds)
         return list(seeds.tolist())

@@ -1,4 +1,4 @@
-"""The figures of docs/slow-agents.md, and those of sequential matches in docs/evaluation.md.
+"""The times of a waiting agent in docs/workers.md, and the sequential matches of evaluation.md.
 
 python experiments/recipes/measure_slow_agents.py [waiting] [batches] [sequential]
 """
