@@ -5,7 +5,7 @@ A copy cannot be imported, so it travels to workers by value.
 
 import builtins
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -83,6 +83,24 @@ class Snapshot:
             reached.add(callee := pending.pop())
             pending |= self._callees[callee] - reached
         return reached
+
+
+class Substitution(Snapshot):
+    """Copies of a game's `own` functions, which call substitutes in the toolkit's place."""
+
+    def __init__(self, own: Iterable[FunctionType], substitutes: Mapping[Any, Any]) -> None:
+        super().__init__()
+        self._own, self._substitutes = set(own), substitutes
+
+    def of(self, value: Any, names: tuple[str, ...] = ()) -> Any:
+        if isinstance(value, FunctionType) and value in self._substitutes:
+            return self._substitutes[value]
+        return super().of(value, names)
+
+    def _is_copied(self, value: FunctionType | ModuleType) -> bool:
+        if isinstance(value, FunctionType):
+            return value in self._own
+        return is_users(value.__name__) or value.__name__.startswith("card_envs")
 
 
 def _make_keywords_ordinary(function: FunctionType) -> None:

@@ -6,8 +6,7 @@ The game's functions are compiled a second time, with the toolkit's chance repla
 import functools
 from collections.abc import Iterator
 from dataclasses import replace
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from card_envs.declaring import kernels, piles
 from card_envs.declaring import scripted_chance as chance
 from card_envs.declaring.cells import PILE, cells_of
 from card_envs.declaring.defaults import guarded_calls
-from card_envs.declaring.fingerprints import fingerprint, is_users
+from card_envs.declaring.fingerprints import fingerprint
 from card_envs.declaring.information import (
     CELL,
     DEAL,
@@ -28,8 +27,7 @@ from card_envs.declaring.information import (
     mixed_with_floats,
     view_of,
 )
-from card_envs.declaring.kernels import Declared
-from card_envs.declaring.snapshots import Snapshot
+from card_envs.declaring.snapshots import Substitution
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, implements
 from card_envs.engine.reading import require
@@ -132,29 +130,11 @@ class SuccessorLister:
         return done, Successors(steps[:size], kept, chances[:size], returns[:size], views[:size])
 
 
-class _ScriptedSnapshot(Snapshot):
-    """Copies of a game's functions that call `scripted_chance` in the toolkit's place."""
-
-    def __init__(self, declared: Declared) -> None:
-        super().__init__()
-        self._own = set(declared.reached)
-
-    def of(self, value: Any, names: tuple[str, ...] = ()) -> Any:
-        if isinstance(value, FunctionType) and value in chance.SUBSTITUTES:
-            return chance.SUBSTITUTES[value]
-        return super().of(value, names)
-
-    def _is_copied(self, value: FunctionType | ModuleType) -> bool:
-        if isinstance(value, FunctionType):
-            return value in self._own
-        return is_users(value.__name__) or value.__name__.startswith("card_envs")
-
-
 @functools.cache
 def _scripted_state(game: Game) -> np.dtype[np.void]:
     """A record like the game's own, for which the engine's hooks follow the script."""
-    snapshot, needed = _ScriptedSnapshot(game.declared), ("set_up", "legal", "play", "returns")
-    given = game.declared.functions
+    snapshot = Substitution(game.declared.reached, chance.SUBSTITUTES)
+    given, needed = game.declared.functions, ("set_up", "legal", "play", "returns")
     functions = snapshot.of_each(
         {name: given[name] for name in (*needed, "observe", "summarise") if name in given}
     )

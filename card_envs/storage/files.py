@@ -42,7 +42,11 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 def read_json(path: PathLike, limit: int = MAX_JSON_BYTES) -> Any:
     """A JSON file in UTF-8, -16 or -32, with or without a byte-order mark."""
-    data = read_bytes(path, limit)
+    return parse_json(read_bytes(path, limit), path)
+
+
+def parse_json(data: str | bytes, path: PathLike) -> Any:
+    """The same, from a file that has been read already."""
     try:
         return json.loads(data, object_pairs_hook=_without_doubled_keys)
     except (ValueError, RecursionError) as error:

@@ -9,7 +9,7 @@ from card_envs import CardEnvsError, Table, check_game
 from card_envs.engine.cards import FULL_DECK
 from card_envs.engine.deck import Deck
 from card_envs.seam import viewpoint_of
-from card_experiments.play.typed_moves import find_move
+from card_experiments.common.typed_moves import find_move
 from tests.card_envs import kinds
 
 

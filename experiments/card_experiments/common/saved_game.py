@@ -18,6 +18,7 @@ from card_envs.table import game_of
 from card_experiments.common import replay_format
 from card_experiments.common.replay_format import Fault, SavedMove
 
+HUMAN = "human"  # the agent of a person's seat
 UNKNOWN = "unknown"  # the agent of a seat that was given no name
 _LONGEST_NAME = 40
 
@@ -29,6 +30,8 @@ class SavedGame:
     copy of it, so a copy taken before the real game meets the same reshuffles. `agents` has a
     name for each seat. `faults` mark where an agent gave no legal move.
     """
+
+    viewer: int | None = None  # in a typed game: the only seat whose view is not a guess
 
     def __init__(
         self,

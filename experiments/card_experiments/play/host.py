@@ -14,8 +14,8 @@ from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted, unknown, whole_number
 from card_envs.ruleset import Ruleset
 from card_envs.storage.files import user_path
-from card_experiments.common.saved_game import UNKNOWN
-from card_experiments.play.sitting import HUMAN, Sitting
+from card_experiments.common.saved_game import HUMAN, UNKNOWN
+from card_experiments.play.sitting import Sitting
 from card_experiments.replays import Replay
 from card_experiments.replays.story import shipped_agent
 

@@ -13,11 +13,9 @@ from card_envs.rendering.viewpoint import Viewpoint
 from card_envs.ruleset import Ruleset
 from card_envs.seam import looks_of, viewpoint_of
 from card_experiments.common.replay_format import SavedMove
-from card_experiments.common.saved_game import seat_names
+from card_experiments.common.saved_game import HUMAN, seat_names
 from card_experiments.replays import Replay
 from card_experiments.replays.story import ending, sentence
-
-HUMAN = "human"  # the person's name in a replay
 
 
 class Sitting:

@@ -13,10 +13,10 @@ from card_envs.errors import CardEnvsError, printable
 from card_envs.rendering.phrases import with_symbols
 from card_envs.rendering.terminal import card_row
 from card_envs.ruleset import Ruleset
+from card_experiments.common.typed_moves import find_move
 from card_experiments.play.rule_book import rules_and_presets
 from card_experiments.play.saving import Archive, always_ending_with
 from card_experiments.play.sitting import Sitting
-from card_experiments.play.typed_moves import find_move
 
 _COMMANDS = {
     "hint": "ask which move an agent would make",

@@ -1,7 +1,7 @@
 import pytest
 
 from card_envs import IllegalMoveError
-from card_experiments.play.typed_moves import find_move
+from card_experiments.common.typed_moves import find_move
 
 LEGAL = ["keep 7H", "discard 7H", "discard 10C", "common 9H", "common 9H over 4S", "end"]
 
