@@ -115,16 +115,15 @@ def _row(table: Scene, area: Area, viewpoint: Viewpoint) -> None:
     pile(table, supply.inset(4, 0, 0), view["supply"], "Supply")
     place = pile(table, scrap.inset(4, 0, 0), view["scrap"], "Scrap")
     table.targets.append(Target(SCRAP, "scrap heap", place))
-    for cell, card in zip(cells, [*view["row"], *[None] * size], strict=False):
+    for cell, card in zip(cells, [*view["row"], *[""] * size], strict=False):
         place = widgets.card_place(cell.inset(0, 0, 24))
-        if card is None:
-            widgets.hollow(table, place)
+        widgets.lay(table, card, place)
+        if not card:
             continue
         cost = price(view, card)
         covered = cost <= view["money"]
         width = min(40, cell.width)
         tag = Area(place.centre[0] - width / 2, place.bottom + 5, width, 19)
-        widgets.lay(table, card, place)
         table.add(
             Box(tag, GOLD if covered else PANEL, 9.5),
             Text(*tag.centre, f"${cost}", 13, BLACK if covered else CHALK, "middle", bold=True),

@@ -32,7 +32,7 @@ def _player(viewpoint: Viewpoint, seat: int) -> list[Text]:
 
 def _middle(viewpoint: Viewpoint) -> list[Text]:
     view, limit = viewpoint.view, viewpoint.view["rules"]["max_turns"]
-    costs = {card: price(view, card) for card in view["row"]}
+    costs = {card: price(view, card) for card in view["row"] if card}
     for_sale = [
         chip(card).append(f" ${cost} ", "bold yellow" if cost <= view["money"] else "dim")
         for card, cost in costs.items()
@@ -47,7 +47,7 @@ def _middle(viewpoint: Viewpoint) -> list[Text]:
         f"   {counted(view['plays_left'], 'play')} left",
     )
     return [
-        line("Row", card_row(for_sale, "empty")),
+        line("Row", card_row([*for_sale, *[None] * view["row"].count(None)], "empty")),
         line("Piles", f"{len(view['supply'])} in the supply, {len(view['scrap'])} scrapped"),
         line("Turn", Text(f"{min(view['turn'] + 1, limit):,} of {limit:,}   ") + steps),
         line("Played", card_row(view["played"], "nothing")),

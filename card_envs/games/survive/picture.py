@@ -2,7 +2,7 @@
 
 from card_envs.engine.notation import RANK_NAMES, SUIT_NAMES
 from card_envs.engine.options import Options
-from card_envs.games.survive.view import points, supported
+from card_envs.games.survive.view import score, supported
 from card_envs.rendering import widgets
 from card_envs.rendering.colours import ALARM, BLACK, CHALK, FADED, GOLD, GREEN, PANEL, PAPER, VEIL
 from card_envs.rendering.phrases import counted, spoken
@@ -56,12 +56,12 @@ def scene(viewpoint: Viewpoint, narrow: bool) -> Scene:
 
 
 def _score(viewpoint: Viewpoint, seat: int) -> str:
-    return counted(points(viewpoint.view["pools"][seat]), "pt")
+    return score(viewpoint.view["pools"][seat], "pt")
 
 
 def _rival(table: Scene, area: Area, viewpoint: Viewpoint, seat: int) -> None:
     active = viewpoint.view["to_move"] == seat
-    name, score, cards = (
+    name, points, cards = (
         viewpoint.names[seat],
         _score(viewpoint, seat),
         viewpoint.view["hands"][seat],
@@ -71,8 +71,8 @@ def _rival(table: Scene, area: Area, viewpoint: Viewpoint, seat: int) -> None:
         label, hand, pool = area.inset(8, 4, 4).columns(*((4, 5, 7) if any(cards) else (4, 2, 10)))
         name_line, score_line = label.rows(1, 1, gap=0)
         widgets.write(table, name_line, name, 13, GOLD if active else CHALK, bold=True)
-        widgets.write(table, score_line, score, 13)
-    elif (inside := panel(table, area, name, score, active)).width > 2.4 * inside.height:
+        widgets.write(table, score_line, points, 13)
+    elif (inside := panel(table, area, name, points, active)).width > 2.4 * inside.height:
         hand, pool = inside.columns(1, 1, gap=24)
         hand, pool = captioned(table, hand, "Hand"), captioned(table, pool, "Own pool")
     else:
@@ -111,12 +111,11 @@ def _middle(table: Scene, area: Area, viewpoint: Viewpoint) -> None:
     table.targets.append(Target(DISCARDS, "discards", place))
     places = view["rules"]["common_places"]
     cells = panel(table, centre, "Common pool").grid(places, places, gap=5)
-    for cell, card in zip(cells, [*view["common"], *[None] * places], strict=False):
+    for cell, card in zip(cells, [*view["common"], *[""] * places], strict=False):
         place = widgets.card_place(cell)
+        widgets.lay(table, card, place)
         if card is None:
-            widgets.hollow(table, place)
-        else:
-            widgets.lay(table, card, place)
+            continue
         label = f"{spoken(card)} in the common pool" if card else "empty place in the common pool"
         table.targets.append(Target(card or EMPTY_PLACE, label, place))
 

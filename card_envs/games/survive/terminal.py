@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from card_envs.engine.notation import RANK_NAMES
-from card_envs.games.survive.view import points, supported
-from card_envs.rendering.phrases import SUIT_SYMBOLS, counted
+from card_envs.games.survive.view import score, supported
+from card_envs.rendering.phrases import SUIT_SYMBOLS
 from card_envs.rendering.terminal import card_row, chip, line, page, seat_heading
 from card_envs.rendering.viewpoint import Viewpoint
 
@@ -15,11 +15,11 @@ def text(viewpoint: Viewpoint) -> Text:
 
 
 def _seat(viewpoint: Viewpoint, seat: int) -> list[Text]:
-    pool, safe = viewpoint.view["pools"][seat], supported(viewpoint.view)
+    pool, safe = viewpoint.view["pools"][seat], {*supported(viewpoint.view), None}
     marked = [chip(card) if card in safe else chip(card).append("!", "bold red") for card in pool]
     warning = "" if safe.issuperset(pool) else "  (! is lost unless supported when the turn ends)"
     return [
-        seat_heading(viewpoint, seat, counted(points(pool), "point") + warning),
+        seat_heading(viewpoint, seat, score(pool, "point") + warning),
         line("Own pool", card_row(marked, "empty")),
         line("Hand", card_row(viewpoint.view["hands"][seat], "empty")),
     ]

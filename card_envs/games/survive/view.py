@@ -1,11 +1,13 @@
 """What the rules make of a Survive! view."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from card_envs.engine.notation import card_names, read_card
 from card_envs.engine.reading import Position, as_set
 from card_envs.games.survive.rules import points as points_of
 from card_envs.games.survive.rules import supported_by
+from card_envs.rendering.phrases import counted
+from card_envs.rendering.viewpoint import Card
 
 
 def outline(view: Position) -> Position:
@@ -16,8 +18,13 @@ def outline(view: Position) -> Position:
 
 
 def supported(view: Position) -> set[str]:
-    return set(card_names(supported_by(as_set(map(read_card, view["common"])))))
+    return set(card_names(supported_by(as_set(map(read_card, filter(None, view["common"]))))))
 
 
-def points(cards: Iterable[str]) -> int:
-    return points_of(as_set(map(read_card, cards)))
+def points(cards: Iterable[Card]) -> int:
+    """Of the cards that are face up."""
+    return points_of(as_set(map(read_card, filter(None, cards))))
+
+
+def score(pool: Sequence[Card], unit: str) -> str:
+    return counted(points(pool), unit) + " and more" * (None in pool)
