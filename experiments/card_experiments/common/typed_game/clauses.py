@@ -204,6 +204,11 @@ class _ClauseReader:
 
     def line(self, number: int, line: str) -> Iterator[Clause]:
         seat, last = None, None
+        first, _, rest = line.partition(" ")
+        if first.casefold() in self._seats and rest and ":" not in line:  # "Ann keeps 4h"
+            word = first.lower()
+            if not any(known.startswith(word) for known in (*self._verbs, *self._labels)):
+                line = f"{first}: {rest}"
         for part in re.split(r"[,;]|\. ", line):
             while ":" in part:
                 head, part = (piece.strip() for piece in part.split(":", 1))
@@ -291,10 +296,7 @@ class _ClauseReader:
             if word in self._cards or re.fullmatch(r"\d+[^\W\d]|[^\W\d]\d+", word):
                 self._card(word)
             elif not any(whole.startswith(word) for whole in known):
-                if words[0] in self._verbs and words.index(word) and len(word) <= 3:
-                    self._card(word) if self._moves.keys() & self._cards else None
-                names = [f"{name}:" for name in self._names]
-                close = difflib.get_close_matches(word, [*known, *_LABELS, *names], n=1)
+                close = difflib.get_close_matches(word, [*known, *self._labels], n=1)
                 hint = f"; did you mean {close[0]!r}?" if close else "."
                 return CardEnvsError(f"unknown word {quoted(word)}{hint} {self._grammar()}")
         return CardEnvsError(f"{quoted(text)} is not a move. {self._grammar()}")

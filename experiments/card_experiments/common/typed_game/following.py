@@ -23,6 +23,7 @@ from card_experiments.common.typed_game.guessing import (
 )
 from card_experiments.common.typed_game.sight import Sight
 from card_experiments.common.typed_game.slips import Slips
+from card_experiments.common.typed_moves import abbreviates
 
 END = "end"  # a move of this name follows from the next line's being another player's
 MOST_MOVES = 5000
@@ -73,7 +74,7 @@ class Follower:
                 refusal = refusal or error
             try:
                 if not self._imply(may_end=not is_theirs or move.line > self._line):
-                    raise self._slips.out_of_turn(move, self._state)
+                    raise self._slips.out_of_turn(move, self.steps[-1])
             except SlipError as error:
                 raise refusal or error from None
         self._check_all_used(at)
@@ -85,7 +86,9 @@ class Follower:
         exact = guesser.heard(state, move.exact) if move.exact else ""
         if exact and (outlook := guesser.outlook(state, exact)):
             return exact, outlook
-        heard = dict.fromkeys(guesser.heard(state, name) for name in move.fitting)
+        said = {name: guesser.heard(state, name) for name in move.fitting}
+        # A bare card is not a secret move, whose card the typist would not know.
+        heard = dict.fromkeys(h for n, h in said.items() if h == n or abbreviates(move.text, h))
         heard.pop(exact, None)
         if self._mover == self._viewer or len(heard) > _MOST_TRIED:
             possible = set(guesser.possible_moves(state))

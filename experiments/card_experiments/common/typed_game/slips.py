@@ -6,6 +6,7 @@ from card_envs.declaring.fields import Kind, Place
 from card_envs.engine.state import GAME_OVER, States
 from card_envs.errors import quoted
 from card_envs.rendering.phrases import counted, listed
+from card_experiments.common.typed_game.chance import DEAL
 from card_experiments.common.typed_game.clauses import (
     Card,
     Clause,
@@ -56,12 +57,16 @@ class Slips:
         self._heading, self._guesser, self._clauses = heading, guesser, clauses
         self._sight, self._deck = guesser.sight, guesser.sight.deck
 
-    def out_of_turn(self, move: Move, state: States) -> SlipError:
+    def out_of_turn(self, move: Move, last: Step) -> SlipError:
+        state = last.after
         if (mover := int(state["to_move"][0])) == GAME_OVER:
             return SlipError(move.line, f"the game is over before {quoted(move.text)}")
         turn = f"it is {self._whose(mover)} turn"
         if move.seat is not None:
             turn += f", not {'yours' if self._is_own(move.seat) else self._whose(move.seat)}"
+        if last.action != DEAL and last.before["to_move"][0] == move.seat:
+            name = self._guesser.move_name(last.before, last.action)
+            turn += f", since {self._guesser.heard(last.before, name)!r}"
         choices = f" You can play {self._choices(state)}" if self._is_own(mover) else ""
         return SlipError(move.line, f"{turn}. Is a move missing before this?{choices}")
 
@@ -96,22 +101,24 @@ class Slips:
         if is_new:
             whereabouts = "it is named " + ("too often" if self._deck.has_copies else "twice")
             whereabouts += self._last_named(name, clause.line)
-        reason = whereabouts or "it is not among the cards that could come"
+        reason = (
+            whereabouts.replace(f"{name} is", "it is")
+            or "it is not among the cards that could come"
+        )
         return SlipError(clause.line, f"{name} cannot come here: {reason}")
 
     def unnamed(
         self, error: UnnamedError, line: int, move: str | None, outlook: Outlook, told: Told
     ) -> SlipError:
         place, example = error.place, self._deck.names[self._deck.kinds[0]]
-        clause = f"{label_of(self._sight, place, outlook.is_deal)} {example}"
-        if place.owner is not None and clause.split()[0] != "see":
-            clause = f"{self._heading.names[place.owner]}: {clause}"
+        # What a first hand lacks is mostly the draw with which the first turn begins.
+        label = label_of(self._sight, place, outlook.is_deal and not error.count)
+        owner = "" if place.owner is None else f"{self._heading.names[place.owner]}: "
+        target, owner = ("sight", "") if label == "see" else (self._place(place), owner)
         named = {0: "none is", 1: "only 1 is"}.get(error.count, f"only {error.count} are")
-        target = self._place(place) if place.field.holds_cards or move is None else "sight"
-        target = target if place.field.pictured and place in self._sight.seen else "sight"
         problem = (
             f"{_when(move)}, {counted(error.needed, 'card')} came into {target}, and {named} "
-            f"named. Add what you saw, as in {clause!r}"
+            f"named. Add what you saw, as in {f'{owner}{label} {example}'!r}"
         )
         if old := [self._deck.names[card.card] for card in outlook.already_known(told)]:
             problem += f". You had seen {listed(old)} before"
@@ -143,7 +150,9 @@ class Slips:
             return SlipError(clause.line, f"{quoted(clause.text)} is out of place")
         name = self._deck.names[clause.card]
         if is_begun:
-            return SlipError(clause.line, f"{name} is one card too many in {quoted(clause.text)}")
+            return SlipError(
+                clause.line, f"{name} is wrong, or one too many, in {quoted(clause.text)}"
+            )
         return SlipError(
             clause.line,
             f"{name} does not come into your sight at this point. Type only the cards that you "
@@ -206,7 +215,7 @@ class Slips:
 
 
 def _when(move: str | None) -> str:
-    return "at the start" if move is None else f"after {move!r}"
+    return "before the first move" if move is None else f"after {move!r}"
 
 
 def _some(items: list[str], word: str = "and") -> str:
