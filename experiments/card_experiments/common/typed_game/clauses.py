@@ -225,7 +225,11 @@ class _ClauseReader:
             words = words[words[:1] in (["and"], ["then"]) :]
             words = [word for word in words if word != "and" or word in self._moves]
             clauses: Sequence[Clause]
-            if isinstance(last, Card) and words and all(word in self._cards for word in words):
+            is_bare = bool(words) and all(word in self._cards for word in words)
+            if is_bare and isinstance(last, Move) and re.fullmatch(r"\S+ \S+", last.text):
+                verb, card = last.text.split()  # "keep 3h, 4h"
+                words = [verb] * (card in self._cards) + words
+            if is_bare and isinstance(last, Card):
                 clauses = self._told(number, seat, last.text, last.label, words)  # "draw 2s, 3s"
             else:
                 clauses = self._clauses(number, seat, words) if words else []

@@ -128,7 +128,9 @@ class Guesser:
             if len(states) >= _ENOUGH:
                 break
         if not len(states):
-            states, chosen = self._allowing(self._made_legal(state, int(actions[0])), actions)
+            states = self._made_legal(state, int(actions[0]))
+        if 0 < len(states) < _ENOUGH:
+            states, chosen = self._allowing(self._varied(states), actions)
         return Outlook(self, states, chosen) if len(states) else None
 
     def _allowing(self, states: States, actions: Array) -> tuple[States, Array]:
@@ -171,19 +173,20 @@ class Guesser:
 
         samples = self.redeals(state, _FEW)
         start = next(filter(holds, (samples[row : row + 1] for row in range(_FEW))), None)
-        if start is None or (found := self.climb(start, own, distance)) is None:
-            return state[:0]
-        # The other places vary, so that what the move turns up from them is seen to be news.
-        others = [place for place in sight.hidden if place not in own]
-        walk = itertools.accumulate(
-            range(_ENOUGH), lambda state, _: self._shuffled(state, others), initial=found
-        )
-        states = GameArray.joined([GameArray(self.rules, state) for state in walk]).states
-        states["stream"] += np.arange(len(states))
-        return states
+        found = None if start is None else self.climb(start, own, distance)
+        return state[:0] if found is None else found
 
-    def _shuffled(self, state: States, places: list[Place]) -> States:
-        piles = {p: self.sight.cards(state, p) for p in places if p.field.kind == Kind.PILE}
+    def _varied(self, states: States) -> States:
+        """More of them, so that what a rare move turns up from a pile is seen to be news."""
+        rows = itertools.islice(itertools.cycle(range(len(states))), _ENOUGH)
+        others = (self._shuffled(states[row : row + 1]) for row in rows)
+        more = GameArray.joined([GameArray(self.rules, s) for s in (states, *others)]).states
+        more["stream"] += np.arange(len(more))
+        return more
+
+    def _shuffled(self, state: States) -> States:
+        held = self.sight.holdings(state)
+        piles = {place: cards for place, cards in held.items() if place.field.kind == Kind.PILE}
         mixed = {place: self._random.sample(cards, len(cards)) for place, cards in piles.items()}
         return self.sight.with_cards(state, mixed)
 

@@ -78,13 +78,18 @@ class Slips:
         problem = f"{self._who(mover)} cannot play {quoted(move.exact or move.text)} here"
         if cards and (whereabouts := self._whereabouts(cards[0], state, mover, move.line)):
             problem += f": {whereabouts}"
+        elif not self._is_own(mover):
+            problem += ", with any hand"
         moves = guesser.possible_moves(state)
         if self._is_own(mover) or len(moves) <= _MOST_LISTED:
             return SlipError(move.line, f"{problem}. The moves there are {_some(moves)}")
         if own := [name for name in moves if cards and cards[0] in name.split()[:2]]:
             return SlipError(move.line, f"{problem}. With {cards[0]} there are {_some(own)}")
-        verbs = dict.fromkeys(name.split()[0] for name in moves)
-        return SlipError(move.line, f"{problem}. A move there starts with {_some([*verbs], 'or')}")
+        verbs = [*dict.fromkeys(name.split()[0] for name in moves)]
+        is_other = (move.exact or move.text).split()[0] not in verbs and bool(move.exact)
+        return SlipError(
+            move.line, problem + f". Moves there start {_some(verbs, 'or')}" * is_other
+        )
 
     def misfit(self, error: MisfitError, outlook: Outlook) -> SlipError:
         clause, step = error.clause, error.step
