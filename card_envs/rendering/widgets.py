@@ -110,6 +110,10 @@ def spread(scene: Scene, area: Area, cards: Sequence[Card], fan: bool = False) -
     for index, (place, following) in enumerate(itertools.pairwise(places.copy())):
         if place.x < following.x < place.right:
             places[index] = place._replace(width=following.x - place.x)
+    for index, place in enumerate(places):
+        below = next((other for other in places[index:] if other.y > place.y), place)
+        if place.y < below.y < place.bottom:  # or a click on the next row would take this card
+            places[index] = place._replace(height=below.y - place.y)
     return {card: place for card, place in zip(cards, places, strict=True) if card}
 
 

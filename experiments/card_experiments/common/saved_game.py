@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
@@ -13,7 +14,7 @@ from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, printable, quoted, whole_number
 from card_envs.ruleset import Ruleset
 from card_envs.seam import table_from
-from card_envs.storage.files import PathLike, read_json, write_file
+from card_envs.storage.files import PathLike, parse_json, read_bytes, write_file
 from card_envs.table import game_of
 from card_experiments.common import replay_format
 from card_experiments.common.replay_format import Fault, SavedMove
@@ -63,7 +64,12 @@ class SavedGame:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a file, and check every move and the result against the rules."""
-        return cls.from_document(read_json(path, replay_format.MAX_BYTES), path)
+        data = read_bytes(path, replay_format.MAX_BYTES)
+        require(
+            not re.search(rb"(?im)^players *[:=]", data[:2000]),
+            f"{path} is a typed game, which lacks the hidden cards: only review and advise take it",
+        )
+        return cls.from_document(parse_json(data, path), path)
 
     @classmethod
     def from_document(cls, document: object, path: PathLike) -> Self:

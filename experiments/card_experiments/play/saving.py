@@ -1,6 +1,7 @@
 """Games are saved after every move, so that none is lost, and no other file is written over."""
 
 import os
+import re
 import signal
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +13,7 @@ from card_envs.errors import CardEnvsError
 from card_envs.storage.files import PathLike, real_file, user_path, writing
 from card_envs.storage.outputs import TakenError, claim_file, claim_new_file
 from card_experiments.play.sitting import Sitting
+from card_experiments.replays import Replay
 from card_experiments.replays.story import command_for, shipped_agent
 
 FOLDER = Path("runs/play")
@@ -35,7 +37,11 @@ class Archive(ExitStack):
         self._finished: set[Sitting] = set()  # the games whose files hold an ending
         self._asked = None
         if path is not None:
-            self._asked = self.enter_context(claim_file(path, overwrite=overwrite, inputs=inputs))
+            try:
+                claim = claim_file(path, overwrite=overwrite, inputs=inputs)
+                self._asked = self.enter_context(claim)
+            except TakenError as error:
+                raise TakenError(f"{error}{_how_to_go_on(path) * (not overwrite)}") from None
         self._is_asked_free = self._asked is not None
 
     def begin(self, sitting: Sitting) -> str:
@@ -113,7 +119,7 @@ class Archive(ExitStack):
         if sitting not in self.paths:
             self._hold(sitting, claim_new_file(self._asked or FOLDER / _dated_name(sitting)))
         elif sitting in self._finished and not sitting.is_over:  # an undo leaves the ending whole
-            self._hold(sitting, claim_new_file(self.paths[sitting]))
+            self._hold(sitting, claim_new_file(_first_of_series(self.paths[sitting])))
         else:
             self._write_to(sitting, self.paths[sitting])
 
@@ -128,6 +134,21 @@ class Archive(ExitStack):
             self._write_to(sitting, held.enter_context(claim))
             self._claims.pop(sitting, ExitStack()).close()
             self._claims[sitting] = self.enter_context(held.pop_all())
+
+
+def _how_to_go_on(path: PathLike) -> str:
+    """Whoever repeats a command after a stop wants their game back, which --overwrite would end."""
+    with suppress(CardEnvsError):
+        if (game := Replay.load(path)).table().to_move is not None:
+            command = command_for(game.game, "play", "--resume", path)
+            return f". To go on with the unfinished game in it: {command}"
+    return ""
+
+
+def _first_of_series(file: Path) -> Path:
+    """So that game-2.json is followed by game-3.json, and not by game-2-2.json."""
+    first = file.with_stem(re.sub(r"(?<=.)-\d+$", "", file.stem))
+    return first if first.is_file() else file
 
 
 def _can_grow(file: Path) -> bool:

@@ -1,3 +1,4 @@
+import itertools
 import re
 import subprocess
 import sys
@@ -172,3 +173,13 @@ def test_a_wrong_mode_or_seat_is_refused_with_the_choices(arguments, message):
 def test_importing_the_games_loads_no_drawing_library():
     check = "import sys, card_envs; print([m for m in ('PIL', 'rich') if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
+
+
+def test_no_card_of_a_hand_in_two_rows_is_clicked_through_another():
+    scene = viewpoint_of(Table("spades", seed=1), 0).scene(narrow=True)
+    areas = [target.area for target in scene.targets]
+    assert len(areas) == 13 and len({area.y for area in areas}) == 2
+    for one, other in itertools.combinations(areas, 2):
+        across = min(one.right, other.right) - max(one.x, other.x)
+        down = min(one.bottom, other.bottom) - max(one.y, other.y)
+        assert min(across, down) < 0.01

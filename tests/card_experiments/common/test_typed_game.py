@@ -206,6 +206,8 @@ def test_a_guess_is_never_saved_as_a_replay(tmp_path):
     typed.save(tmp_path / "game.json")
     assert (tmp_path / "game.json").read_text() == OPENED
     assert read_game(tmp_path / "game.json").viewer == 0
+    with pytest.raises(CardEnvsError, match="is a typed game, which lacks the hidden cards"):
+        SavedGame.load(tmp_path / "game.json")
     with pytest.raises(CardEnvsError, match="only guessed"):
         typed.to_json()
     with pytest.raises(CardEnvsError, match="only seat 0's view"):

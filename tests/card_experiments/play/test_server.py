@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
-from card_envs import Table
+from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_experiments.play import browser, server, tabs
 from card_experiments.play.host import Earlier, Host
@@ -237,3 +237,19 @@ def test_the_last_port_is_used_again_if_it_is_free():
             assert second.getsockname()[1] != port
     with browser._listener(0) as again:
         assert again.getsockname()[1] == port
+
+
+def test_each_undo_at_the_ending_takes_the_next_number():
+    client = client_for(save="game.json", ranks=3, hand_size=1)
+    state = start(client)
+    for name in ("game-2.json", "game-3.json"):
+        while state["turn"] != "over":
+            state = advance(client, state)
+        state = act(client, state, "undo").json()
+        assert state["file"] == name
+
+
+def test_a_command_that_is_repeated_says_how_to_go_on_with_its_game():
+    Replay(Table("survive", seed=1)).save("game.json")
+    with pytest.raises(CardEnvsError, match=r"already exists.*play --resume game\.json"):
+        Archive("game.json")

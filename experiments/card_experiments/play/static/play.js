@@ -14,7 +14,7 @@ async function request(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
   const options = body ? { ...post, body: JSON.stringify(body) } : {};
   const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The table does not answer. Is card-envs play still running?");
+    throw new Error(`The table does not answer. If card-envs play has stopped, start it with --web --port ${location.port}.`);
   });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({ detail: "The table failed: see its terminal." }));
