@@ -49,13 +49,14 @@ class GameArray:
         return games
 
     @classmethod
-    def joined(cls, parts: Sequence["GameArray"]) -> Self:
+    def joined(cls, parts: Sequence["GameArray"], *, logged: bool = False) -> Self:
         """Copies of games that have the same rules."""
         rules = parts[0].rules
         states = np.concatenate([part.states.view(np.uint8) for part in parts])
-        games = cls(rules, states.view(rules.game.state))
-        pasts = (part.history(row) for part in parts for row in range(len(part)))
-        games.pasts = {row: past for row, past in enumerate(pasts) if past is not None}
+        games = cls(rules, states.view(rules.game.state), logged=logged)
+        if any(part.is_logged or part.pasts for part in parts):
+            pasts = (part.history(row) for part in parts for row in range(len(part)))
+            games.pasts = {row: past for row, past in enumerate(pasts) if past is not None}
         return games
 
     @property

@@ -71,8 +71,7 @@ class Agent(ABC):
         if len(parts) < len(given) or len(rule_sets) != 1:
             raise CardEnvsError("play_out takes a list of tables that have the same rules")
         self.check(parts[0].rules)
-        games = GameArray.joined(parts)
-        games = games.take(games.rows, logged=self.remembers)
+        games = GameArray.joined(parts, logged=self.remembers)
         return play_out(games, [self] * games.rules.players, self._next_seeds(games.rows))
 
     def probabilities(self, table: Table) -> dict[str, float]:

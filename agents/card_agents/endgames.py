@@ -18,7 +18,9 @@ class Solver:
     """Answers questions about games under one set of rules, and reuses what it has proved."""
 
     def __init__(self, solving: Solving, rules: Ruleset, budget: int) -> None:
-        self._solving, self._room, self._budget = solving, solving.new_room(rules), budget
+        self._solving, self._room = solving, solving.new_room(rules)
+        self.budget = budget  # the most positions for one question
+        self.searched = 0  # the positions of all questions so far
 
     @classmethod
     def for_rules(cls, rules: Ruleset, budget: int = MAX_POSITIONS) -> Self | None:
@@ -31,7 +33,8 @@ class Solver:
 
     def result(self, states: States, row: int, action: int = NO_ACTION) -> int | None:
         """The mover's return with best play, after `action` if given; None if out of budget."""
-        found = self._solving.solve(states, row, action, self._room, self._budget)
+        found, left = self._solving.solve(states, row, action, self._room, self.budget)
+        self.searched += self.budget - left
         return int(found) if abs(found) <= 1 else None
 
     def first_best(self, states: States, row: int, actions: Iterable[int]) -> int | None:

@@ -36,7 +36,8 @@ class Solving(NamedTuple):
 
     is_endgame: Callable[[States, Array], Array]
     new_room: Callable[[Ruleset], Any]
-    solve: Callable[[States, int, int, Any, int], int]  # beyond -1 to 1 if it is out of budget
+    # The result, which is beyond -1 to 1 if it is out of budget, and the budget that is left.
+    solve: Callable[[States, int, int, Any, int], tuple[int, int]]
 
 
 @dataclass(frozen=True)

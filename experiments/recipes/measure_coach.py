@@ -1,214 +1,234 @@
-"""Measures the coach: planted blunders, calibration and time. docs/coach.md has the figures.
+"""Measures the coach against plain play-outs and exact answers. docs/coach.md has the figures.
 
-python experiments/recipes/measure_coach.py endgame --games 100
-python experiments/recipes/measure_coach.py midgame --game supply --games 50
-python experiments/recipes/measure_coach.py calibration --game survive --games 40000
-python experiments/recipes/measure_coach.py time --game survive --games 3
+python experiments/recipes/measure_coach.py advice --count 36
+python experiments/recipes/measure_coach.py reviews --count 20 --only Supply
+python experiments/recipes/measure_coach.py orders | endgames | time
 """
 
 import argparse
+import functools
 import itertools
+import math
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from coverage_cases.coach import exact_merit
 
 import card_agents
 from card_agents.endgames import solve
-from card_envs import Batch, Table
-from card_experiments.analysis import chances, review
-from card_experiments.common.budgets import REVIEW_SECONDS
+from card_envs import Table
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
+from card_experiments.analysis import advise, review
 from card_experiments.common.statistics.intervals import Z
 from card_experiments.replays import Replay
 
-Choose = Callable[[Table], str]
-MOST_MOVES = 120  # before a position of the calibration
-ROUGH_REDEALS = 12
+GAMES: dict[str, tuple[str, dict[str, Any]]] = {
+    **{f"Survive! for {n}": ("survive", {"players": n}) for n in (2, 3, 5)},
+    **{name.title(): (name, {}) for name in ("supply", "leduc", "spades")},
+}
+PLAYERS = ("ppo", "greedy", "random")
+PLAYOUTS, GLANCE = 2000, 200  # of the truth; and of a move that is then seen to be far behind
+CURVE_POINTS = 4  # checked in each review
+Row = dict[str, Any]
 
 
-def play(table: Table, choose: Choose, until: Callable[[Table], bool] = lambda _: False) -> None:
-    while table.to_move is not None and not until(table):
-        table.play(choose(table))
+def play(title: str, agents: Sequence[str], seed: int) -> Replay:
+    """The agents take the seats in turn."""
+    game, options = GAMES[title]
+    start = Table(game, seed=seed, **options)
+    names = [agents[seat % len(agents)] for seat in range(start.players)]
+    known = card_agents.names(game)
+    players = [card_agents.load(n if n in known else "random", game, seed=seed) for n in names]
+    table = start.copy()
+    while table.to_move is not None:
+        table.play(players[table.to_move].choose(table))
+    return Replay(start, [move for _, move in table.history()], names)
 
 
-def replay_of(start: Table, end: Table) -> Replay:
-    return Replay(start, [move for _, move in end.history()])
+def truth(table: Table, seat: int, line: Sequence[str] = (), playouts: int = PLAYOUTS) -> Array:
+    """The seat's merit in plain play-outs by `ppo`, made without any of the coach's code.
+
+    In Leduc it is the one exact figure.
+    """
+    agent = card_agents.load("ppo", table.game)
+    if table.game == "leduc":
+        return np.array([exact_merit(table, seat, line, agent)])
+    tables = [table.redeal(seat, 10**9 + n) for n in range(playouts)]
+    for redealt, move in itertools.product(tables, line):
+        if move in redealt.legal_moves():  # a card that is seldom turned up may rule it out
+            redealt.play(move)
+    return Ruleset.of(table.rules).outcome.merits(agent.play_out(tables))[:, seat]
 
 
-def mistakes_of(start: Table, end: Table, options: argparse.Namespace) -> pd.DataFrame:
-    replay, solver = replay_of(start, end), options.measure == "endgame"
-    return review(replay, agent=options.judge, budget=options.budget, solver=solver).mistakes
+def agrees(estimate: float, low: float, high: float, truths: Array) -> bool:
+    """Whether an interval holds the truth, allowing for the noise of that."""
+    noise, error = Z * truths.std() / math.sqrt(len(truths)), truths.mean() - estimate
+    return bool(abs(error) <= math.hypot((high if error > 0 else low) - estimate, noise) + 1e-9)
 
 
-def deals(options: argparse.Namespace) -> Iterator[tuple[Table, Table, random.Random]]:
-    for seed in itertools.count(options.seed * 1_000_000):
-        yield *(Table(options.game, seed=seed) for _ in range(2)), random.Random(seed)
+def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
+    """One position of each game, at a turn's start or in its middle by turns. The solver is off."""
+    for number, seed in enumerate(seeds):
+        tables = list(play(title, [PLAYERS[number % 3]], seed).tables())
+        steps = [n for n, table in enumerate(tables) if len(table.legal_moves()) > 1]
+        in_turn = {n: n > 0 and tables[n - 1].to_move == tables[n].to_move for n in steps}
+        step = random.Random(seed).choice([n for n in steps if in_turn[n] == number % 2] or steps)
+        table, seat = tables[step], tables[step].to_move or 0
+        moves = advise(table, solver=False, seed=seed).moves
+        measured = moves[moves["measured"]]
+        truths = {move: truth(table, seat, [move]) for move in measured["move"]}
+        advised = truths[moves["move"][0]]
+        for move in moves["move"][~moves["measured"]]:
+            gaps = truth(table, seat, [move], GLANCE) - advised[:GLANCE]
+            if gaps.mean() + gaps.std() / math.sqrt(GLANCE) > 0.02:
+                truths[move] = truth(table, seat, [move])
+        held = [agrees(m.chance, m.low, m.high, truths[m.move]) for m in measured.itertuples()]
+        lost = 100 * (max(merits.mean() for merits in truths.values()) - advised.mean())
+        yield {
+            "mid-turn": [in_turn[step]], "moves agree": held, "advised agrees": held[:1],
+            "advised loses": [lost], "over 10": [lost > 10],
+        }  # fmt: skip
 
 
-def endgame(options: argparse.Namespace) -> None:
-    """The players play to the endgame. There the solver plays, but for one move that is worse."""
-    agent, first, wronged, games = card_agents.load(options.players, "survive"), 0, 0, 0
-    for start, table, luck in deals(options):
-        play(table, agent.choose, lambda table: not table.position()["draw_pile"])
+def reviews(title: str, seeds: Iterator[int]) -> Iterator[Row]:
+    """Games that `greedy`, in the first seat, loses to the three kinds of player by turns."""
+    rivals = itertools.cycle(PLAYERS)
+    rival = next(rivals)
+    for seed in seeds:
+        seats = Table(GAMES[title][0], **GAMES[title][1]).players
+        replay = play(title, ["greedy", *[rival] * (seats - 1)], seed)
+        tables = list(replay.tables())
+        if tables[-1].returns()[0] >= 0:
+            continue
+        found, rival = review(replay, seed=seed), next(rivals)
+        curves = found.curves.query("measured and low < high")
+        points = curves.sample(min(CURVE_POINTS, len(curves)), random_state=seed % 2**32)
+        own = list(found.mistakes.query("seat == 0").itertuples())
+
+        @functools.cache
+        def after(step: int, *line: str, tables: list[Table] = tables) -> Array:
+            return truth(tables[step], 0, line)
+
+        def costs_5(m: Any) -> bool:
+            """The one move that is named, beside the one that is called better."""
+            return m.proven or (after(m.step, m.better) - after(m.step, m.move)).mean() >= 0.05
+
+        yield {
+            "curves agree": [
+                agrees(p.chance, p.low, p.high, truth(tables[p.step], p.seat))
+                for p in points.itertuples()
+            ],
+            "losses agree": [
+                agrees(
+                    m.loss, m.low, m.high, after(m.step, *m.better_line) - after(m.step, *m.line)
+                )
+                for m in own[:2]
+                if not m.proven
+            ],
+            "names a loss of 5": [any(map(costs_5, own))],
+        }
+
+
+def orders(title: str, seeds: Iterator[int]) -> Iterator[Row]:
+    """Two neighbouring moves of a turn are swapped, where that reaches the same position."""
+    for seed in seeds:
+        replay = play(title, ["random", "greedy"], seed)
+        tables, moves = list(replay.tables()), replay.moves
+        for step in random.Random(seed).sample(range(len(moves) - 1), len(moves) - 1):
+            table, swapped = tables[step].copy(), [moves[step + 1], moves[step]]
+            for move in swapped:
+                if table.to_move == tables[step].to_move and move in table.legal_moves():
+                    table.play(move)
+            if len(set(swapped)) == 2 and table.position() == tables[step + 2].position():
+                start = tables[step]
+                found = [
+                    review(Replay(start, line), budget=0.5) for line in (swapped, swapped[::-1])
+                ]
+                charges = [[*x.mistakes["loss"], *x.seats["own"]] for x in found]
+                seat, seen = start.to_move or 0, tables[step + 1]
+                others = (start.redeal(seat, n) for n in range(20))
+                shows = any(_after(t, moves[step]).view(seat) != seen.view(seat) for t in others)
+                yield {
+                    "same, with a card turned up" if shows else "same": [charges[0] == charges[1]]
+                }
+                break
+        else:
+            yield {}
+
+
+def _after(table: Table, move: str) -> Table:
+    table.play(move)
+    return table
+
+
+def endgames(title: str, seeds: Iterator[int]) -> Iterator[Row]:
+    """`expert` plays to the endgame. There the solver plays, but for one move that is worse."""
+    for seed in seeds if title == "Survive! for 2" else ():
+        tables, luck = list(play(title, ["expert"], seed).tables()), random.Random(seed)
+        table = next(table for table in tables if not table.position()["draw_pile"])
         begun, wait, planted = len(table.history()), luck.randrange(4), None
         while table.to_move is not None:
             results = solve(table)
-            best = max(results.values())
-            moves = [move for move, result in results.items() if result == best]
+            moves = [move for move, result in results.items() if result == max(results.values())]
             worse = [move for move in results if move not in moves]
             if worse and planted is None and (wait := wait - 1) < 0:
                 planted, moves = len(table.history()), worse
             table.play(luck.choice(moves))
-        if planted is None:
-            continue
-        found = mistakes_of(start, table, options)
-        first += list(found["step"][:1]) == [planted]
-        wronged += int(((found["step"] >= begun) & (found["step"] != planted)).sum())
-        if list(found["step"][:1]) != [planted]:
-            print(f"planted at {planted}, endgame from {begun}:\n{found.head(2)}", file=sys.stderr)
-        if (games := games + 1) == options.games:
-            break
-    print(f"First in {first} of {games} games. Proven best moves called mistakes: {wronged}.")
+        if planted is not None:
+            found = review(Replay(tables[0], [move for _, move in table.history()]), budget=1)
+            blamed = found.mistakes.query(f"step >= {begun} and proven")["step"]
+            yield {"only the blunder is proven": [list(blamed) == [planted]]}
 
 
-def midgame(options: argparse.Namespace) -> None:
-    """One move in the middle third is replaced by a random one that costs 20 points or more.
-
-    The solver is off.
-    """
-    agent, costs, hits = card_agents.load(options.players, options.game), [], 0
-    for start, table, luck in deals(options):
-        play(usual := start.copy(), agent.choose)
-        length = len(usual.history())
-        step = luck.randrange(length // 3, 2 * length // 3)
-        for _, move in usual.history()[:step]:
-            table.play(move)
-        moves = agent.choose(table), luck.choice(table.legal_moves())
-        # The cost is measured again on other luck, or one that only seemed large would pass.
-        if moves[0] == moves[1] or cost(table, *moves, playouts=40, seed=1) < 0.15:
-            continue
-        if (loss := cost(table, *moves, playouts=600, seed=2)) < 0.2:
-            continue
-        table.play(moves[1])
-        play(table, agent.choose)
-        found = mistakes_of(start, table, options)
-        hits += step in list(found["step"][:3])
-        costs.append(loss)
-        listed = found[["step", "loss", "proven"]].round(2).to_numpy().tolist()
-        print(f"{loss:.2f} planted at {step}; listed: {listed}", file=sys.stderr)
-        if len(costs) == options.games:
-            break
-    print(
-        f"Among the first three in {hits} of {len(costs)} games. "
-        f"The median blunder cost {100 * statistics.median(costs):.0f} points."
-    )
-
-
-def cost(table: Table, good: str, bad: str, playouts: int, seed: int) -> float:
-    """By `ppo`'s play to the end, on plain redeals: it shares no code with the review's search."""
-    agent, seat, totals = card_agents.load("ppo", table.game), table.to_move or 0, []
-    for move in (good, bad):
-        tables = [table.redeal(seat, seed * 10**6 + n) for n in range(playouts)]
-        for redealt in tables:
-            redealt.play(move)
-        totals.append(sum(returns[seat] for returns in agent.play_out(tables)))
-    return float(totals[0] - totals[1]) / playouts / 2
-
-
-def positions(options: argparse.Namespace, agent: card_agents.Agent) -> list[Table]:
-    """One of each game, at a move whose number does not hint at the game's length or result."""
-    batch = Batch(options.game, options.games, seed=options.seed, keep_history=True)
-    steps, tables = np.random.default_rng(options.seed).integers(MOST_MOVES, size=len(batch)), []
-    for step in range(MOST_MOVES):
-        tables += map(batch.table, np.flatnonzero(steps == step).tolist())
-        made = batch.step(agent.act(batch))
-        steps[made.terminated | made.truncated] = -1
-    return tables
-
-
-def rough_chance(agent: card_agents.Agent, table: Table, seat: int) -> float:
-    """By the network's value alone, from what the seat can see."""
-    if seat == table.to_move:
-        return (1 + (agent.value(table) or 0)) / 2
-    values = [agent.value(table.redeal(seat, seed)) or 0 for seed in range(ROUGH_REDEALS)]
-    return (1 - statistics.mean(values)) / 2
-
-
-def calibration(options: argparse.Namespace) -> None:
-    """Positions of games that the judge's own agent plays, with the solver off.
-
-    Most are near even. So they are thinned by a rough chance, and weighed to undo that.
-    """
-    agent, luck = card_agents.load("ppo", options.game), np.random.default_rng([options.seed, 1])
-    games = pd.DataFrame({"table": positions(options, agent)})
-    games["seat"] = luck.integers(2, size=len(games))
-    seen = zip(games["table"], games["seat"].tolist(), strict=True)
-    strata = _tenths(pd.Series([rough_chance(agent, table, seat) for table, seat in seen]))
-    games["weight"] = (strata.map(strata.value_counts()) / options.each).clip(lower=1)
-    games = games[luck.random(len(games)) * games["weight"] < 1].copy()
-    for seat, own in games.groupby("seat"):
-        found = chances(own["table"], seat=seat, playouts=options.playouts, solver=False)
-        games.loc[own.index, "chance"] = chance = found["chance"].to_numpy()
-        games.loc[own.index, "error"] = (agent.play_out(own["table"])[:, seat] + 1) / 2 - chance
-    errors = games.groupby(_tenths(games["chance"])).apply(_mean_error)
-    print(errors.round(3).to_string())
-    largest = 100 * errors["error"].abs().max()
-    print(f"The largest error is {largest:.1f} points, on {len(games):,} positions.")
-
-
-def _tenths(chances: pd.Series) -> pd.Series:
-    return (10 * chances).astype(int).clip(upper=9).rename("tenth")
-
-
-def _mean_error(games: pd.DataFrame) -> pd.Series:
-    shares = games["weight"] / games["weight"].sum()
-    mean = shares @ games["error"]
-    margin = Z * np.linalg.norm(shares * (games["error"] - mean))
-    return pd.Series({"error": mean, "margin": margin, "positions": len(games)})
-
-
-def time(options: argparse.Namespace) -> None:
-    """CPU seconds of whole commands, start-up included, on games between the players."""
-    agent, seconds = card_agents.load(options.players, options.game), []
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "game.json"
-        for start, table, _ in itertools.islice(deals(options), options.games):
-            play(table, agent.choose)
-            replay_of(start, table).save(file)
-            commands = {
-                "advise": ["advise", file, "--at", len(table.history()) // 2],
-                "review": ["review", file],
-                "page": ["replay", file, "--html", file.with_suffix(".html")],
+def time(title: str, seeds: Iterator[int]) -> Iterator[Row]:
+    """Processor seconds of whole commands, start-up included."""
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            (replay := play(title, PLAYERS, seed)).save(file := Path(folder) / "game.json")
+            yield {
+                "advise": [_seconds("advise", file, "--at", len(replay.moves) // 3)],
+                "review": [_seconds("review", file)],
             }
-            seconds.append({name: cpu_seconds(words) for name, words in commands.items()})
-    print(pd.DataFrame(seconds).agg(["median", "max"]).round(1))
 
 
-def cpu_seconds(words: list[object]) -> float:
+def _seconds(*words: object) -> float:
     before = os.times()
     command = [sys.executable, "-m", "card_experiments", *map(str, words)]
     subprocess.run(command, check=True, capture_output=True)
     return sum(os.times()[2:4]) - sum(before[2:4])
 
 
+def summary(rows: list[Row]) -> dict[str, str]:
+    """Checks are counted, and figures get their mean and their largest."""
+    found = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        if values := [value for row in rows for value in row.get(name, ())]:
+            is_check = isinstance(values[0], bool | np.bool_)
+            figures = f"{np.mean(values):.2f}, at most {max(values):.1f}"
+            found[name] = f"{sum(values)} of {len(values)}" if is_check else figures
+    return found
+
+
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (endgame, midgame, calibration, time)}
+    measures = {m.__name__: m for m in (advice, reviews, orders, endgames, time)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("measure", choices=measures)
-    parser.add_argument("--game", default="survive")
-    parser.add_argument("--games", type=int, default=100)
-    parser.add_argument("--players", default="expert", help="the agent that plays the games")
-    parser.add_argument("--judge", help="of the planted blunders; by default the strongest")
-    parser.add_argument("--budget", type=float, default=REVIEW_SECONDS)
-    parser.add_argument("--playouts", type=int, default=200, help="of each chance, in calibration")
-    parser.add_argument("--each", type=int, default=400, help="positions a tenth, in calibration")
+    parser.add_argument("--count", type=int, default=36, help="positions or games of each kind")
+    parser.add_argument("--only", default="", help="the kinds of game whose title holds this text")
     parser.add_argument("--seed", type=int, default=7)
-    arguments = parser.parse_args()
-    measures[arguments.measure](arguments)
+    given, by_game = parser.parse_args(), {}
+    for kind in (kind for kind in GAMES if given.only in kind):
+        results = measures[given.measure](kind, itertools.count(given.seed * 1_000_000))
+        by_game[kind] = list(itertools.islice(results, given.count))
+        print(kind, summary(by_game[kind]), file=sys.stderr, flush=True)
+    by_game["All"] = [row for rows in by_game.values() for row in rows]
+    print(pd.DataFrame({kind: summary(rows) for kind, rows in by_game.items()}).T.to_string())

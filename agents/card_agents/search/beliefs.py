@@ -32,13 +32,13 @@ def redeals(games: GameArray, row: int, count: int, seed: int, seat: int) -> Gam
 
 
 def weighed_redeals(
-    games: GameArray, row: int, count: int, seed: int, weights: Network, seat: int | None = None
+    games: GameArray, row: int, count: int, seed: int, weights: Network
 ) -> tuple[GameArray, Array]:
-    """Redeals from the view of `seat`, by default the mover, and their shares, which sum to 1.
+    """Redeals from the mover's view, and their shares, which sum to 1.
 
     The shares are even where the game's history is not known, or its turns cannot be recalled.
     """
-    seat = int(games.states["to_move"][row]) if seat is None else seat
+    seat = int(games.states["to_move"][row])
     worlds, evidence = redeals(games, row, count, seed, seat), np.zeros(count)
     recall, history = knowledge_of(games.rules.game.name).recall, games.history(row)
     if recall and history is not None and not weights.history:  # a recalled turn has none
@@ -50,16 +50,10 @@ def weighed_redeals(
 
 
 def likely_redeals(
-    games: GameArray,
-    row: int,
-    count: int,
-    seed: int,
-    weights: Network,
-    among: int,
-    seat: int | None = None,
+    games: GameArray, row: int, count: int, seed: int, weights: Network, among: int
 ) -> GameArray:
     """`count` redeals, drawn by their shares from `among`, in random order."""
-    worlds, shares = weighed_redeals(games, row, among, seed, weights, seat)
+    worlds, shares = weighed_redeals(games, row, among, seed, weights)
     generator = np.random.default_rng(derived_seed(seed, "draws"))
     # Evenly spaced draws repeat as few redeals as can be.
     marks = (np.arange(count) + generator.random()) / count

@@ -14,19 +14,9 @@ from card_agents.endgames import Solver
 from card_agents.knowledge import Effort
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
-from card_agents.networks.network import (
-    Packed,
-    Weights,
-    favourite,
-    new_memory,
-    position_value,
-    read_position,
-)
 from card_agents.search.beliefs import likely_redeals, redeals
-from card_envs.engine import hooks
-from card_envs.engine.jit import entry_point
-from card_envs.engine.state import GAME_OVER, Array, States
-from card_envs.engine.streams import derived_seed, row_seeds
+from card_agents.search.lookahead import TO_THE_END, force, play_ahead
+from card_envs.engine.state import Array
 from card_envs.seam import ONLY_ROW, GameArray
 
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
@@ -34,55 +24,6 @@ MOST_CANDIDATES = 8
 LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
 TRUST = 0.01  # of the largest return: what a move must gain for each unit of logit that it lacks
 SECONDS_A_SEARCH, MOVES_A_SIMULATION = 1e-3, 6  # stated costs
-TO_THE_END = 2**62  # turns, where a network's value is not a return
-
-Mind = tuple[Packed, Array]  # a network, and its memory of what it chose
-DECISIONS_A_SIMULATION = 8  # of one side, as room in a memory
-
-
-@entry_point
-def _play_ahead(
-    states: States, seat: int, turns: int, own: Mind, rivals: Mind, values: Array
-) -> None:
-    """Play each game up to the seat's first real choice after its turns, and value it there."""
-    for row in range(len(states)):
-        game, turns_left, was_away = states[row], turns, False
-        while not hooks.is_over(game):
-            is_away, choice = game.to_move != seat, 0
-            turns_left -= was_away and not is_away
-            was_away = is_away
-            if hooks.count_legal(game) > 1:
-                network, memory = rivals if is_away else own
-                if turns_left <= 0 and not is_away:
-                    read_position(game, network)
-                    values[row] = position_value(network)
-                    break
-                choice = favourite(game, network, memory)
-            hooks.play(game, hooks.nth_legal(game, choice))
-        if hooks.is_over(game):
-            values[row] = hooks.reward(game, seat)
-
-
-def _play_ahead_in_batches(
-    games: GameArray, seat: int, turns: int, own: NetworkAgent, rival: Agent, seed: int
-) -> Array:
-    """The same values, for agents that compiled code cannot call."""
-    rows, weights = games.rows, own.checkpoint_for(games.rules).weights
-    values, turns_left = np.empty(len(rows)), np.full(len(rows), turns)
-    was_away = np.zeros(len(rows), np.bool_)
-    while len(rows):
-        movers, seed = games.to_move(rows), derived_seed(seed, "rival")
-        is_over, is_away = movers == GAME_OVER, movers != seat
-        turns_left[rows] -= was_away[rows] & ~is_away
-        was_away[rows] = is_away
-        is_due = ~is_away & (turns_left[rows] <= 0) & (games.count_moves(rows) > 1)
-        values[rows[is_over]] = games.returns(rows[is_over])[:, seat]
-        values[rows[is_due]] = weights.assess(games, rows[is_due])[1]
-        for agent, asked in ((own, rows[~is_away & ~is_due]), (rival, rows[is_away & ~is_over])):
-            if len(asked):
-                games.play(asked, agent.decide(games, asked, row_seeds(seed, asked)))
-        rows = rows[~is_over & ~is_due]
-    return values
 
 
 class Champion(NetworkAgent):
@@ -157,16 +98,12 @@ class Champion(NetworkAgent):
 
     def _look_ahead(self, trials: GameArray, actions: Array, seed: int) -> Array:
         """The mover's value of each game after its action."""
-        rules, seat = trials.rules, int(trials.states["to_move"][0])
-        turns = self._effort.turns if self.checkpoint_for(rules).values_are_returns else TO_THE_END
+        rows, seats = trials.rows, trials.to_move(trials.rows)
+        has_values = self.checkpoint_for(trials.rules).values_are_returns
+        turns = self._effort.turns if has_values else TO_THE_END
         agents = self._network, self._rival or self._network
-        trials.play(trials.rows, actions)
-        own, rivals = (_compiled(agent, trials) for agent in agents)
-        if own is None or rivals is None:
-            return _play_ahead_in_batches(trials, seat, turns, *agents, seed)
-        values = np.empty(len(trials))
-        _play_ahead(trials.states, seat, turns, own, rivals, values)
-        return values
+        force(trials, seats, actions[:, None])
+        return play_ahead(trials, seats, *agents, seed=seed, deals=rows, turns=turns).values
 
     strategy, _weigh = Agent.strategy, Agent._weigh  # its search overrules the network
 
@@ -174,15 +111,6 @@ class Champion(NetworkAgent):
         solver = _solver_at(game, 0)
         exact = solver.result(game.states, 0) if solver else None
         return super()._estimate(game) if exact is None else float(exact)
-
-
-def _compiled(agent: Agent, games: GameArray) -> Mind | None:
-    """An agent for compiled code, if it makes the built-in network's likeliest move."""
-    if isinstance(agent, NetworkAgent) and not agent.temperature:
-        weights = agent.checkpoint_for(games.rules).weights
-        if isinstance(weights, Weights):
-            return weights.packed(games.rules), new_memory(DECISIONS_A_SIMULATION * len(games))
-    return None
 
 
 def _best(merits: Array, count: int) -> Array:

@@ -100,6 +100,13 @@ def _leave_the_row(states: States, scraps: Array, made: Array) -> Array:
     return np.where(np.isin(made, (_SCRAP_ROW_ACTION, END_ACTION)), END_ACTION, NO_ACTION)
 
 
+AMOUNTS = {
+    "health": "health",
+    "money_owned": "points of money cards",
+    "attack_owned": "points of attack cards",
+    "defence_owned": "points of defence cards",
+    "barrier_strength": "points of barriers",
+}
 ENDINGS = {
     "stalls": Ending(
         "Stalls", "Games stopped by the turn limit.", lambda states: states["truncated"]

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from card_experiments.analysis.estimates import estimate, quote
 from card_experiments.analysis.forcing import card_values, compare_moves
-from card_experiments.analysis.judging.advice import Advice, advise
-from card_experiments.analysis.judging.reviews import Review, review
-from card_experiments.analysis.win_chances import chances, mistakes, move_chances, win_curve
+from card_experiments.coach.advice import Advice, advise
+from card_experiments.coach.frames import chances, mistakes, move_chances, win_curve
+from card_experiments.coach.reviews import Review, review
 from card_experiments.recordings.recorder import record
 from card_experiments.recordings.recording import Recording
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from card_agents import Agent
+from card_agents.search.lookahead import PLAYOUTS_AT_ONCE, force, play_ahead, require_affordable
 from card_envs.engine.columns import Choice, sizes
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.reading import require
@@ -17,7 +18,7 @@ from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
-from card_experiments.analysis.playouts import shares_after
+from card_envs.seam import GameArray
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.schedule import Execution
@@ -134,9 +135,8 @@ def _force(
         positions.take(differ, logged=agent.remembers),
         _luck(transcript, rows[differ], "trial"),
     )
-    seats = tried.to_move(tried.rows)
     forced, other = (
-        shares_after(agent, tried, seats, moves[differ], seeds, playouts, end_turn=end_turn)
+        _merits_after(agent, tried, moves[differ], seeds, playouts, end_turn)
         for moves in (actions, instead)
     )
     gains = np.zeros(len(rows))
@@ -153,6 +153,25 @@ def _force(
             "gain": gains,
         }
     )
+
+
+def _merits_after(
+    agent: Agent, positions: GameArray, actions: Array, seeds: Array, playouts: int, end_turn: bool
+) -> Array:
+    """Each mover's merit after its action, by position and play-out. Equal seeds share luck."""
+    require_affordable(total := len(positions) * playouts)
+    luck, merits = branch_seeds(seeds, "play-outs", playouts).ravel(), np.empty(total)
+    ends = [np.full(len(actions), positions.rules.game.pass_action)] * end_turn
+    lines = np.column_stack([actions, *ends])
+    for start in range(0, total, PLAYOUTS_AT_ONCE):
+        part = np.arange(start, min(start + PLAYOUTS_AT_ONCE, total))
+        games = positions.take(part // playouts, logged=agent.remembers)
+        rows, seats = games.rows, games.to_move(games.rows)
+        games.redeal(rows, seats, luck[part])
+        force(games, seats, lines[part // playouts])
+        play_ahead(games, seats, agent, agent, seed=0, deals=luck[part])
+        merits[part] = games.rules.outcome.merits(games.returns(rows))[rows, seats]
+    return merits.reshape(len(positions), playouts)
 
 
 def _luck(transcript: Transcript, rows: Array, purpose: str) -> Array:

@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from card_envs.rendering.phrases import with_symbols
 from card_envs.seam import viewpoint_of
 from card_experiments.cli.coaching import BudgetOption, GameFileOption, JudgeOption, SolverOption
 from card_experiments.cli.common import JsonOption, SeedOption, err, out, print_json
 from card_experiments.common.budgets import ADVICE_SECONDS
-from card_experiments.common.printing import plain_table, say
+from card_experiments.reporting import show
 
 
 def command(
@@ -24,14 +23,11 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Rank the moves of a position by their chances of winning."""
-    from card_experiments.analysis import advise  # it loads pandas
+    from card_experiments.coach.advice import advise  # it loads pandas
 
     with err.status("Judging"):
         advice = advise(file, at, agent=agent, budget=budget, seed=seed, solver=solver)
     if json:
         return print_json(advice.to_dict())
     out.print(viewpoint_of(advice.table, None).text())
-    headings, *rows = advice.rows()
-    out.print(plain_table(headings, ([with_symbols(cell) for cell in row] for row in rows)))
-    for number, line in enumerate(advice.summary()):
-        say(out, with_symbols(line), "" if number else "bold")
+    show(out, advice.report())

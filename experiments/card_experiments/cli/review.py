@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from card_envs.rendering.phrases import with_symbols
 from card_experiments.cli.coaching import BudgetOption, GameFileOption, JudgeOption, SolverOption
 from card_experiments.cli.common import JsonOption, SeedOption, err, out, print_json
 from card_experiments.common.budgets import REVIEW_SECONDS
-from card_experiments.common.printing import plain_table, say
+from card_experiments.common.saved_game import HUMAN
 from card_experiments.replays.story import command_for
+from card_experiments.reporting import say, show
 
 
 def command(
@@ -24,17 +24,15 @@ def command(
     json: JsonOption = False,
 ) -> None:
     """Find each seat's worst moves, and how much of the result was luck."""
-    from card_experiments.analysis import review  # it loads pandas
+    from card_experiments.coach.reviews import review  # it loads pandas
 
     with err.status("Judging every move"):
         found = review(file, top=top, agent=agent, budget=budget, seed=seed, solver=solver)
     if json:
         return print_json(found.to_dict())
-    for headings, *rows in [*map(found.mistake_rows, found.seats["seat"]), found.luck_rows()]:
-        if rows:
-            out.print(plain_table(headings, ([with_symbols(cell) for cell in r] for r in rows)))
-    for line in found.summary():
-        say(out, line)
-    if len(found.mistakes):
-        look = command_for(found.replay.game, "advise", file, "--at", found.mistakes["step"][0])
-        say(out, f"To look at the worst: {look}")
+    show(out, found.report())
+    own = found.mistakes[found.mistakes["seat"] == found.seats_in_order()[0]]
+    if len(worst := own if HUMAN in found.replay.agents else found.mistakes):
+        step = worst["step"].iloc[0]
+        look = command_for(found.replay.game, "advise", file, "--at", step)
+        say(out, f"To look at the position before move {step + 1}: {look}")

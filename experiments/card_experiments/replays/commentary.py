@@ -1,14 +1,13 @@
 """What a page says of a replay: the agents' move probabilities, and the review."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import card_agents
 from card_agents.loading import default_agent
 from card_envs import Table
-from card_experiments.analysis.judging.remarks import points_within
-from card_experiments.analysis.judging.reviews import Review
-from card_experiments.common.saved_game import SavedGame, short_name
+from card_experiments.coach.playouts import MERIT
+from card_experiments.coach.reviews import Review
+from card_experiments.common.saved_game import HUMAN, SavedGame, short_name
 from card_experiments.replays.story import label, shipped_agent
 
 
@@ -31,20 +30,38 @@ class Commentators:
         ]
 
 
-def shown_review(review: Review, tables: Sequence[Table]) -> dict[str, Any]:
-    curves = review.curves.round(3).groupby("seat")
+def shown_review(review: Review) -> dict[str, Any]:
+    units, first = review.units, review.seats_in_order()[0]
+    has_person = review.replay.agents[first] == HUMAN
+    measured = review.curves[review.curves["measured"]]
+    least, most = measured["low"].min(), measured["high"].max()
+    if not units.outcome.counts_points or least == most:
+        least, most = MERIT
+
+    def point(step: int, chance: float, low: float, high: float) -> list[Any]:
+        """Its heights are shares of the plot's."""
+        heights = (round((merit - least) / (most - least), 3) for merit in (chance, low, high))
+        return [step, *heights, units.level(chance) + f" ({units.span(low, high)})" * (low < high)]
+
+    mistakes = sorted(review.mistakes.itertuples(), key=lambda m: has_person and m.seat != first)
     return {
-        "curves": [rows[["chance", "low", "high"]].to_numpy().tolist() for _, rows in curves],
+        "figure": "mean return" if units.outcome.counts_points else "chance of winning",
+        "axis": [units.level(merit) for merit in (most, (least + most) / 2, least)],
+        "curves": [
+            [point(*row) for row in rows[["step", "chance", "low", "high"]].itertuples(index=False)]
+            for _, rows in measured.groupby("seat")
+        ],
         "mistakes": [
             {
-                "step": step,
-                "seat": seat,
-                "better": better,
-                "labels": [label(tables[step], move), label(tables[step], better)],
-                "cost": points_within(*loss) + " points of chance" + " (proven)" * proven,
+                "step": mistake.step,
+                "seat": mistake.seat,
+                "better": mistake.better,
+                "sure": mistake.sure,
+                "sentences": review.sentences(mistake),
             }
-            for step, seat, move, better, *loss, proven in review.mistakes.itertuples(index=False)
+            for mistake in mistakes
         ],
+        "slips": review.slips,
         "luck": review.luck_rows(),
-        "notes": review.remarks(),
+        "notes": review.notes,
     }

@@ -6,7 +6,7 @@ from importlib.resources import files
 from string import Template
 
 from card_envs.engine.reading import require
-from card_experiments.analysis.judging.reviews import review
+from card_experiments.coach.reviews import review
 from card_experiments.common.saved_game import SavedGame, fault_notes, seat_names
 from card_experiments.replays.commentary import Commentators, shown_review
 from card_experiments.replays.pictures import packed_pictures
@@ -44,7 +44,7 @@ def page(replay: SavedGame, agent: str | None, seed: int, budget: float, table: 
         "table": table,
         "ending": forfeits.get(len(moves), f"{status(end, names)} {last_words}"),
         "play_on": command_for(replay.game, "play", "--resume", replay.file or "FILE", "--at"),
-        "review": shown_review(review(replay, budget=budget, seed=seed), tables),
+        "review": shown_review(review(replay, budget=budget, seed=seed)),
         "pictures": packed_pictures(tables, names),
     }
     players = " v ".join(names) if len(names) == 2 else "a replay"

@@ -151,10 +151,10 @@ def can_reach(goal: int, room: Room, budget: int) -> tuple[int, int]:
 
 
 @entry_point
-def solve(states: States, row: int, action: int, room: Room, budget: int) -> int:
+def solve(states: States, row: int, action: int, room: Room, budget: int) -> tuple[int, int]:
     """The mover's result with best play, after `action` unless that is NO_ACTION.
 
-    It is UNKNOWN if that takes more than `budget` positions.
+    It is UNKNOWN if that takes more than `budget` positions. What is left of those comes with it.
     """
     room[0][0] = states[row]
     if action != hooks.NO_ACTION:
@@ -163,8 +163,8 @@ def solve(states: States, row: int, action: int, room: Room, budget: int) -> int
     for goal in (DRAW, WIN):
         answer, budget = can_reach(goal, room, budget)
         if answer == OPEN:
-            return UNKNOWN
+            return UNKNOWN, budget
         if answer == NO:
             break
         result = goal
-    return result if states[row].to_move == 0 else -result
+    return result if states[row].to_move == 0 else -result, budget

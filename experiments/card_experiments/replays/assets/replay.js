@@ -1,7 +1,7 @@
 // The replay page. Every picture and number was worked out when the page was written.
 
 const replay = JSON.parse(byId("replay").textContent);
-const { curves, mistakes, luck, notes } = replay.review;
+const { figure, axis, curves, mistakes, slips, luck, notes } = replay.review;
 const last = replay.moves.length;
 const SEAT_COLOURS = ["#f2c14e", "#7fd4ff", "#8be3a4", "#d9a8ff", "#f6f3e7", "#ffb3d1"];
 const CURVE = { width: 280, height: 100 };
@@ -59,11 +59,11 @@ function show(move) {
 function showVerdict(mistake) {
   byId("verdict").replaceChildren(at === last ? replay.ending : "");
   if (!mistake) return;
-  const [played, better] = mistake.labels;
+  const [played, better] = mistake.sentences;
   byId("verdict").append(
-    make("span", `${titleOf(mistake)}: ${played} loses ${mistake.cost}.`, { className: "played" }),
+    make("span", `${titleOf(mistake)}: ${played}`, { className: "played" }),
     " ",
-    make("span", `Better: ${better}.`, { className: "better" }),
+    make("span", better, { className: "better" }),
   );
   outlineCards(mistake.better, "better", CARD);
   outlineCards(replay.moves[at].name, "played", AROUND_CARD);
@@ -79,8 +79,8 @@ function outlineCards(move, kind, bounds) {
 function showChances() {
   byId("cursor").setAttribute("d", `M${curveX(at)} 0V${CURVE.height}`);
   const entries = seatsInView().map((seat) => {
-    const [chance, low, high] = curves[seat][at].map(percent);
-    const entry = make("span", `${replay.names[seat]}: ${chance}` + (low === high ? "" : ` (${low} to ${high})`));
+    const [step, , , , text] = curves[seat].findLast(([step]) => step <= at);
+    const entry = make("span", `${replay.names[seat]}: ${text}` + (step === at ? "" : ` at move ${step}`));
     entry.style.color = colour(seat);
     return entry;
   });
@@ -119,33 +119,42 @@ function showReview() {
   const banded = seatsInView().length <= MOST_BANDS ? seatsInView() : [];
   byId("lines").replaceChildren(...banded.map(bandOf), ...seatsInView().map(curveOf));
   byId("no-bands").hidden = banded.length > 0;
-  byId("marks").replaceChildren(...shown.map(markOf));
-  byId("mistakes").replaceChildren(...(shown.length ? shown.map(buttonOf) : [note("None is beyond doubt.")]));
+  byId("marks").replaceChildren(...shown.filter(({ sure }) => sure).map(markOf));
+  byId("mistakes").replaceChildren(
+    ...(shown.length ? shown.map(buttonOf) : [note("No turn was found to cost anything.")]),
+    ...seatsInView().filter((seat) => seat in slips).map((seat) => make("p", slips[seat])),
+  );
   byId("next-mistake").disabled = !shown.length;
   byId("luck").replaceChildren(...seatsInView().flatMap(luckOf));
   [...byId("log").children].forEach((line, move) => {
-    line.classList.toggle("mistake", shown.some(({ step }) => step === move));
+    line.classList.toggle("mistake", shown.some(({ step, sure }) => sure && step === move));
   });
 }
 
-const pointsOf = (seat, column) => curves[seat].map((chance, move) => [curveX(move), curveY(chance[column])]);
+// A curve has a point for each move that was measured: [move, estimate, low, high, text].
+const pointsOf = (seat, column) => curves[seat].map((point) => [curveX(point[0]), curveY(point[column])]);
+
+function heightAt(seat, move) {
+  const [[from, first], [to, second]] = [curves[seat].findLast(([n]) => n <= move), curves[seat].find(([n]) => n >= move)];
+  return first + ((second - first) * (move - from)) / (to - from || 1);
+}
 
 function bandOf(seat) {
-  return shape("polygon", { points: [...pointsOf(seat, 1), ...pointsOf(seat, 2).reverse()].join(" "), fill: colour(seat) });
+  return shape("polygon", { points: [...pointsOf(seat, 2), ...pointsOf(seat, 3).reverse()].join(" "), fill: colour(seat) });
 }
 
 function curveOf(seat) {
-  return shape("polyline", { points: pointsOf(seat, 0).join(" "), stroke: colour(seat) });
+  return shape("polyline", { points: pointsOf(seat, 1).join(" "), stroke: colour(seat) });
 }
 
 function markOf({ step, seat }) {
-  const mark = shape("circle", { cx: curveX(step), cy: curveY(curves[seat][step][0]), r: 4.5, stroke: colour(seat) });
+  const mark = shape("circle", { cx: curveX(step), cy: curveY(heightAt(seat, step)), r: 4.5, stroke: colour(seat) });
   mark.dataset.step = step;
   return mark;
 }
 
-function buttonOf({ step, seat, labels, cost }) {
-  const button = make("button", `${labels[0]} loses ${cost}. Better: ${labels[1]}.`);
+function buttonOf({ step, seat, sure, sentences }) {
+  const button = make("button", sentences.join(" "), { className: sure ? "" : "unsure" });
   button.prepend(make("b", titleOf({ step, seat })));
   button.firstChild.style.color = colour(seat);
   button.dataset.step = step;
@@ -225,6 +234,8 @@ for (let move = 0; move <= last; move += tick) {
   byId("ticks").appendChild(shape("text", { x: curveX(move), y: 116 })).textContent = move;
 }
 Object.assign(byId("to-table"), { href: replay.table, hidden: !replay.table });
+byId("curve-title").textContent = byId("curve").ariaLabel = `Each seat's ${figure}`;
+[...byId("levels").children].forEach((label, n) => (label.textContent = axis[n]));
 byId("notes").textContent = notes.join(" ");
 byId("slider").max = last;
 

@@ -9,15 +9,18 @@ from typing import Any
 
 import pandas as pd
 
+from card_agents.search.lookahead import MAX_PLAYOUTS, TO_THE_END
 from card_envs import CardEnvsError, Table
 from card_envs.errors import whole_number
 from card_envs.ruleset import Ruleset
-from card_experiments.analysis.judging.judge import Judge, Spot
-from card_experiments.analysis.judging.losses import Loss, find_losses
-from card_experiments.analysis.judging.ranking import estimated_moves, proven_moves
-from card_experiments.analysis.playouts import MAX_PLAYOUTS
+from card_experiments.coach.judge import MAX_BUDGET, SOLVER, Judge
+from card_experiments.coach.losses import Loss, find_losses
+from card_experiments.coach.playouts import InfoState, Question
+from card_experiments.coach.ranking import RankedMove, all_moves, proven_moves
+from card_experiments.coach.wording import Units
+from card_experiments.common.statistics import Interval
 
-RETRIAL_EFFORT = 5
+_MEASURING = 5  # play-outs of a listed mistake, for each that a call asks for
 # A call's budget for searching and solving, for each play-out that it asks for.
 _SECONDS_FOR_A_TABLE, _SECONDS_FOR_A_GAME = 0.003, 0.05
 
@@ -34,9 +37,10 @@ def move_chances(
     judge = _judge([table], agent, playouts, seed, solver, _SECONDS_FOR_A_TABLE)
     if table.to_move is None:
         raise CardEnvsError("the game is over, so there are no moves to compare")
-    spot = Spot.at(table)
-    ranked = proven_moves(judge, spot) or estimated_moves(judge, spot, playouts, playouts)
-    return _credited(pd.DataFrame(ranked).drop(columns="proven"), judge, [table])
+    state = InfoState.at(table)
+    ranked = (proven_moves(judge, state) or all_moves(judge, state, playouts)).moves
+    found = pd.DataFrame(ranked, columns=RankedMove._fields).drop(columns=["proven", "measured"])
+    return _finished(found, judge, SOLVER if ranked[0].proven else judge.name)
 
 
 def chances(
@@ -55,8 +59,13 @@ def chances(
     listed = list(tables) if isinstance(tables, Iterable) else [tables]
     judge = _judge(listed, agent, playouts, seed, solver)
     seat = whole_number("seat", seat, 0, listed[0].players - 1)
-    found = judge.chances([Spot.at(t, seat, place) for place, t in enumerate(listed)], playouts)
-    return _credited(pd.DataFrame(found, columns=["chance", "low", "high"]), judge, listed)
+    states = [InfoState.at(table, seat) for table in listed]
+    # From the last, since what is proved of a game's end shortens the search before it.
+    known = [judge.exact(state) for state in reversed(states)][::-1]
+    questions = [Question(states[n], luck=n) for n, merit in enumerate(known) if merit is None]
+    answers = iter(judge.play_out(questions, "chances", range(playouts)))
+    found = [next(answers)[0].mean() if m is None else Interval(m, m, m) for m in known]
+    return _finished(pd.DataFrame(found, columns=["chance", "low", "high"]), judge, judge.credit)
 
 
 def win_curve(
@@ -91,16 +100,18 @@ def mistakes(
     seed: int | None = 0,
     solver: bool = True,
 ) -> pd.DataFrame:
-    """The `top` moves that cost their mover most, largest first. `game` is as in `win_curve`.
+    """The `top` turns that cost their mover most, largest first. `game` is as in `win_curve`.
 
-    The columns are `step` (moves made before it), `seat`, `move`, the `better` move, and the
-    chance lost: `loss`, `low`, `high`. A mistake is beyond doubt only if `low` is above 0.
+    The columns are `step` (moves made before it), `seat`, `move`, the `better` move, the chance
+    lost (`loss`, `low`, `high`), the rest of both turns (`line`, `better_line`) and a `reason`.
+    A mistake is beyond doubt only if `low` is above 0.
     """
     tables, names = _walk(game, moves)
     judge, top = _judge(tables, agent, playouts, seed, solver), whole_number("top", top, 1, 1000)
-    worst = find_losses(judge, tables, names, top, RETRIAL_EFFORT * playouts).confirmed[:top]
-    found = pd.DataFrame(worst, columns=Loss._fields).drop(columns="proven")
-    return _credited(found, judge, tables)
+    seats: dict[int, str | None] = {seat: f"seat {seat}" for seat in range(judge.rules.players)}
+    losses = find_losses(judge, tables, names, seats, top, judge.budget, _MEASURING * playouts)
+    found = pd.DataFrame(losses.listed[:top], columns=Loss._fields).drop(columns=["proven", "sure"])
+    return _finished(found, judge, judge.credit)
 
 
 def _judge(
@@ -113,11 +124,14 @@ def _judge(
 ) -> Judge:
     _check_tables(tables)
     budget = max(0.1, seconds * whole_number("playouts", playouts, 2, MAX_PLAYOUTS))
-    return Judge(Ruleset.of(tables[0].rules), agent, seed, min(budget, Judge.MAX_BUDGET), solver)
+    judge = Judge(Ruleset.of(tables[0].rules), agent, seed, min(budget, MAX_BUDGET), solver)
+    judge.most_moves = TO_THE_END  # these calls count play-outs, however long they take
+    return judge
 
 
-def _credited(found: pd.DataFrame, judge: Judge, tables: Sequence[Table]) -> pd.DataFrame:
-    found.attrs["judge"] = judge.credit(tables)
+def _finished(found: pd.DataFrame, judge: Judge, credit: str) -> pd.DataFrame:
+    found = Units(judge.rules.outcome).with_returns(found)
+    found.attrs["judge"] = credit
     return found
 
 
@@ -147,5 +161,5 @@ def _walk(game: Table | Iterable[Table], moves: Iterable[str]) -> tuple[list[Tab
 def _check_tables(tables: Sequence[Table]) -> None:
     if not tables or not all(isinstance(table, Table) for table in tables):
         raise CardEnvsError("expected a Table, such as card_envs.Table('survive', seed=1)")
-    if any(table.rules != tables[0].rules for table in tables):
+    if any((table.game, table.rules) != (tables[0].game, tables[0].rules) for table in tables):
         raise CardEnvsError("the tables must all have the same rules")

@@ -1,1 +1,0 @@
-"""The coach: one judge of positions, and the advice and the reviews that rest on it."""

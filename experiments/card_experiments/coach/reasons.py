@@ -1,0 +1,116 @@
+"""Why one line is better than another, from what happened in their play-outs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from card_envs.engine.state import Array
+from card_envs.ruleset import Ruleset
+from card_envs.seam import GameArray
+from card_experiments.coach.playouts import Playouts
+from card_experiments.reporting import percent
+
+_LEAST_Z = 3  # many facts are looked at, so a difference must be well beyond chance
+_RESTATES_RESULT = 0.9  # a fact that correlates so well with the result explains nothing
+_LEAST_SHARE_OF_LEAD = 0.1
+_FOR_EVENTS = 3  # how often something happens teaches more than the final score that it causes
+
+
+class Fact(NamedTuple):
+    """A number that each play-out gives: an amount that a seat has, or whether an event happens."""
+
+    sentence: str  # takes the two lines' means
+    amount: int | None = None  # its place in the game's `AMOUNTS`
+    sign: int = 1  # -1 if it is a rival's
+    is_soon: bool = False  # whether it is counted at the seat's next turn, and not at the end
+
+
+class Facts:
+    """What is noted of each play-out, in the game's own terms."""
+
+    def __init__(self, rules: Ruleset) -> None:
+        self._rules, self._columns = rules, rules.game.columns
+        holders = {1: "{who} then {has}"}
+        if rivals := rules.players - len(rules.outcome.sides[0]):
+            holders[-1] = "the opponent then has" if rivals == 1 else "the top rival then has"
+        self._facts = [
+            *(
+                Fact(f"{holder} {{0}} {words} {when} on average, not {{1}}", amount, sign, is_soon)
+                for when, is_soon in (("by the next turn", True), ("at the end", False))
+                for sign, holder in holders.items()
+                for amount, words in enumerate(self._columns.AMOUNTS.values())
+            ),
+            Fact("{who} then {has} the last move in {0} of games, not {1}"),
+            *(
+                Fact(f"{ending.title.lower()} then make up {{0}} of games, not {{1}}")
+                for ending in self._columns.ENDINGS.values()
+            ),
+        ]
+
+    def amounts(self, games: GameArray, seats: Array) -> Array:
+        """Each game's amounts for its seat, and the most that any rival has."""
+        rules, names = self._rules, self._columns.AMOUNTS
+        by_seat = np.empty((len(games), rules.players, len(names)))
+        for seat in range(rules.players):
+            counters = self._columns.seat_counters(rules, games.states, np.full(len(games), seat))
+            for place, name in enumerate(names):
+                by_seat[:, seat, place] = counters[name]
+        is_rival = rules.outcome.side_of != rules.outcome.side_of[seats, None]
+        rivals = [np.where(is_rival[..., None], by_seat, -np.inf).max(axis=1)] * int(is_rival.any())
+        return np.hstack([by_seat[games.rows, seats], *rivals])
+
+    def of(self, soon: Array, ends: GameArray, seats: Array, last_movers: Array) -> Array:
+        """A column for each fact, from the `amounts` at the next turn and the finished games."""
+        endings = (ending.applies(ends.states) for ending in self._columns.ENDINGS.values())
+        return np.column_stack([soon, self.amounts(ends, seats), last_movers == seats, *endings])
+
+    def explain(self, better: Playouts, worse: Playouts, name: str | None) -> str:
+        """A clause on the next turn and one on the end, where the lines differ beyond doubt.
+
+        `name` is the mover's, or None for the reader.
+        """
+        weights, told = self._weights(better, worse), dict[Fact, str]()
+        words = {"who": name or "you", "has": "has" if name else "have"}
+        for n in np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist():
+            fact, means = self._facts[n], (line.facts[:, n].mean() for line in (better, worse))
+            one, other = map(percent() if fact.amount is None else _amount, means)
+            repeats = any(fact.is_soon == x.is_soon or fact[1:3] == x[1:3] for x in told)
+            if one != other and not repeats:
+                told[fact] = fact.sentence.format(one, other, **words)
+        return "; ".join(told[fact] for fact in sorted(told, key=lambda fact: not fact.is_soon))
+
+    def _weights(self, better: Playouts, worse: Playouts) -> Array:
+        """How much of the lead goes with each fact, by regression within the lines; or 0."""
+        gaps, lead = better.facts - worse.facts, (better.merits - worse.merits).mean()
+        gap, error = gaps.mean(axis=0), gaps.std(axis=0, ddof=1) / np.sqrt(len(gaps))
+        facts = np.vstack([line.facts - line.facts.mean(axis=0) for line in (better, worse)])
+        merits = np.concatenate([line.merits - line.merits.mean() for line in (better, worse)])
+        spread, together = np.square(facts).sum(axis=0), merits @ facts
+        varies, good = spread > 1e-9, self._good_signs(together)
+        # A fact that each line fixes has no slope, and counts for half of the lead.
+        weights = np.where(varies, abs(gap * together) / np.where(varies, spread, 1), lead / 2)
+        restates = together**2 > _RESTATES_RESULT**2 * spread * np.square(merits).sum() + 1e-9
+        counts = (good * gap > _LEAST_Z * error) & (weights > _LEAST_SHARE_OF_LEAD * lead)
+        factors = [_FOR_EVENTS if fact.amount is None else 1 for fact in self._facts]
+        return np.asarray(weights * (counts & ~restates) * factors)
+
+    def _good_signs(self, together: Array) -> Array:
+        """Whether more of each fact is good for the seat, from its covariance with the result.
+
+        An amount is good unless having more than the rivals at the end goes with losing.
+        """
+        at_end = np.zeros(len(self._columns.AMOUNTS))
+        for fact, covariance in zip(self._facts, together, strict=True):
+            if fact.amount is not None and not fact.is_soon:
+                at_end[fact.amount] += fact.sign * covariance
+        signs = np.where(at_end < -1e-9, -1, 1)
+        return np.array([
+            np.sign(covariance) if fact.amount is None else fact.sign * signs[fact.amount]
+            for fact, covariance in zip(self._facts, together, strict=True)
+        ])  # fmt: skip
+
+
+def _amount(mean: float) -> str:
+    """A whole number needs no decimal, but "1 points" would read badly."""
+    text = f"{mean:z.1f}"
+    return text if text == "1.0" else text.removesuffix(".0")

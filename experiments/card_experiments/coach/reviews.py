@@ -1,0 +1,218 @@
+"""Where did I lose?"""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from card_envs import CardEnvsError
+from card_envs.errors import quoted, whole_number
+from card_envs.rendering.phrases import counted, with_symbols
+from card_envs.ruleset import Ruleset
+from card_envs.storage.files import PathLike
+from card_experiments.coach.curves import curves
+from card_experiments.coach.judge import Judge
+from card_experiments.coach.losses import Habit, Loss, Losses, find_losses
+from card_experiments.coach.wording import TOO_LONG, Units
+from card_experiments.common.budgets import REVIEW_SECONDS
+from card_experiments.common.saved_game import HUMAN, SavedGame, seat_names
+from card_experiments.common.statistics import Interval
+from card_experiments.reporting import Block, Bold, Bullet, Reportable, TextTable
+
+_FOR_CURVES = 0.27  # of the budget
+_MANY_SLIPS, _LEAST_LOST_IN_SLIPS = 5, 0.1
+_PARTS = {"own": "Own play", "others": "Others' play", "luck": "Luck"}
+
+
+@dataclass(frozen=True, eq=False)
+class Review(Reportable):
+    """What `review` found. Its frames have a row for each seat that it could judge."""
+
+    replay: SavedGame
+    mistakes: pd.DataFrame  # the fields of `Loss`; worst first
+    seats: pd.DataFrame  # seat, start, end, and own, others and luck, each with _low and _high
+    curves: pd.DataFrame  # step, seat, chance, low, high, measured
+    unsolved: list[int]  # the steps of an endgame that were beyond the solver's budget
+    judge: str
+    slips: dict[int, str]  # for each seat that lost most in many small slips: what they share
+    notes: list[str]  # how to read the figures, and what they leave out
+
+    @property
+    def units(self) -> Units:
+        return Units(Ruleset.of(self.replay.rules).outcome)
+
+    def to_dict(self) -> dict[str, Any]:
+        seats = self.seats.astype(object).where(self.seats.notna(), None)
+        return {
+            "game": self.replay.game,
+            "agents": list(self.replay.agents),
+            "judge": self.judge,
+            "mistakes": self.mistakes.to_dict("records"),
+            "seats": [
+                row | {"slips": self.slips.get(row["seat"])} for row in seats.to_dict("records")
+            ],
+            "unsolved": self.unsolved,
+        }
+
+    def report(self) -> Iterator[Block]:
+        names = seat_names(self.replay.agents)
+        for seat in self.seats_in_order():
+            own = self.mistakes[self.mistakes["seat"] == seat]
+            yield Bold(f"{names[seat]}: " + ("likeliest costly turns" if len(own) else _NONE_FOUND))
+            for step, mistake in zip(own["step"], own.itertuples(), strict=True):
+                yield Bullet(f"Move {step + 1}:", " ".join(self.sentences(mistake)))
+            if seat in self.slips:
+                yield self.slips[seat]
+            if seat in self.slips or own.empty:
+                yield ""
+        headings, *rows = self.luck_rows()
+        yield TextTable(headings, rows)
+        yield from self.notes
+
+    def seats_in_order(self) -> list[int]:
+        """The person's comes first."""
+        return sorted(self.seats["seat"], key=lambda seat: self.replay.agents[seat] != HUMAN)
+
+    def sentences(self, mistake: Any) -> tuple[str, str]:
+        """What a row of `mistakes` cost, and what was better and why."""
+        units, line, better = self.units, ", ".join(mistake.line), ", ".join(mistake.better_line)
+        cost = units.cost(mistake.loss, mistake.low, mistake.high)
+        verdict = f"loses {cost}" if mistake.sure else f"may lose {cost}, which is unsure"
+        reason = f": {mistake.reason}" if mistake.reason else ""
+        return (
+            with_symbols(f"{line} {verdict}{', which is proven' * mistake.proven}."),
+            with_symbols(f"{'Better' if mistake.sure else 'Perhaps better'} is {better}")
+            + f"{reason}.",
+        )
+
+    def luck_rows(self) -> list[list[str]]:
+        """How each seat came from the start to the end, under headings."""
+        names, units, parts = seat_names(self.replay.agents), self.units, dict(_PARTS)
+        if self.seats["others"].isna().any():
+            parts = {"own": parts["own"], "luck": "Luck and others' play"}
+
+        def cells(row: Any) -> list[str]:
+            gaps = ([row[part + end] for end in ("", "_low", "_high")] for part in parts)
+            middle = [units.gap(*gap, signed=True) for gap in gaps]
+            return [names[row["seat"]], units.level(row["start"]), *middle, units.level(row["end"])]
+
+        return [
+            ["Seat", "Start", *parts.values(), "End"],
+            *map(cells, self.seats.to_dict("records")),
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Review by {self.judge}: {counted(len(self.mistakes), 'costly turn')}>"
+
+
+_NONE_FOUND = "no turn was found to cost anything"
+
+
+def review(
+    replay: SavedGame | PathLike,
+    *,
+    top: int = 5,
+    agent: Any = None,
+    budget: float = REVIEW_SECONDS,
+    seed: int | None = 0,
+    solver: bool = True,
+) -> Review:
+    """Each seat's `top` likeliest costly turns, and how much of the result was play or luck.
+
+    `replay` is a replay, or the path of one or of a game typed as text. `budget` is in seconds.
+    """
+    if isinstance(replay, str | os.PathLike):
+        replay = SavedGame.load(replay)
+    if not isinstance(replay, SavedGame):
+        raise CardEnvsError(f"expected a Replay or its path, not {quoted(replay)}")
+    top, rules = whole_number("top", top, 1, 1000), Ruleset.of(replay.rules)
+    judge, tables = Judge(rules, agent, seed, budget, solver), list(replay.tables())
+    units, viewer = Units(rules.outcome), getattr(replay, "viewer", None)
+    names = {
+        seat: None if replay.agents[seat] == HUMAN else name
+        for seat, name in enumerate(seat_names(replay.agents))
+        if viewer in (None, seat)
+    }
+    losses = find_losses(judge, tables, replay.moves, names, top, (1 - _FOR_CURVES) * judge.budget)
+    along = curves(judge, tables, list(names), judge.seconds_left)
+    slips = {seat: _slips(seat, name, losses, units) for seat, name in names.items()}
+    return Review(
+        replay,
+        units.with_returns(pd.DataFrame(losses.listed, columns=Loss._fields)),
+        pd.DataFrame([_play_and_luck(seat, along, losses, rules.players) for seat in names]),
+        units.with_returns(along),
+        losses.unsolved,
+        judge.credit,
+        {seat: sentence for seat, sentence in slips.items() if sentence},
+        list(_notes(judge, losses, units, is_partial=len(names) < rules.players)),
+    )
+
+
+def _play_and_luck(
+    seat: int, along: pd.DataFrame, losses: Losses, players: int
+) -> dict[str, float]:
+    """Luck is what the seats' play leaves unexplained. Unseen play is counted with it."""
+    curve = along.loc[along["seat"] == seat, ["chance", "low", "high"]].to_numpy().tolist()
+    start, end = Interval(*curve[0]), Interval(*curve[-1])
+    play = {mover: effects[seat] for mover, effects in losses.effects.items()}
+    luck = _sum([end, *map(_negated, [start, *play.values()])] if len(curve) > 1 else [])
+    own, others = play.pop(seat), _sum(list(play.values()))
+    if len(losses.effects) < players:
+        others = Interval(math.nan, math.nan, math.nan)
+    return {"seat": seat, "start": start.estimate, "end": end.estimate} | {
+        name + suffix: figure + 0.0  # never -0.0
+        for name, part in zip(_PARTS, (own, others, luck), strict=True)
+        for suffix, figure in zip(("", "_low", "_high"), part, strict=True)
+    }
+
+
+def _negated(part: Interval) -> Interval:
+    return Interval(-part.estimate, -part.high, -part.low)
+
+
+def _sum(parts: Sequence[Interval]) -> Interval:
+    """Of independent estimates."""
+    total = sum(part.estimate for part in parts)
+    below = math.hypot(*(part.estimate - part.low for part in parts))
+    above = math.hypot(*(part.high - part.estimate for part in parts))
+    return Interval(total, total - below, total + above)
+
+
+def _slips(seat: int, name: str | None, losses: Losses, units: Units) -> str:
+    """A sentence or two, if no one turn accounts for half of what the seat's play lost."""
+    lost, habit = _negated(losses.effects[seat][seat]), losses.habits.get(seat)
+    worst = max((loss.loss for loss in losses.listed if loss.seat == seat), default=0)
+    is_spread = lost.estimate >= max(2 * worst, _LEAST_LOST_IN_SLIPS)
+    if not (habit and is_spread and habit.departures >= _MANY_SLIPS):
+        return ""
+    who, doubt = name or "you", "" if lost.low > 0 else "probably "
+    return (
+        f"Most of what {who} lost {doubt}went in many small slips: play that differs from the "
+        f"judge's cost {units.cost(*lost)} in all. {_shared(habit, who)}"
+    ).strip()
+
+
+def _shared(habit: Habit, who: str) -> str:
+    departures, count, verb, judges_verb = habit
+    if verb == judges_verb:
+        return f"In {count} of {departures} such turns {who} chose another '{verb}' than the judge."
+    choice = f"chose '{verb}' where the judge chooses '{judges_verb}'"
+    return f"In {count} of {departures} such turns {who} {choice}."
+
+
+def _notes(judge: Judge, losses: Losses, units: Units, *, is_partial: bool) -> Iterator[str]:
+    yield f"Play and luck are in {units.unit}. Brackets hold 95% intervals."
+    if is_partial:
+        yield "The other hands are not known, so only your own moves are judged."
+    if losses.skipped:
+        left_out = counted(losses.skipped, "move")
+        yield f"The game is too long for the budget, so a sample was judged, and {left_out} not."
+    if losses.unsolved:
+        count = counted(len(losses.unsolved), "move")
+        yield f"The solver needs more budget for {count} of the endgame, so play-outs judged those."
+    if judge.has_cut:
+        yield TOO_LONG
+    yield units.meaning(judge.credit, judge.name)
