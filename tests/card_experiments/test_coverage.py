@@ -9,7 +9,7 @@ RECIPES = Path(__file__).parents[2] / "experiments" / "recipes"
 TRIALS, LEAST_HELD = 25, 0.84  # a true 95% falls short of this once in 140
 
 
-@pytest.mark.parametrize("module", ["matches", "estimates", "balance", "sequential"])
+@pytest.mark.parametrize("module", ["matches", "estimates", "balance", "sequential", "coach"])
 def test_intervals_hold_their_truths(module, monkeypatch):
     monkeypatch.syspath_prepend(RECIPES)
     coverage_of = importlib.import_module("coverage_cases").coverage_of

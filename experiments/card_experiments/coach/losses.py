@@ -24,10 +24,10 @@ _FOR_SCREENING, _FOR_SURVEY, _FOR_SECOND_LOOK, _FOR_MEASURING = 0.12, 0.32, 0.2,
 _ALTERNATIVES = 4  # to each move: the agent's likeliest
 _UNSCREENED = 8  # the most alternatives to one turn, where all must be played out
 _SCREENING_WEIGHT = 40  # a screening counts for as much as this many play-outs
-_LEAST_DEALS = 8  # of the survey. A game with too many turns for that has a sample of them judged
+_LEAST_DEALS = 3  # of the survey. A game with too many turns for that has a sample of them judged
 _LEAST_RUNS = 4  # of each seat in such a sample
 _LEAST_UNSURE = 0.005  # a smaller loss that may well be none is not worth a line
-_SECONDS_A_MOVE = 0.003  # for finding a move's turn and its alternatives
+_SECONDS_A_MOVE = 0.002  # for finding a move's turn and its alternatives
 
 
 class Loss(NamedTuple):
@@ -108,13 +108,13 @@ def find_losses(
 ) -> Losses:
     """The `top` likeliest costly turns of each seat in `names`, where None stands for the reader.
 
-    They are measured on `playouts` deals, or else within the `seconds`.
+    With `playouts`, no turn is left out, and those that are listed are measured on so many deals.
     """
     end = judge.spent + seconds
     proven, solved_from, unsolved = _proven(judge, tables, moves)
     proven = [loss for loss in proven if loss.seat in names]
     runs = {seat: _runs(tables[:solved_from], seat) for seat in names}
-    sample = _affordable(judge, tables, runs, seconds)
+    sample = runs if playouts else _affordable(judge, tables, runs, seconds)
     suspects = _suspects(judge, tables, tuple(moves), sample)
     seconds = max(end - judge.spent, seconds / 10)
 
@@ -190,8 +190,8 @@ def _affordable(
         return runs
     playout = judge.seconds_a_playout([InfoState.at(tables[run.start]) for run in every])
     lines = 4 if judge.can_screen else 2 + _UNSCREENED
-    needed = len(every) * lines * _LEAST_DEALS * playout + sum(map(len, every)) * _SECONDS_A_MOVE
-    share = _FOR_SURVEY * seconds / needed
+    needed = len(every) * lines * _LEAST_DEALS * playout, sum(map(len, every)) * _SECONDS_A_MOVE
+    share = _FOR_SURVEY * seconds / max(needed)
     generator = np.random.default_rng(judge.seeds("sample", 0, range(1)))
     sizes = {seat: max(int(share * len(own)), _LEAST_RUNS) for seat, own in runs.items()}
     return {

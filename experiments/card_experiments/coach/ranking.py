@@ -67,6 +67,8 @@ def raced_moves(judge: Judge, state: InfoState, seconds: float) -> Ranking:
     seconds *= 1 - _FOR_SCREENING * bool(guesses)
     found: dict[str, Playouts] = {}
     for number, share in enumerate(_ROUNDS):
+        if found and judge.spent >= judge.budget:  # a slow agent's first two deals may take it all
+            break
         if found:
             contenders = _contenders({move: found[move] for move in contenders})
         question = _question(state, contenders)

@@ -40,7 +40,7 @@ class Facts:
                 for sign, holder in holders.items()
                 for amount, words in enumerate(self._columns.AMOUNTS.values())
             ),
-            Fact("{who} then {has} the last move in {0} of games, not {1}"),
+            *[Fact("{who} then {has} the last move in {0} of games, not {1}")] * bool(rivals),
             *(
                 Fact(f"{ending.title.lower()} then make up {{0}} of games, not {{1}}")
                 for ending in self._columns.ENDINGS.values()
@@ -62,7 +62,8 @@ class Facts:
     def of(self, soon: Array, ends: GameArray, seats: Array, last_movers: Array) -> Array:
         """A column for each fact, from the `amounts` at the next turn and the finished games."""
         endings = (ending.applies(ends.states) for ending in self._columns.ENDINGS.values())
-        return np.column_stack([soon, self.amounts(ends, seats), last_movers == seats, *endings])
+        is_last = [last_movers == seats] * (len(self._rules.outcome.sides) > 1)
+        return np.column_stack([soon, self.amounts(ends, seats), *is_last, *endings])
 
     def explain(self, better: Playouts, worse: Playouts, name: str | None) -> str:
         """A clause on the next turn and one on the end, where the lines differ beyond doubt.

@@ -61,7 +61,9 @@ class Review(Reportable):
         names = seat_names(self.replay.agents)
         for seat in self.seats_in_order():
             own = self.mistakes[self.mistakes["seat"] == seat]
-            yield Bold(f"{names[seat]}: " + ("likeliest costly turns" if len(own) else _NONE_FOUND))
+            who = "yours" if self.replay.agents[seat] == HUMAN else names[seat]
+            none = f"No turn of {who} was found to cost anything."
+            yield Bold(f"Likeliest costly turns of {who}:" if len(own) else none)
             for step, mistake in zip(own["step"], own.itertuples(), strict=True):
                 yield Bullet(f"Move {step + 1}:", " ".join(self.sentences(mistake)))
             if seat in self.slips:
@@ -106,9 +108,6 @@ class Review(Reportable):
 
     def __repr__(self) -> str:
         return f"<Review by {self.judge}: {counted(len(self.mistakes), 'costly turn')}>"
-
-
-_NONE_FOUND = "no turn was found to cost anything"
 
 
 def review(
@@ -205,11 +204,13 @@ def _shared(habit: Habit, who: str) -> str:
 
 def _notes(judge: Judge, losses: Losses, units: Units, *, is_partial: bool) -> Iterator[str]:
     yield f"Play and luck are in {units.unit}. Brackets hold 95% intervals."
+    if any(abs(effect.estimate) > 1 for own in losses.effects.values() for effect in own):
+        yield "Play can cost more than a whole game, when others give back what a seat gave away."
     if is_partial:
         yield "The other hands are not known, so only your own moves are judged."
     if losses.skipped:
         left_out = counted(losses.skipped, "move")
-        yield f"The game is too long for the budget, so a sample was judged, and {left_out} not."
+        yield f"The budget paid for a sample of the turns, which leaves out {left_out}."
     if losses.unsolved:
         count = counted(len(losses.unsolved), "move")
         yield f"The solver needs more budget for {count} of the endgame, so play-outs judged those."

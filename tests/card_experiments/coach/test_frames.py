@@ -39,9 +39,11 @@ def test_the_interval_covers_a_chance_known_exactly():
     table = survive_position(
         common=["KH"], hands=[["5H"], []], draw_pile=["2S", "9H"], one_card_per_turn=True
     )
-    found = move_chances(table, agent="first", playouts=2000, solver=False)
-    row = found.set_index("move").loc["keep 5H"]
-    assert row.low < 0.5 < row.high < row.low + 0.05
+    found = (move_chances(table, agent="first", seed=seed, solver=False) for seed in range(40))
+    rows = pd.DataFrame(frame.set_index("move").loc["keep 5H"] for frame in found)
+    assert ((rows.low < 0.5) & (rows.high > 0.5)).sum() >= 35 and (
+        rows.high - rows.low < 0.08
+    ).all()
 
 
 def test_chances_ignore_what_the_mover_cannot_see(game):
