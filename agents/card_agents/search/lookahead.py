@@ -78,11 +78,8 @@ def play_ahead(
     It stops at the seat's first real choice once its turn has come round `turns` times. Games with
     the same entry in `deals` give their agents the same random numbers.
     """
-    progress = Progress(
-        np.full(len(games), np.nan),
-        *np.zeros((2, len(games)), np.int64),
-        np.full(len(games), GAME_OVER),
-    )
+    moves, choices = np.zeros((2, len(games)), np.int64)
+    progress = Progress(np.full(len(games), np.nan), moves, choices, np.full(len(games), GAME_OVER))
     if runs_compiled(own, games.rules) and runs_compiled(rival, games.rules):
         agents = _compiled(own, games), _compiled(rival, games)
         _play_compiled(games.states, seats, turns, most_moves, *agents, progress)

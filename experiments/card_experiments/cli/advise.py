@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from card_envs.seam import viewpoint_of
 from card_experiments.cli.coaching import BudgetOption, GameFileOption, JudgeOption, SolverOption
 from card_experiments.cli.common import JsonOption, SeedOption, err, out, print_json
 from card_experiments.common.budgets import ADVICE_SECONDS
@@ -13,8 +12,8 @@ from card_experiments.reporting import show
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A position, a view or a replay.")],
-    at: Annotated[int | None, typer.Option(metavar="N", help="In a replay: after N moves.")] = None,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A position, a view or a game.")],
+    at: Annotated[int | None, typer.Option(metavar="N", help="In a game: after N moves.")] = None,
     agent: JudgeOption = None,
     budget: BudgetOption = ADVICE_SECONDS,
     solver: SolverOption = True,
@@ -29,5 +28,5 @@ def command(
         advice = advise(file, at, agent=agent, budget=budget, seed=seed, solver=solver)
     if json:
         return print_json(advice.to_dict())
-    out.print(viewpoint_of(advice.table, None).text())
+    out.print(advice.viewpoint.text())
     show(out, advice.report())

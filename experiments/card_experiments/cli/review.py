@@ -8,14 +8,13 @@ import typer
 from card_experiments.cli.coaching import BudgetOption, GameFileOption, JudgeOption, SolverOption
 from card_experiments.cli.common import JsonOption, SeedOption, err, out, print_json
 from card_experiments.common.budgets import REVIEW_SECONDS
-from card_experiments.common.saved_game import HUMAN
 from card_experiments.replays.story import command_for
 from card_experiments.reporting import say, show
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="REPLAY", help="A replay or a saved game.")],
-    top: Annotated[int, typer.Option(metavar="N", help="The most mistakes of each seat.")] = 5,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A replay or a typed game.")],
+    top: Annotated[int, typer.Option(metavar="N", help="The most turns of each seat.")] = 5,
     agent: JudgeOption = None,
     budget: BudgetOption = REVIEW_SECONDS,
     solver: SolverOption = True,
@@ -23,7 +22,7 @@ def command(
     seed: SeedOption = 0,
     json: JsonOption = False,
 ) -> None:
-    """Find each seat's worst moves, and how much of the result was luck."""
+    """Find each seat's costliest turns, and how much of the result was luck."""
     from card_experiments.coach.reviews import review  # it loads pandas
 
     with err.status("Judging every move"):
@@ -31,8 +30,7 @@ def command(
     if json:
         return print_json(found.to_dict())
     show(out, found.report())
-    own = found.mistakes[found.mistakes["seat"] == found.seats_in_order()[0]]
-    if len(worst := own if HUMAN in found.replay.agents else found.mistakes):
-        step = worst["step"].iloc[0]
+    if len(found.mistakes):
+        step = found.mistakes_in_order()["step"].iloc[0]
         look = command_for(found.replay.game, "advise", file, "--at", step)
         say(out, f"To look at the position before move {step + 1}: {look}")

@@ -11,16 +11,20 @@ from card_envs import CardEnvsError, Table
 from card_envs.engine.reading import require
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.errors import quoted
+from card_envs.rendering.modes import picture
 from card_envs.rendering.phrases import with_symbols
+from card_envs.rendering.unnamed import without_guesses
+from card_envs.rendering.viewpoint import Viewpoint
 from card_envs.ruleset import Ruleset
-from card_envs.seam import GameArray, games_of
-from card_envs.storage.files import PathLike, read_json
+from card_envs.seam import GameArray, games_of, viewpoint_of
+from card_envs.storage.files import PathLike
 from card_experiments.coach.judge import SOLVER, Judge
 from card_experiments.coach.playouts import InfoState
 from card_experiments.coach.ranking import best_line, proven_moves, raced_moves
 from card_experiments.coach.wording import TOO_LONG, Units
 from card_experiments.common.budgets import ADVICE_SECONDS
-from card_experiments.common.saved_game import SavedGame
+from card_experiments.common.saved_game import SavedGame, seat_names
+from card_experiments.common.typed_game import read_game_or_position
 from card_experiments.reporting import Block, Bold, Reportable, TextTable
 
 _READINGS = 64  # of a view that leaves public cards unnamed
@@ -40,6 +44,7 @@ class Advice(Reportable):
     is_guessed: bool  # whether `table` holds a guess at cards that the view did not name
     reason: str  # why the best move is better than the next, if it is beyond doubt
     notes: list[str]  # how to read the figures
+    viewpoint: Viewpoint  # what is drawn of `table`: no guessed card shows its face
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -74,8 +79,9 @@ class Advice(Reportable):
         return f"<Advice by {self.judge}: {', '.join(self.line)}>"
 
     def _repr_html_(self) -> str:
-        picture = self.table.render("svg").replace("<svg", '<svg style="width:100%;height:auto"', 1)
-        return f'<div style="max-width:640px">{picture}</div>{super()._repr_html_()}'
+        svg = str(picture(self.viewpoint, "svg"))
+        svg = svg.replace("<svg", '<svg style="width:100%;height:auto"', 1)
+        return f'<div style="max-width:640px">{svg}</div>{super()._repr_html_()}'
 
 
 def advise(
@@ -89,11 +95,13 @@ def advise(
 ) -> Advice:
     """Rank the moves of the seat to move, from what that seat can see.
 
-    `source` is a table, a position, a view, a replay (after `at` moves), or a file of one.
+    `source` is a table, a position, a view, a replay or a typed game (after `at` moves), or the
+    path of one. `budget` is in seconds.
     """
     seed = checked_seed(seed)
-    table, state = _read(source, at, seed)
-    judge, is_guessed = Judge(state.games.rules, agent, seed, budget, solver), len(state.games) > 1
+    table, *others = readings = _read(source, at, seed)
+    state = InfoState(GameArray.joined([*map(games_of, readings)]), table.to_move or 0)
+    judge, is_guessed = Judge(state.games.rules, agent, seed, budget, solver), bool(others)
     moves, reason = proven_moves(judge, state) or raced_moves(judge, state, judge.seconds_left)
     line, units = best_line(judge, state, moves[0].move), Units(judge.rules.outcome)
     credit = SOLVER if moves[0].proven else judge.name
@@ -103,42 +111,48 @@ def advise(
         units.meaning(credit, judge.name),
     ]
     ranked = units.with_returns(pd.DataFrame(moves))
-    return Advice(table, ranked, *line, credit, is_guessed, reason, notes)
+    seen = without_guesses([viewpoint_of(reading, None) for reading in readings])
+    return Advice(table, ranked, *line, credit, is_guessed, reason, notes, seen)
 
 
-def _read(source: Source, at: int | None, seed: int) -> tuple[Table, InfoState]:
+def _read(source: Source, at: int | None, seed: int) -> list[Table]:
+    """The table, or several readings of a view: it may give only the number of old discards."""
     if isinstance(source, str | os.PathLike):
-        document = read_json(source)
-        if isinstance(document, dict) and "format" in (key.strip().lower() for key in document):
-            return _read(SavedGame.from_document(document, source), at, seed)
+        document = read_game_or_position(source)
         try:
-            require(isinstance(document, dict), "expected a position, a view or a replay")
+            is_known = isinstance(document, dict | SavedGame)
+            require(is_known, "expected a position, a view, a replay or a typed game")
             return _read(document, at, seed)
         except CardEnvsError as error:
             raise CardEnvsError(f"{source}: {error}") from None
     if isinstance(source, SavedGame):
-        table, last = source.table(at), len(source.moves)
-        over = f"that game is over after move {last}: choose an earlier one with --at"
-        require(table.to_move is not None, over)
-        return table, InfoState.at(table)
+        return [_table_in(source, at)]
     require(at is None, "--at is for a replay, and this is a single position")
     if not isinstance(source, Table | Mapping):
         raise CardEnvsError(f"expected a Table, a view, a replay or a path, not {quoted(source)}")
     table = source.copy() if isinstance(source, Table) else Table.from_view(source, seed)
     require(table.to_move is not None, "the game is over, so there are no moves to compare")
-    return table, InfoState.at(table) if isinstance(source, Table) else _readings(
-        source, table, seed
-    )
-
-
-def _readings(view: Mapping[str, Any], table: Table, seed: int) -> InfoState:
-    """A view may give only the number of some public cards, such as old discards."""
-    seat = InfoState.at(table).seat
-    tables = [Table.from_view(view, derived_seed(seed, "reading", n)) for n in range(_READINGS)]
+    if isinstance(source, Table):
+        return [table]
+    seeds = (derived_seed(seed, "reading", n) for n in range(1, _READINGS))
+    readings = [table, *(Table.from_view(source, own) for own in seeds)]
     require(
-        all(other.legal_moves() == table.legal_moves() for other in tables),
-        f"seat {seat} is to move, and the view hides cards that decide which moves it has",
+        all(other.legal_moves() == table.legal_moves() for other in readings),
+        f"seat {table.to_move} is to move, and the view hides cards that decide which moves it has",
     )
-    if all((other.observe(seat) == table.observe(seat)).all() for other in tables):
-        return InfoState.at(table)
-    return InfoState(GameArray.joined([games_of(other) for other in tables]), seat)
+    seen = [reading.view(table.to_move or 0) for reading in readings]
+    return readings if any(view != seen[0] for view in seen) else [table]
+
+
+def _table_in(game: SavedGame, at: int | None) -> Table:
+    table, last = game.table(at), len(game.moves)
+    if table.to_move is None:
+        raise CardEnvsError(f"that game is over after move {last}: choose an earlier one with --at")
+    if game.viewer not in (None, table.to_move):
+        own = [n for n, earlier in enumerate(game.tables()) if earlier.to_move == game.viewer]
+        nearest = min(own, key=lambda n: abs(n - (last if at is None else at)), default=None)
+        raise CardEnvsError(
+            f"{seat_names(game.agents)[table.to_move]} is to move, and their cards are not known"
+            + ("" if nearest is None else f": your nearest move is at --at {nearest}")
+        )
+    return table

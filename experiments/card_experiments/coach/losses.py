@@ -27,6 +27,7 @@ _SCREENING_WEIGHT = 40  # a screening counts for as much as this many play-outs
 _LEAST_DEALS = 3  # of the survey. A game with too many turns for that has a sample of them judged
 _LEAST_RUNS = 4  # of each seat in such a sample
 _LEAST_UNSURE = 0.005  # a smaller loss that may well be none is not worth a line
+_RESULTS = {0.0: "lost", 0.5: "drawn", 1.0: "won"}
 _SECONDS_A_MOVE = 0.002  # for finding a move's turn and its alternatives
 
 
@@ -159,13 +160,10 @@ def _proven(
         if kept is None or best is None or better is None:
             return losses, step + 1, [n for n in endgame if n <= step]
         if lost := best - kept:
-            reason = f"with best play that {_RESULTS[best]}, and {move} {_RESULTS[kept]}"
+            reason = f"with best play the game is then {_RESULTS[best]}, not {_RESULTS[kept]}"
             figures = lost, lost, lost, True, True
             losses.append(Loss(step, state.seat, move, better, *figures, [move], [better], reason))
     return losses, min(endgame, default=len(moves)), []
-
-
-_RESULTS = {0.0: "loses", 0.5: "draws", 1.0: "wins"}
 
 
 def best_proven_move(judge: Judge, state: InfoState) -> str | None:

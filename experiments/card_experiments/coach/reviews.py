@@ -20,6 +20,7 @@ from card_experiments.coach.wording import TOO_LONG, Units
 from card_experiments.common.budgets import REVIEW_SECONDS
 from card_experiments.common.saved_game import HUMAN, SavedGame, seat_names
 from card_experiments.common.statistics import Interval
+from card_experiments.common.typed_game import read_game
 from card_experiments.reporting import Block, Bold, Bullet, Reportable, TextTable
 
 _FOR_CURVES = 0.27  # of the budget
@@ -59,9 +60,10 @@ class Review(Reportable):
 
     def report(self) -> Iterator[Block]:
         names = seat_names(self.replay.agents)
-        for seat in self.seats_in_order():
+        person = _person(self.replay)
+        for seat in sorted(self.seats["seat"], key=lambda seat: seat != person):
             own = self.mistakes[self.mistakes["seat"] == seat]
-            who = "yours" if self.replay.agents[seat] == HUMAN else names[seat]
+            who = "yours" if seat == person else names[seat]
             none = f"No turn of {who} was found to cost anything."
             yield Bold(f"Likeliest costly turns of {who}:" if len(own) else none)
             for step, mistake in zip(own["step"], own.itertuples(), strict=True):
@@ -74,21 +76,20 @@ class Review(Reportable):
         yield TextTable(headings, rows)
         yield from self.notes
 
-    def seats_in_order(self) -> list[int]:
-        """The person's comes first."""
-        return sorted(self.seats["seat"], key=lambda seat: self.replay.agents[seat] != HUMAN)
+    def mistakes_in_order(self) -> pd.DataFrame:
+        """The person's come first."""
+        person = _person(self.replay)
+        return self.mistakes.sort_values("seat", key=lambda seats: seats != person, kind="stable")
 
-    def sentences(self, mistake: Any) -> tuple[str, str]:
-        """What a row of `mistakes` cost, and what was better and why."""
-        units, line, better = self.units, ", ".join(mistake.line), ", ".join(mistake.better_line)
-        cost = units.cost(mistake.loss, mistake.low, mistake.high)
-        verdict = f"loses {cost}" if mistake.sure else f"may lose {cost}, which is unsure"
-        reason = f": {mistake.reason}" if mistake.reason else ""
-        return (
-            with_symbols(f"{line} {verdict}{', which is proven' * mistake.proven}."),
-            with_symbols(f"{'Better' if mistake.sure else 'Perhaps better'} is {better}")
-            + f"{reason}.",
-        )
+    def sentences(self, mistake: Any) -> list[str]:
+        """What a row of `mistakes` cost, what was better, and perhaps why."""
+        line, better = ", ".join(mistake.line), ", ".join(mistake.better_line)
+        cost = self.units.cost(mistake.loss, mistake.low, mistake.high)
+        if mistake.sure:
+            told = f"{line} loses {cost}{' (proven)' * mistake.proven}.", f"Better: {better}."
+        else:
+            told = f"{line} may lose {cost}, but that is unsure.", f"Perhaps better: {better}."
+        return [*map(with_symbols, told), *[f"Why: {mistake.reason}."] * bool(mistake.reason)]
 
     def luck_rows(self) -> list[list[str]]:
         """How each seat came from the start to the end, under headings."""
@@ -124,16 +125,16 @@ def review(
     `replay` is a replay, or the path of one or of a game typed as text. `budget` is in seconds.
     """
     if isinstance(replay, str | os.PathLike):
-        replay = SavedGame.load(replay)
+        replay = read_game(replay)
     if not isinstance(replay, SavedGame):
         raise CardEnvsError(f"expected a Replay or its path, not {quoted(replay)}")
     top, rules = whole_number("top", top, 1, 1000), Ruleset.of(replay.rules)
     judge, tables = Judge(rules, agent, seed, budget, solver), list(replay.tables())
-    units, viewer = Units(rules.outcome), getattr(replay, "viewer", None)
+    units = Units(rules.outcome)
     names = {
-        seat: None if replay.agents[seat] == HUMAN else name
+        seat: None if seat == _person(replay) else name
         for seat, name in enumerate(seat_names(replay.agents))
-        if viewer in (None, seat)
+        if replay.viewer in (None, seat)
     }
     losses = find_losses(judge, tables, replay.moves, names, top, (1 - _FOR_CURVES) * judge.budget)
     along = curves(judge, tables, list(names), judge.seconds_left)
@@ -148,6 +149,11 @@ def review(
         {seat: sentence for seat, sentence in slips.items() if sentence},
         list(_notes(judge, losses, units, is_partial=len(names) < rules.players)),
     )
+
+
+def _person(replay: SavedGame) -> int | None:
+    """The reader's seat, if the game tells it."""
+    return replay.agents.index(HUMAN) if replay.agents.count(HUMAN) == 1 else replay.viewer
 
 
 def _play_and_luck(

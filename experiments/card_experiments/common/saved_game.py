@@ -21,7 +21,6 @@ from card_experiments.common.replay_format import Fault, SavedMove
 
 HUMAN = "human"  # the agent of a person's seat
 UNKNOWN = "unknown"  # the agent of a seat that was given no name
-HUMAN = "human"  # and of one that a person held
 _LONGEST_NAME = 40
 
 

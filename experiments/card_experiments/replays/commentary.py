@@ -7,7 +7,7 @@ from card_agents.loading import default_agent
 from card_envs import Table
 from card_experiments.coach.playouts import MERIT
 from card_experiments.coach.reviews import Review
-from card_experiments.common.saved_game import HUMAN, SavedGame, short_name
+from card_experiments.common.saved_game import SavedGame, short_name
 from card_experiments.replays.story import label, shipped_agent
 
 
@@ -31,9 +31,7 @@ class Commentators:
 
 
 def shown_review(review: Review) -> dict[str, Any]:
-    units, first = review.units, review.seats_in_order()[0]
-    has_person = review.replay.agents[first] == HUMAN
-    measured = review.curves[review.curves["measured"]]
+    units, measured = review.units, review.curves[review.curves["measured"]]
     least, most = measured["low"].min(), measured["high"].max()
     if not units.outcome.counts_points or least == most:
         least, most = MERIT
@@ -43,7 +41,6 @@ def shown_review(review: Review) -> dict[str, Any]:
         heights = (round((merit - least) / (most - least), 3) for merit in (chance, low, high))
         return [step, *heights, units.level(chance) + f" ({units.span(low, high)})" * (low < high)]
 
-    mistakes = sorted(review.mistakes.itertuples(), key=lambda m: has_person and m.seat != first)
     return {
         "figure": "mean return" if units.outcome.counts_points else "chance of winning",
         "axis": [units.level(merit) for merit in (most, (least + most) / 2, least)],
@@ -59,7 +56,7 @@ def shown_review(review: Review) -> dict[str, Any]:
                 "sure": mistake.sure,
                 "sentences": review.sentences(mistake),
             }
-            for mistake in mistakes
+            for mistake in review.mistakes_in_order().itertuples()
         ],
         "slips": review.slips,
         "luck": review.luck_rows(),

@@ -16,6 +16,7 @@ from card_experiments.coach import judge
 from card_experiments.coach.playouts import Playouts
 from card_experiments.coach.reasons import Facts
 from card_experiments.coach.turns import turns_in
+from card_experiments.common.typed_game import as_text
 from card_experiments.replays import Replay
 from tests.positions import supply_position, survive_position
 
@@ -82,7 +83,7 @@ def test_a_missed_kill_is_found_in_a_game_with_no_solver():
 
 
 def test_in_the_middle_of_a_turn_chances_come_from_whole_games():
-    """A network's value gave `end` 3%. In 8,000 plain play-outs it has 40%, and `keep 9H` has 9%."""
+    """A network's value gave `end` 3%. In plain play-outs it has 40%, and `keep 9H` has 9%."""
     view = {
         "game": "survive", "hands": ["9h 4s 4d Qc 2c", 5], "common": "10s Kh",
         "pools": ["3s", "8d"], "draw_pile": 19, "cards_played": 1,
@@ -116,7 +117,8 @@ def test_turns_that_reach_the_same_position_are_charged_the_same():
         hands=[["10C", "6H", "8D", "9S", "2S"], ["10D", "2C", "3C"]],
         row=["9D", "7H", "5D", "3H", "KS"],
         supply=["4D", "6D", "7D", "5H", "6S"],
-        healths=[12, 14],
+        decks=[[], ["9C", "8C", "7C"]],
+        healths=[24, 24],
     )
     charged = []
     for order in itertools.permutations(["play 10C", "play 6H", "play 8D"]):
@@ -254,6 +256,26 @@ def test_the_line_goes_to_the_end_of_the_turn():
 def test_unnamed_discards_prove_nothing():
     advice = advise({**VIEW, "draw_pile": 0}, **QUICK)
     assert not advice.moves["proven"].any() and "guessed" in " ".join(advice.notes)
+
+
+def test_no_guessed_card_is_drawn_face_up():
+    advice = advise({**VIEW, "pools": ["3h", 2], "draw_pile": 9}, budget=0.01)
+    shown = advice.viewpoint.view
+    assert set(shown["discards"]) == set(shown["pools"][1]) == {None} and shown["common"] == ["9H"]
+
+
+def test_a_typed_game_is_advised_and_reviewed_from_the_typists_seat(cli, tmp_path):
+    replay, _, _ = thrown_endgame(2)
+    (file := tmp_path / "game.txt").write_text(as_text(replay, seat=1))
+    found = cli("review", file, "--budget", 0.1, "--json").json()
+    [seat] = found["seats"]
+    assert {row["seat"] for row in found["mistakes"]} <= {1} and seat["seat"] == 1
+    assert seat["others"] is None and seat["end"] == (replay.table().returns()[1] + 1) / 2
+    assert "only your own" in cli("review", file, "--budget", 0.1).out
+    first = next(n for n, table in enumerate(replay.tables()) if table.to_move == 1)
+    assert f"your nearest move is at --at {first}" in cli("advise", file, "--at", 0).err
+    typed, true = (advise(game, first, **QUICK).moves for game in (file, replay))
+    pd.testing.assert_frame_equal(typed, true)
 
 
 def test_the_judge_suits_the_rules_and_gives_no_warning():
