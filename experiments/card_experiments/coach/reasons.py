@@ -42,7 +42,7 @@ class Facts:
             ),
             *[Fact("{who} then {has} the last move in {0} of games, not {1}")] * bool(rivals),
             *(
-                Fact(f"{ending.title.lower()} then make up {{0}} of games, not {{1}}")
+                Fact(f"the share of {ending.title.lower()} is then {{0}}, not {{1}}")
                 for ending in self._columns.ENDINGS.values()
             ),
         ]

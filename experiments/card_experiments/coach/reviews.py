@@ -86,9 +86,9 @@ class Review(Reportable):
         line, better = ", ".join(mistake.line), ", ".join(mistake.better_line)
         cost = self.units.cost(mistake.loss, mistake.low, mistake.high)
         if mistake.sure:
-            told = f"{line} loses {cost}{' (proven)' * mistake.proven}.", f"Better: {better}."
+            told = f"{line}. That loses {cost}{' (proven)' * mistake.proven}.", f"Better: {better}."
         else:
-            told = f"{line} may lose {cost}, but that is unsure.", f"Perhaps better: {better}."
+            told = f"{line}. Unsure: that may lose {cost}.", f"Perhaps better: {better}."
         return [*map(with_symbols, told), *[f"Why: {mistake.reason}."] * bool(mistake.reason)]
 
     def luck_rows(self) -> list[list[str]]:

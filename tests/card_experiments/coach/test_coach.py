@@ -91,7 +91,7 @@ def test_in_the_middle_of_a_turn_chances_come_from_whole_games():
     advice = advise(view, budget=0.4)
     best, second = advice.moves.to_dict("records")[:2]
     assert best["move"] == "end" and second["high"] < best["low"] < 0.4 < best["high"]
-    assert "0-0 games then make up" in advice.reason
+    assert "the share of 0-0 games is then" in advice.reason
     screened = advice.moves[~advice.moves["measured"]]
     assert len(screened) == 12 and set(screened["low"]) == {0} and set(screened["high"]) == {1}
     assert "Not measured" in advice._repr_html_()
