@@ -138,6 +138,13 @@ def test_forced_moves_may_be_left_out_and_cards_typed_late():
     assert typed.table().view(1)["row"] == ["8S", "9S", "KH", "6D", "7D"]
 
 
+@pytest.mark.parametrize("name", ["Ann B.", "Dr. No", "J.R."])
+def test_a_name_may_have_full_stops(name):
+    text = OPENED + "Ann: keep 3h. Ann: keep 4h\nme: draw Td"
+    typed = read_game(text=text.replace("Ann", name))
+    assert typed.moves == ["common 9H", "end", "keep 3H", "keep 4H", "end"]
+
+
 def test_a_bare_name_keeps_the_turn_open():
     assert read_game(text=BOUGHT).table().to_move == 1
     assert read_game(text=BOUGHT + "Ann:").table().to_move == 0

@@ -146,11 +146,16 @@ def _players(text: str, game: Game) -> tuple[list[str], int]:
         own += [len(names)] * (name != part or name.lower() in ME)
         is_name = 0 < len(name) <= _LONGEST_NAME and name.isprintable() and ":" not in name
         require(is_name, f"{quoted(name)} cannot be a name. Name the players, {_EXAMPLE}")
-        require(name.casefold() not in map(str.casefold, names), f"two players are called {name}")
+        require(_plain(name) not in map(_plain, names), f"two players are called {name}")
         names.append(name)
         require(len(names) <= game.most_players, f"{game.title} has no seat for {name}")
     require(len(own) == 1, f"mark one player as yourself, {_EXAMPLE} or 'players: Sam (me), Ann'")
     return names, own[0]
+
+
+def _plain(name: str) -> str:
+    """Without its full stops, which elsewhere in a line end a clause."""
+    return name.casefold().replace(".", "")
 
 
 def _options(text: str, game: Game) -> dict[str, object]:
@@ -189,7 +194,9 @@ class _ClauseReader:
     def __init__(self, heading: Heading) -> None:
         self._game, self._names = heading.rules.game, heading.names
         self._seats = dict.fromkeys(ME, heading.viewer)
-        self._seats |= {name.casefold(): seat for seat, name in enumerate(heading.names)}
+        self._seats |= {_plain(name): seat for seat, name in enumerate(heading.names)}
+        spellings = "|".join(re.escape(name.rstrip(".")) for name in heading.names)
+        self._name = re.compile(rf"(?i)(?<!\w)({spellings})\.?(?= ?:|'s )")
         self._moves, deck = _moves_by_word(self._game), self._game.deck
         self._cards = {clean_move(name): card for card, name in enumerate(deck.names)}
         self._verbs = {name.split()[0] for name in self._moves[""]} - set(self._cards)
@@ -204,11 +211,12 @@ class _ClauseReader:
 
     def line(self, number: int, line: str) -> Iterator[Clause]:
         seat, last = None, None
+        line = self._name.sub(lambda name: name[0].replace(".", ""), line)
         first, _, rest = line.partition(" ")
-        if first.casefold() in self._seats and rest and ":" not in line:  # "Ann keeps 4h"
+        if _plain(first) in self._seats and rest and ":" not in line:  # "Ann keeps 4h"
             word = first.lower()
             if not any(known.startswith(word) for known in (*self._verbs, *self._labels)):
-                line = f"{first}: {rest}"
+                line = f"{_plain(first)}: {rest}"
         for part in re.split(r"[,;]|\. ", line):
             while ":" in part:
                 head, part = (piece.strip() for piece in part.split(":", 1))
