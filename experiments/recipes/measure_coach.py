@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from coverage_cases.coach import exact_merit
+from coverage_cases.coach import exact_merits
 
 import card_agents
 from card_agents.endgames import solve
@@ -61,7 +61,7 @@ def truth(table: Table, seat: int, line: Sequence[str] = (), playouts: int = PLA
     """
     agent = card_agents.load("ppo", table.game)
     if table.game == "leduc":
-        return np.array([exact_merit(table, seat, line, agent)])
+        return exact_merits(table, seat, line, agent)[[seat]]
     tables = [table.redeal(seat, 10**9 + n) for n in range(playouts)]
     for redealt, move in itertools.product(tables, line):
         if move in redealt.legal_moves():  # a card that is seldom turned up may rule it out
@@ -76,7 +76,10 @@ def agrees(estimate: float, low: float, high: float, truths: Array) -> bool:
 
 
 def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
-    """One position of each game, at a turn's start or in its middle by turns. The solver is off."""
+    """One position of each game, at a turn's start or in its middle by turns. The solver is off.
+
+    The loss is in percentage points, or in a game for points in its own.
+    """
     for number, seed in enumerate(seeds):
         tables = list(play(title, [PLAYERS[number % 3]], seed).tables())
         steps = [n for n, table in enumerate(tables) if len(table.legal_moves()) > 1]
@@ -92,7 +95,9 @@ def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
             if gaps.mean() + gaps.std() / math.sqrt(GLANCE) > 0.02:
                 truths[move] = truth(table, seat, [move])
         held = [agrees(m.chance, m.low, m.high, truths[m.move]) for m in measured.itertuples()]
-        lost = 100 * (max(merits.mean() for merits in truths.values()) - advised.mean())
+        outcome = Ruleset.of(table.rules).outcome
+        points = 2 * outcome.largest_return if outcome.counts_points else 100
+        lost = points * (max(merits.mean() for merits in truths.values()) - advised.mean())
         yield {
             "mid-turn": [in_turn[step]], "moves agree": held, "advised agrees": held[:1],
             "advised loses": [lost], "over 10": [lost > 10],
@@ -119,7 +124,10 @@ def reviews(title: str, seeds: Iterator[int]) -> Iterator[Row]:
             return truth(tables[step], 0, line)
 
         def costs_5(m: Any) -> bool:
-            """The one move that is named, beside the one that is called better."""
+            """The one move that is named, beside the one that is called better.
+
+            `endgames` checks what is proven.
+            """
             return m.proven or (after(m.step, m.better) - after(m.step, m.move)).mean() >= 0.05
 
         yield {
@@ -139,7 +147,7 @@ def reviews(title: str, seeds: Iterator[int]) -> Iterator[Row]:
 
 
 def orders(title: str, seeds: Iterator[int]) -> Iterator[Row]:
-    """Two neighbouring moves of a turn are swapped, where that reaches the same position."""
+    """Two neighbouring moves of a turn are swapped, if they end alike and either is charged."""
     for seed in seeds:
         replay = play(title, ["random", "greedy"], seed)
         tables, moves = list(replay.tables()), replay.moves
@@ -154,6 +162,8 @@ def orders(title: str, seeds: Iterator[int]) -> Iterator[Row]:
                     review(Replay(start, line), budget=0.5) for line in (swapped, swapped[::-1])
                 ]
                 charges = [[*x.mistakes["loss"], *x.seats["own"]] for x in found]
+                if not any(len(x.mistakes) for x in found):
+                    continue
                 seat, seen = start.to_move or 0, tables[step + 1]
                 others = (start.redeal(seat, n) for n in range(20))
                 shows = any(_after(t, moves[step]).view(seat) != seen.view(seat) for t in others)

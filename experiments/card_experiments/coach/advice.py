@@ -39,7 +39,7 @@ class Advice(Reportable):
     table: Table
     moves: pd.DataFrame  # move, chance, low, high, proven, measured; best first
     line: list[str]  # the best move, and the judge's from there to the end of the turn
-    certain: int | None  # after so many of them, a card is turned up that may open other moves
+    certain: int | None  # after so many of them, the mover sees something new
     judge: str
     is_guessed: bool  # whether `table` holds a guess at cards that the view did not name
     reason: str  # why the best move is better than the next, if it is beyond doubt
@@ -69,7 +69,7 @@ class Advice(Reportable):
             yield f"Compared with {rows[1][0]}, {self.reason}."
         if self.certain is not None:
             turning = with_symbols(self.line[self.certain - 1])
-            yield f"A card is turned up by {turning}: ask again then."
+            yield f"What to do after {turning} depends on what that turns up: ask again then."
         if not measured.all():
             others = with_symbols(", ".join(self.moves["move"][~measured]))
             yield f"Not measured, as they looked worse at a glance: {others}."

@@ -46,10 +46,10 @@ def _exact(
     known: dict[tuple[int, int], Interval] = {}
     for step in reversed(range(len(tables))):
         merits = [judge.exact(InfoState.at(tables[step], seat)) for seat in seats]
-        for seat, merit in zip(seats, merits, strict=True):
-            if merit is None or None in merits:
-                return known
-            known[step, seat] = Interval(merit, merit, merit)
+        found = [Interval(merit, merit, merit) for merit in merits if merit is not None]
+        if len(found) < len(seats):
+            break
+        known |= {(step, seat): merit for seat, merit in zip(seats, found, strict=True)}
     return known
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from card_agents.search.lookahead import MAX_PLAYOUTS, TO_THE_END
+from card_agents.search.lookahead import MAX_PLAYOUTS, TO_THE_END, require_affordable
 from card_envs import CardEnvsError, Table
 from card_envs.errors import whole_number
 from card_envs.ruleset import Ruleset
@@ -54,7 +54,7 @@ def chances(
 ) -> pd.DataFrame:
     """A seat's `chance`, `low` and `high` at each table, as that seat sees it.
 
-    The luck goes by a table's place in the list, so two lists of edited positions share theirs.
+    The n-th table always meets the same random numbers, so two lists can be compared row by row.
     """
     listed = list(tables) if isinstance(tables, Iterable) else [tables]
     judge = _judge(listed, agent, playouts, seed, solver)
@@ -108,6 +108,7 @@ def mistakes(
     """
     tables, names = _walk(game, moves)
     judge, top = _judge(tables, agent, playouts, seed, solver), whole_number("top", top, 1, 1000)
+    require_affordable(2 * _MEASURING * playouts * min(top, len(names)))
     seats: dict[int, str | None] = {seat: f"seat {seat}" for seat in range(judge.rules.players)}
     losses = find_losses(judge, tables, names, seats, top, judge.budget, _MEASURING * playouts)
     found = pd.DataFrame(losses.listed[:top], columns=Loss._fields).drop(columns=["proven", "sure"])

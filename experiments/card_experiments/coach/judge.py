@@ -112,7 +112,7 @@ class Judge:
         return {move: shares[move] for move in sorted(state.moves, key=lambda m: -shares[m])}
 
     def seeds(self, purpose: str, luck: int, deals: range) -> Array:
-        """Each purpose has its own deals, so what picks a move never measures it."""
+        """Each purpose has its own deals, so that a choice can be measured on fresh ones."""
         return row_seeds(derived_seed(self._seed, purpose, luck), np.array(deals))
 
     def seconds_a_playout(self, states: Sequence[InfoState]) -> float:
@@ -223,7 +223,7 @@ class Judge:
         at_next_turn = self.facts.amounts(games, seats) if explain else None
         distinct, copies = (games.rows,) * 2 if games.is_logged else _distinct(games, seeds)
         ends = games if games.is_logged else games.take(distinct)
-        rest = self._play(ends, seats[distinct], seeds[distinct], TO_THE_END)
+        rest = self._play(ends, seats[distinct], seeds[distinct], TO_THE_END, first.moves.max())
         put_states(games.states, games.rows, ends.take(copies).states)
         is_cut = games.to_move(games.rows) != GAME_OVER
         self.has_cut |= bool(is_cut.any())
@@ -234,7 +234,9 @@ class Judge:
             facts = self.facts.of(at_next_turn, games, seats, last)
         return [self.rules.outcome.merits(games.returns(games.rows)), is_cut, facts]
 
-    def _play(self, games: GameArray, seats: Array, seeds: Array, turns: int) -> Progress:
+    def _play(
+        self, games: GameArray, seats: Array, seeds: Array, turns: int, made: int = 0
+    ) -> Progress:
         agent, seed = self.agent, derived_seed(self._seed, "agents", turns)
         found = play_ahead(
             games,
@@ -244,7 +246,7 @@ class Judge:
             seed=seed,
             deals=seeds,
             turns=turns,
-            most_moves=self.most_moves,
+            most_moves=self.most_moves - made,
         )
         self.spent += float(
             found.choices.sum() * agent.seconds_per_move

@@ -26,7 +26,7 @@ _UNSCREENED = 8  # the most alternatives to one turn, where all must be played o
 _SCREENING_WEIGHT = 40  # a screening counts for as much as this many play-outs
 _LEAST_DEALS = 3  # of the survey. A game with too many turns for that has a sample of them judged
 _LEAST_RUNS = 4  # of each seat in such a sample
-_LEAST_UNSURE = 0.005  # a smaller loss that may well be none is not worth a line
+_LEAST_UNSURE = 0.25  # of its margin: a smaller loss is not worth a line
 _RESULTS = {0.0: "lost", 0.5: "drawn", 1.0: "won"}
 _SECONDS_A_MOVE = 0.002  # for finding a move's turn and its alternatives
 
@@ -267,7 +267,7 @@ def _measure(
         for suspect, (played, better) in zip(suspects, answers, strict=True)
         for other in suspect.gains
     )
-    return [x for x in found if (x.sure or x.loss >= _LEAST_UNSURE) and x.move != x.better]
+    return [x for x in found if x.loss > _LEAST_UNSURE * (x.loss - x.low) and x.move != x.better]
 
 
 def _loss(

@@ -9,7 +9,7 @@ import numpy as np
 from card_experiments.coach.judge import Judge
 from card_experiments.coach.losses import best_proven_move
 from card_experiments.coach.playouts import MERIT, InfoState, Playouts, Question
-from card_experiments.coach.turns import LONGEST_TURN, is_blind
+from card_experiments.coach.turns import LONGEST_TURN, is_blind, redealt
 from card_experiments.common.statistics import Interval
 from card_experiments.common.statistics.intervals import TAIL, Z
 
@@ -39,7 +39,7 @@ class Ranking(NamedTuple):
 
 class BestLine(NamedTuple):
     moves: list[str]
-    certain: int | None  # after so many of them, a card is turned up that may open other moves
+    certain: int | None  # after so many of them, the mover sees something new
 
 
 def proven_moves(judge: Judge, state: InfoState) -> Ranking | None:
@@ -77,13 +77,14 @@ def raced_moves(judge: Judge, state: InfoState, seconds: float) -> Ranking:
             found[move] = Playouts.joined([found[move], line]) if move in found else line
     ranked = _measured(found, contenders)
     # A guess has no level of its own, so those that were not measured go below those that were.
-    shift = ranked[-1].chance - min((guesses[move] for move in found if guesses), default=0)
+    lowest = min(move.chance for move in ranked)
+    shift = lowest - min((guesses[move] for move in found if guesses), default=0)
     unmeasured = [
         RankedMove(move, max(guess + shift, 0), 0.0, 1.0, measured=False)
         for move, guess in guesses.items()
         if move not in found
     ]
-    best, *others = (found[move.move] for move in ranked[: len(contenders)][:2])
+    best, *others = (found[move.move] for move in ranked[:2] if move.move in contenders)
     is_ahead = bool(others) and best.lead_over(others[0]).low > 0
     reason = judge.facts.explain(best, others[0], None) if is_ahead else ""
     return Ranking([*ranked, *unmeasured], reason)
@@ -124,7 +125,8 @@ def _measured(found: dict[str, Playouts], contenders: list[str]) -> list[RankedM
         mean, low, high = line.mean()
         ends = np.clip([mean + factor * (end - mean) for end in (low, high)], *MERIT)
         ranked.append(RankedMove(move, *Interval(mean, *ends.tolist())))
-    return sorted(ranked, key=lambda move: (move.move not in contenders, -move.chance))
+    winner = max(contenders, key=lambda move: found[move].merits.mean())
+    return sorted(ranked, key=lambda move: (move.move != winner, -move.chance))
 
 
 def best_line(judge: Judge, state: InfoState, first: str) -> BestLine:
@@ -134,15 +136,15 @@ def best_line(judge: Judge, state: InfoState, first: str) -> BestLine:
     """
     moves, certain = [first], None
     while len(moves) < 2 * LONGEST_TURN:
-        if not is_blind(state, moves[-1]):
+        if turns_up := not is_blind(redealt(state), moves[-1]):
             seeds = judge.seeds("line", len(moves), _LINE_DEALS)
             state = InfoState(state.redealt(seeds, logged=judge.agent.remembers), state.seat)
         state = state.after(moves[-1])
-        games = state.games
-        if (games.to_move(games.rows) != state.seat).any():
-            break
-        if certain is None and any(games.legal_moves(row) != state.moves for row in games.rows):
+        goes_on = state.games.to_move(state.games.rows) == state.seat
+        if certain is None and turns_up and goes_on.any():
             certain = len(moves)
+        if not goes_on.all():
+            break
         if not (move := best_proven_move(judge, state) or _commonest(judge, state)):
             break
         moves.append(move)

@@ -10,8 +10,10 @@ from card_envs.seam import GameArray
 from card_experiments.coach.playouts import Playouts
 from card_experiments.reporting import percent
 
+_LEAST_DEALS = 30  # fewer do not tell a standard error
 _LEAST_Z = 3  # many facts are looked at, so a difference must be well beyond chance
 _RESTATES_RESULT = 0.9  # a fact that correlates so well with the result explains nothing
+_PLAINLY_BAD = -0.7  # as penalty points are; a weaker correlation may only mean a long game
 _LEAST_SHARE_OF_LEAD = 0.1
 _FOR_EVENTS = 3  # how often something happens teaches more than the final score that it causes
 
@@ -70,6 +72,8 @@ class Facts:
 
         `name` is the mover's, or None for the reader.
         """
+        if len(better.merits) < _LEAST_DEALS:
+            return ""
         weights, told = self._weights(better, worse), dict[Fact, str]()
         words = {"who": name or "you", "has": "has" if name else "have"}
         for n in np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist():
@@ -87,27 +91,28 @@ class Facts:
         facts = np.vstack([line.facts - line.facts.mean(axis=0) for line in (better, worse)])
         merits = np.concatenate([line.merits - line.merits.mean() for line in (better, worse)])
         spread, together = np.square(facts).sum(axis=0), merits @ facts
-        varies, good = spread > 1e-9, self._good_signs(together)
+        correlations = together / np.sqrt(spread * np.square(merits).sum() + 1e-9)
+        varies, good = spread > 1e-9, self._good_signs(correlations)
         # A fact that each line fixes has no slope, and counts for half of the lead.
         weights = np.where(varies, abs(gap * together) / np.where(varies, spread, 1), lead / 2)
-        restates = together**2 > _RESTATES_RESULT**2 * spread * np.square(merits).sum() + 1e-9
+        restates = abs(correlations) > _RESTATES_RESULT
         counts = (good * gap > _LEAST_Z * error) & (weights > _LEAST_SHARE_OF_LEAD * lead)
         factors = [_FOR_EVENTS if fact.amount is None else 1 for fact in self._facts]
         return np.asarray(weights * (counts & ~restates) * factors)
 
-    def _good_signs(self, together: Array) -> Array:
-        """Whether more of each fact is good for the seat, from its covariance with the result.
+    def _good_signs(self, correlations: Array) -> Array:
+        """1 if more of a fact is good for the seat, -1 if it is bad, and 0 if that is unclear.
 
         An amount is good unless having more than the rivals at the end goes with losing.
         """
         at_end = np.zeros(len(self._columns.AMOUNTS))
-        for fact, covariance in zip(self._facts, together, strict=True):
+        for fact, correlation in zip(self._facts, correlations, strict=True):
             if fact.amount is not None and not fact.is_soon:
-                at_end[fact.amount] += fact.sign * covariance
-        signs = np.where(at_end < -1e-9, -1, 1)
+                at_end[fact.amount] += fact.sign * correlation
+        signs = np.select([at_end > -1e-6, at_end < _PLAINLY_BAD], [1, -1], 0)
         return np.array([
-            np.sign(covariance) if fact.amount is None else fact.sign * signs[fact.amount]
-            for fact, covariance in zip(self._facts, together, strict=True)
+            np.sign(correlation) if fact.amount is None else fact.sign * signs[fact.amount]
+            for fact, correlation in zip(self._facts, correlations, strict=True)
         ])  # fmt: skip
 
 

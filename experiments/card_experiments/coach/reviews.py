@@ -24,7 +24,8 @@ from card_experiments.common.typed_game import read_game
 from card_experiments.reporting import Block, Bold, Bullet, Reportable, TextTable
 
 _FOR_CURVES = 0.27  # of the budget
-_MANY_SLIPS, _LEAST_LOST_IN_SLIPS = 5, 0.1
+_MANY_SLIPS = 5
+_SUFFIXES = ("", "_low", "_high")
 _PARTS = {"own": "Own play", "others": "Others' play", "luck": "Luck"}
 
 
@@ -34,11 +35,11 @@ class Review(Reportable):
 
     replay: SavedGame
     mistakes: pd.DataFrame  # the fields of `Loss`; worst first
-    seats: pd.DataFrame  # seat, start, end, and own, others and luck, each with _low and _high
+    seats: pd.DataFrame  # seat; and start, end, own, others and luck, each with _low and _high
     curves: pd.DataFrame  # step, seat, chance, low, high, measured
     unsolved: list[int]  # the steps of an endgame that were beyond the solver's budget
     judge: str
-    slips: dict[int, str]  # for each seat that lost most in many small slips: what they share
+    slips: dict[int, str]  # for each seat that often left the judge's play: what that cost
     notes: list[str]  # how to read the figures, and what they leave out
 
     @property
@@ -98,9 +99,11 @@ class Review(Reportable):
             parts = {"own": parts["own"], "luck": "Luck and others' play"}
 
         def cells(row: Any) -> list[str]:
-            gaps = ([row[part + end] for end in ("", "_low", "_high")] for part in parts)
-            middle = [units.gap(*gap, signed=True) for gap in gaps]
-            return [names[row["seat"]], units.level(row["start"]), *middle, units.level(row["end"])]
+            start, *gaps, end = (
+                [row[part + suffix] for suffix in _SUFFIXES] for part in ("start", *parts, "end")
+            )
+            middle = (units.gap(*gap, signed=True) for gap in gaps)
+            return [names[row["seat"]], units.within(*start), *middle, units.within(*end)]
 
         return [
             ["Seat", "Start", *parts.values(), "End"],
@@ -153,7 +156,9 @@ def review(
 
 def _person(replay: SavedGame) -> int | None:
     """The reader's seat, if the game tells it."""
-    return replay.agents.index(HUMAN) if replay.agents.count(HUMAN) == 1 else replay.viewer
+    if replay.viewer is None and replay.agents.count(HUMAN) == 1:
+        return replay.agents.index(HUMAN)
+    return replay.viewer
 
 
 def _play_and_luck(
@@ -167,10 +172,11 @@ def _play_and_luck(
     own, others = play.pop(seat), _sum(list(play.values()))
     if len(losses.effects) < players:
         others = Interval(math.nan, math.nan, math.nan)
-    return {"seat": seat, "start": start.estimate, "end": end.estimate} | {
+    parts = {"start": start, "end": end, "own": own, "others": others, "luck": luck}
+    return {"seat": seat} | {
         name + suffix: figure + 0.0  # never -0.0
-        for name, part in zip(_PARTS, (own, others, luck), strict=True)
-        for suffix, figure in zip(("", "_low", "_high"), part, strict=True)
+        for name, part in parts.items()
+        for suffix, figure in zip(_SUFFIXES, part, strict=True)
     }
 
 
@@ -187,25 +193,25 @@ def _sum(parts: Sequence[Interval]) -> Interval:
 
 
 def _slips(seat: int, name: str | None, losses: Losses, units: Units) -> str:
-    """A sentence or two, if no one turn accounts for half of what the seat's play lost."""
-    lost, habit = _negated(losses.effects[seat][seat]), losses.habits.get(seat)
-    worst = max((loss.loss for loss in losses.listed if loss.seat == seat), default=0)
-    is_spread = lost.estimate >= max(2 * worst, _LEAST_LOST_IN_SLIPS)
-    if not (habit and is_spread and habit.departures >= _MANY_SLIPS):
+    """What a seat's many departures from the judge's play cost, and what they share."""
+    habit, who = losses.habits.get(seat), name or "you"
+    if habit is None or habit.departures < _MANY_SLIPS:
         return ""
-    who, doubt = name or "you", "" if lost.low > 0 else "probably "
-    return (
-        f"Most of what {who} lost {doubt}went in many small slips: play that differs from the "
-        f"judge's cost {units.cost(*lost)} in all. {_shared(habit, who)}"
-    ).strip()
+    lost = _negated(losses.effects[seat][seat])
+    worst = max((loss.loss for loss in losses.listed if loss.seat == seat), default=0)
+    if lost.low > worst and lost.estimate > 2 * worst:
+        opening = f"Most of what {who} lost went in many small slips: they cost"
+    else:
+        opening = f"In all, the turns in which {who} did not play as the judge does cost"
+    return f"{opening} {units.cost(*lost)}. {_shared(habit, who)}"
 
 
 def _shared(habit: Habit, who: str) -> str:
-    departures, count, verb, judges_verb = habit
+    departures, alike, verb, judges_verb = habit
+    chosen = f"'{verb}' where the judge chooses '{judges_verb}'"
     if verb == judges_verb:
-        return f"In {count} of {departures} such turns {who} chose another '{verb}' than the judge."
-    choice = f"chose '{verb}' where the judge chooses '{judges_verb}'"
-    return f"In {count} of {departures} such turns {who} {choice}."
+        chosen = f"another '{verb}' than the judge"
+    return f"In {alike} of {departures} such turns {who} chose {chosen}."
 
 
 def _notes(judge: Judge, losses: Losses, units: Units, *, is_partial: bool) -> Iterator[str]:

@@ -14,7 +14,8 @@ from card_envs.engine.state import Array
 from card_experiments.coach.judge import Judge
 from card_experiments.coach.playouts import InfoState, Line
 
-LONGEST_TURN = 10  # a longer one is cut, since each order of its moves may be looked at
+LONGEST_TURN = 16  # a longer one is cut
+_MOST_DEAD_ENDS = 64  # in the search for a turn's order; past them, it stays as it was played
 _PROBES = np.arange(32)  # the seeds of the redeals that tell whether a move shows anything
 
 Moves = tuple[str, ...]
@@ -94,7 +95,7 @@ def _liked_order(
 ) -> Moves | None:
     if len(moves) == 1:
         return moves if end_of(state, moves) == end else None
-    if (key := state.games.states.tobytes()) not in failed:
+    if (key := state.games.states.tobytes()) not in failed and len(failed) < _MOST_DEAD_ENDS:
         for move in judge.liking(state):
             if move in moves and is_blind(state, move):
                 rest = _liked_order(judge, state.after(move), _without(moves, move), end, failed)

@@ -36,6 +36,10 @@ class Units:
     def span(self, low: float, high: float) -> str:
         return self._level_format.span(self.shown(low), self.shown(high))
 
+    def within(self, merit: float, low: float, high: float) -> str:
+        """With its interval in brackets, unless it is exact."""
+        return self.level(merit) + f" ({self.span(low, high)})" * (low < high)
+
     def gap(self, gap: float, low: float, high: float, *, signed: bool = False) -> str:
         """With its interval in brackets, unless it is exact."""
         if self.outcome.counts_points:

@@ -39,7 +39,7 @@ def shown_review(review: Review) -> dict[str, Any]:
     def point(step: int, chance: float, low: float, high: float) -> list[Any]:
         """Its heights are shares of the plot's."""
         heights = (round((merit - least) / (most - least), 3) for merit in (chance, low, high))
-        return [step, *heights, units.level(chance) + f" ({units.span(low, high)})" * (low < high)]
+        return [step, *heights, units.within(chance, low, high)]
 
     return {
         "figure": "mean return" if units.outcome.counts_points else "chance of winning",
