@@ -16,7 +16,6 @@ _TAKEN = re.compile(
     "step|turns?|stage|phase|move|verb|card|rank|suit|covered|action|choices|seed|winner|chosen|"
     r"gain|instead|instead_verb|differ|offer_\d+|(agent|reward|share)(_\d+)?"
 )
-_AMOUNTS = (Kind.CARD_SET, Kind.PILE, Kind.CARD_COUNTS, Kind.NUMBER)
 
 
 class FieldColumns:
@@ -31,10 +30,10 @@ class FieldColumns:
         self.CHOICES: dict[str, Choice] = {}
         self._names = _column_names(schema)
         self.AMOUNTS = {
-            name: "cards in " * place.field.holds_cards + place.name.replace("_", " ")
+            name: ("{0} %s" if name.endswith("s") else "a %s of {0}") % place.name.replace("_", " ")
             for place, name in self._names.items()
             if place.field.per_seat and place.entry is None
-            if place.field.kind in _AMOUNTS and place.field.pictured and not place.field.memory
+            if place.field.kind == Kind.NUMBER and not place.field.memory
         }
         self._size_type = np.min_scalar_type(-schema.deck.size - 1)
 

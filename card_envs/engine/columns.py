@@ -43,7 +43,7 @@ class ColumnSource(Protocol):
     PHASES: tuple[str, ...]
     OFFERS: tuple[str, ...]  # a name for each word of a record's `legal`
     IDS_PER_OFFER: int
-    AMOUNTS: dict[str, str]  # the seat counters that can be averaged, and what each one counts
+    AMOUNTS: dict[str, str]  # a phrase for each seat counter that can be averaged: "{0} points"
     ENDINGS: dict[str, Ending]
     CHOICES: dict[str, Choice]  # the first is the usual way to get a card
 

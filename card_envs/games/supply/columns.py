@@ -101,11 +101,11 @@ def _leave_the_row(states: States, scraps: Array, made: Array) -> Array:
 
 
 AMOUNTS = {
-    "health": "health",
-    "money_owned": "points of money cards",
-    "attack_owned": "points of attack cards",
-    "defence_owned": "points of defence cards",
-    "barrier_strength": "points of barriers",
+    "health": "{0} health",
+    "money_owned": "{0} points of money cards",
+    "attack_owned": "{0} points of attack cards",
+    "defence_owned": "{0} points of defence cards",
+    "barrier_strength": "{0} points of barriers",
 }
 ENDINGS = {
     "stalls": Ending(

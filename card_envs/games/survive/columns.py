@@ -76,7 +76,7 @@ def _hold_it(states: States, keeps: Array, made: Array) -> Array:
     return np.where(states["legal"][:, END] != 0, END_ACTION, NO_ACTION)
 
 
-AMOUNTS = {"points": "points", "hand_size": "cards in hand"}
+AMOUNTS = {"points": "{0} points", "hand_size": "{0} cards in hand"}
 ENDINGS = {"scoreless": Ending("0-0 games", "Games that end with every pool empty.", _is_scoreless)}
 CHOICES = {
     "keep": Choice("keep", _discard_it, ends_turn=True),

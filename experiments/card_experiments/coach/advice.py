@@ -106,7 +106,8 @@ def advise(
     line, units = best_line(judge, state, moves[0].move), Units(judge.rules.outcome)
     credit = SOLVER if moves[0].proven else judge.name
     notes = [
-        *["Cards that you did not name are guessed many times over."] * is_guessed,
+        *["The figures are averaged over many guesses at the cards that you did not name."]
+        * is_guessed,
         *[TOO_LONG] * judge.has_cut,
         units.meaning(credit, judge.name),
     ]

@@ -1,5 +1,6 @@
 """Why one line is better than another, from what happened in their play-outs."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ from card_experiments.reporting import percent
 
 _LEAST_DEALS = 30  # fewer do not tell a standard error
 _LEAST_Z = 3  # many facts are looked at, so a difference must be well beyond chance
-_RESTATES_RESULT = 0.9  # a fact that correlates so well with the result explains nothing
+_RESTATES_RESULT = 0.75  # a fact that correlates so well with the result explains nothing
 _PLAINLY_BAD = -0.7  # as penalty points are; a weaker correlation may only mean a long game
 _LEAST_SHARE_OF_LEAD = 0.1
+_LEAST_EFFECT = 0.2  # in standard deviations: a smaller difference teaches nothing, however sure
 _FOR_EVENTS = 3  # how often something happens teaches more than the final score that it causes
 
 
@@ -37,14 +39,14 @@ class Facts:
             holders[-1] = "the opponent then has" if rivals == 1 else "the top rival then has"
         self._facts = [
             *(
-                Fact(f"{holder} {{0}} {words} {when} on average, not {{1}}", amount, sign, is_soon)
+                Fact(f"{holder} {words} {when} on average, not {{1}}", amount, sign, is_soon)
                 for when, is_soon in (("by the next turn", True), ("at the end", False))
                 for sign, holder in holders.items()
                 for amount, words in enumerate(self._columns.AMOUNTS.values())
             ),
             *[Fact("{who} then {has} the last move in {0} of games, not {1}")] * bool(rivals),
             *(
-                Fact(f"the share of {ending.title.lower()} is then {{0}}, not {{1}}")
+                Fact(f"{ending.title.lower()}, which are draws, then make up {{0}}, not {{1}}")
                 for ending in self._columns.ENDINGS.values()
             ),
         ]
@@ -82,7 +84,8 @@ class Facts:
             repeats = any(fact.is_soon == x.is_soon or fact[1:3] == x[1:3] for x in told)
             if one != other and not repeats:
                 told[fact] = fact.sentence.format(one, other, **words)
-        return "; ".join(told[fact] for fact in sorted(told, key=lambda fact: not fact.is_soon))
+        text = "; ".join(told[fact] for fact in sorted(told, key=lambda fact: not fact.is_soon))
+        return re.sub(r"( ha(?:s|ve) 1 \w+)s\b", r"\1", text)  # "1 point"
 
     def _weights(self, better: Playouts, worse: Playouts) -> Array:
         """How much of the lead goes with each fact, by regression within the lines; or 0."""
@@ -96,7 +99,8 @@ class Facts:
         # A fact that each line fixes has no slope, and counts for half of the lead.
         weights = np.where(varies, abs(gap * together) / np.where(varies, spread, 1), lead / 2)
         restates = abs(correlations) > _RESTATES_RESULT
-        counts = (good * gap > _LEAST_Z * error) & (weights > _LEAST_SHARE_OF_LEAD * lead)
+        least = np.maximum(_LEAST_Z * error, _LEAST_EFFECT * facts.std(axis=0))
+        counts = (good * gap > least) & (weights > _LEAST_SHARE_OF_LEAD * lead)
         factors = [_FOR_EVENTS if fact.amount is None else 1 for fact in self._facts]
         return np.asarray(weights * (counts & ~restates) * factors)
 
@@ -117,6 +121,4 @@ class Facts:
 
 
 def _amount(mean: float) -> str:
-    """A whole number needs no decimal, but "1 points" would read badly."""
-    text = f"{mean:z.1f}"
-    return text if text == "1.0" else text.removesuffix(".0")
+    return f"{mean:z.1f}".removesuffix(".0")

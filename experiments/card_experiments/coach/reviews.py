@@ -39,7 +39,8 @@ class Review(Reportable):
     curves: pd.DataFrame  # step, seat, chance, low, high, measured
     unsolved: list[int]  # the steps of an endgame that were beyond the solver's budget
     judge: str
-    slips: dict[int, str]  # for each seat that often left the judge's play: what that cost
+    is_over: bool  # whether the game was played to its end
+    slips: dict[int, str]  # for each seat that often left the judge's play: how
     notes: list[str]  # how to read the figures, and what they leave out
 
     @property
@@ -68,7 +69,7 @@ class Review(Reportable):
             none = f"No turn of {who} was found to cost anything."
             yield Bold(f"Likeliest costly turns of {who}:" if len(own) else none)
             for step, mistake in zip(own["step"], own.itertuples(), strict=True):
-                yield Bullet(f"Move {step + 1}:", " ".join(self.sentences(mistake)))
+                yield Bullet(f"{self.replay.place_of(step)}:", " ".join(self.sentences(mistake)))
             if seat in self.slips:
                 yield self.slips[seat]
             if seat in self.slips or own.empty:
@@ -95,6 +96,8 @@ class Review(Reportable):
     def luck_rows(self) -> list[list[str]]:
         """How each seat came from the start to the end, under headings."""
         names, units, parts = seat_names(self.replay.agents), self.units, dict(_PARTS)
+        if (person := _person(self.replay)) is not None:
+            names[person] = "You"
         if self.seats["others"].isna().any():
             parts = {"own": parts["own"], "luck": "Luck and others' play"}
 
@@ -102,11 +105,11 @@ class Review(Reportable):
             start, *gaps, end = (
                 [row[part + suffix] for suffix in _SUFFIXES] for part in ("start", *parts, "end")
             )
-            middle = (units.gap(*gap, signed=True) for gap in gaps)
+            middle = map(units.change, gaps)
             return [names[row["seat"]], units.within(*start), *middle, units.within(*end)]
 
         return [
-            ["Seat", "Start", *parts.values(), "End"],
+            ["Seat", "Start", *parts.values(), "End" if self.is_over else "Now"],
             *map(cells, self.seats.to_dict("records")),
         ]
 
@@ -149,6 +152,7 @@ def review(
         units.with_returns(along),
         losses.unsolved,
         judge.credit,
+        tables[-1].to_move is None,
         {seat: sentence for seat, sentence in slips.items() if sentence},
         list(_notes(judge, losses, units, is_partial=len(names) < rules.players)),
     )
@@ -193,7 +197,7 @@ def _sum(parts: Sequence[Interval]) -> Interval:
 
 
 def _slips(seat: int, name: str | None, losses: Losses, units: Units) -> str:
-    """What a seat's many departures from the judge's play cost, and what they share."""
+    """What a seat's many departures from the judge's play share, and whether they add up."""
     habit, who = losses.habits.get(seat), name or "you"
     if habit is None or habit.departures < _MANY_SLIPS:
         return ""
@@ -201,23 +205,23 @@ def _slips(seat: int, name: str | None, losses: Losses, units: Units) -> str:
     worst = max((loss.loss for loss in losses.listed if loss.seat == seat), default=0)
     if lost.low > worst and lost.estimate > 2 * worst:
         opening = f"Most of what {who} lost went in many small slips: they cost"
-    else:
-        opening = f"In all, the turns in which {who} did not play as the judge does cost"
-    return f"{opening} {units.cost(*lost)}. {_shared(habit, who)}"
+        return f"{opening} {units.cost(*lost)} in all. {_shared(habit, who)}"
+    opening = f"In {habit.departures} turns {who} did not play as the judge does."
+    return f"{opening} {_shared(habit, who)}"
 
 
 def _shared(habit: Habit, who: str) -> str:
     departures, alike, verb, judges_verb = habit
     chosen = f"'{verb}' where the judge chooses '{judges_verb}'"
     if verb == judges_verb:
-        chosen = f"another '{verb}' than the judge"
-    return f"In {alike} of {departures} such turns {who} chose {chosen}."
+        chosen = f"'{verb}' as the judge does, but with another card or number"
+    return f"In {alike} of those {departures} turns {who} chose {chosen}."
 
 
 def _notes(judge: Judge, losses: Losses, units: Units, *, is_partial: bool) -> Iterator[str]:
     yield f"Play and luck are in {units.unit}. Brackets hold 95% intervals."
     if any(abs(effect.estimate) > 1 for own in losses.effects.values() for effect in own):
-        yield "Play can cost more than a whole game, when others give back what a seat gave away."
+        yield "A total can exceed a whole game: a seat that is handed the lead can lose it again."
     if is_partial:
         yield "The other hands are not known, so only your own moves are judged."
     if losses.skipped:

@@ -1,5 +1,6 @@
 """The coach's figures in the units that matter in a game: chances, or the game's own points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,8 @@ import pandas as pd
 
 from card_envs.engine.outcome import Outcome
 from card_experiments.reporting import NumberFormat, percent, percentage_points, points
+
+_WIDEST_CLEAR = 0.5  # an interval of half the scale
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,13 @@ class Units:
             form, scale = percentage_points(signed=signed), 1
         figures = (scale * figure for figure in (gap, low, high))
         return form(scale * gap) if low == high else form.with_interval(*figures)
+
+    def change(self, figures: Sequence[float]) -> str:
+        """A signed gap. One that may well have the other sign shows only its interval."""
+        gap, low, high = figures
+        text = self.gap(gap, low, high, signed=True)
+        is_unclear = low < 0 < high and high - low > _WIDEST_CLEAR
+        return f"unclear {text.partition(' ')[2]}" if is_unclear else text
 
     def cost(self, loss: float, low: float, high: float) -> str:
         """The same, with its unit before the brackets."""

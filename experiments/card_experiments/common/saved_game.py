@@ -103,6 +103,10 @@ class SavedGame:
     def moves(self) -> list[str]:
         return [step.move for step in self._steps]
 
+    def place_of(self, step: int) -> str:
+        """How a reader finds the move that follows `step` others."""
+        return f"Move {step + 1}"
+
     def table(self, at: int | None = None, seed: int = 0) -> Table:
         """The table after `at` moves, by default all. `seed` decides its later reshuffles."""
         last = len(self._steps)

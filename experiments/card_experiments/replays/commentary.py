@@ -32,9 +32,9 @@ class Commentators:
 
 def shown_review(review: Review) -> dict[str, Any]:
     units, measured = review.units, review.curves[review.curves["measured"]]
-    least, most = measured["low"].min(), measured["high"].max()
-    if not units.outcome.counts_points or least == most:
-        least, most = MERIT
+    # Points mostly stay far from their limits. Their scale has 0 in the middle.
+    reach = (measured[["low", "high"]] - 0.5).abs().max(axis=None) * units.outcome.counts_points
+    least, most = (0.5 - reach, 0.5 + reach) if reach else MERIT
 
     def point(step: int, chance: float, low: float, high: float) -> list[Any]:
         """Its heights are shares of the plot's."""

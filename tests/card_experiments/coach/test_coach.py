@@ -91,7 +91,7 @@ def test_in_the_middle_of_a_turn_chances_come_from_whole_games():
     advice = advise(view, budget=0.4)
     best, second = advice.moves.to_dict("records")[:2]
     assert best["move"] == "end" and second["high"] < best["low"] < 0.4 < best["high"]
-    assert "the share of 0-0 games is then" in advice.reason
+    assert "0-0 games, which are draws, then make up" in advice.reason
     screened = advice.moves[~advice.moves["measured"]]
     assert len(screened) == 12 and set(screened["low"]) == {0} and set(screened["high"]) == {1}
     assert "Not measured" in advice._repr_html_()
@@ -218,6 +218,21 @@ def test_the_reason_comes_from_the_play_outs():
     assert facts.explain(better, worse, None) == f"you then have {told}"
     assert facts.explain(better, worse, "Ann") == f"Ann then has {told}"
     assert facts.explain(worse, worse, None) == ""
+    few = [
+        Playouts(0, *(c[:20] for c in (x.sources, x.by_seat, x.is_cut, x.facts)))
+        for x in (better, worse)
+    ]
+    assert facts.explain(*few, None) == ""
+
+
+def test_a_noisy_total_is_called_unclear_and_gives_no_verdict():
+    start = Table("survive", seed=3)
+    replay = Replay(start, moves_of(played(start, "greedy"))[:60])
+    for seed in range(3):
+        found = review(replay, budget=0.3, seed=seed)
+        headings, first, _ = found.luck_rows()
+        assert first[2].startswith("unclear (") and " to " in first[1] and headings[-1] == "Now"
+        assert "small slips" not in " ".join(found.slips.values())
 
 
 def test_a_game_that_the_cards_decide_is_put_down_to_luck():
@@ -255,7 +270,7 @@ def test_the_line_goes_to_the_end_of_the_turn():
 
 def test_unnamed_discards_prove_nothing():
     advice = advise({**VIEW, "draw_pile": 0}, **QUICK)
-    assert not advice.moves["proven"].any() and "guessed" in " ".join(advice.notes)
+    assert not advice.moves["proven"].any() and "many guesses" in " ".join(advice.notes)
 
 
 def test_no_guessed_card_is_drawn_face_up():

@@ -80,7 +80,7 @@ function showChances() {
   byId("cursor").setAttribute("d", `M${curveX(at)} 0V${CURVE.height}`);
   const entries = seatsInView().map((seat) => {
     const [step, , , , text] = curves[seat].findLast(([step]) => step <= at);
-    const entry = make("span", `${replay.names[seat]}: ${text}` + (step === at ? "" : ` at move ${step}`));
+    const entry = make("span", `${replay.names[seat]}: ${text}` + (step === at ? "" : `, as last measured at move ${step}`));
     entry.style.color = colour(seat);
     return entry;
   });
