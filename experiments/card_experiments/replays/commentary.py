@@ -33,8 +33,8 @@ class Commentators:
 def shown_review(review: Review) -> dict[str, Any]:
     units, measured = review.units, review.curves[review.curves["measured"]]
     # Points mostly stay far from their limits. Their scale has 0 in the middle.
-    reach = (measured[["low", "high"]] - 0.5).abs().max(axis=None) * units.outcome.counts_points
-    least, most = (0.5 - reach, 0.5 + reach) if reach else MERIT
+    reach = float(abs(measured[["low", "high"]].to_numpy() - 0.5).max())
+    least, most = (0.5 - reach, 0.5 + reach) if reach and units.outcome.counts_points else MERIT
 
     def point(step: int, chance: float, low: float, high: float) -> list[Any]:
         """Its heights are shares of the plot's."""
