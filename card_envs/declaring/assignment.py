@@ -3,15 +3,13 @@
 Cards with copies are kept in layers: each is a set, and a card has a copy in each that has it.
 """
 
-import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from card_envs.declaring.piles import random_below
 from card_envs.engine.cards import NO_CARD, count, first, has, only, only_nth, without_first
-from card_envs.engine.jit import kernel, users_kernel
+from card_envs.engine.jit import allocating_kernel, kernel
 from card_envs.engine.state import Array, State
 from card_envs.engine.streams import advanced, fraction
 from card_envs.errors import CardEnvsError
@@ -63,6 +61,7 @@ def deal_freely(game: State, layers: Array, dealt: Array) -> None:
             dealt[slot], left = first(card), left - 1
 
 
+@allocating_kernel
 def deal_restricted(game: State, layers: Array, slots: Slots, held: Array) -> None:
     """Deal the cards that some slot may not get, and those that a seat is known to have `held`.
 
@@ -89,6 +88,7 @@ def deal_restricted(game: State, layers: Array, slots: Slots, held: Array) -> No
         state, room[group] = state + strides[group], room[group] - 1
 
 
+@allocating_kernel
 def _grouped(layers: Array, slots: Slots, held: Array) -> tuple[Array, Array, Array, Array]:
     """Each slot's group; and each group's cards, its owner if that matters, and its size."""
     in_play, found = 0, 0
@@ -109,6 +109,7 @@ def _grouped(layers: Array, slots: Slots, held: Array) -> tuple[Array, Array, Ar
     return groups, table[0, :found], table[1, :found], table[2, :found]
 
 
+@allocating_kernel
 def _restricted_cards(
     layers: Array, held: Array, allowed: Array, owners: Array
 ) -> tuple[Array, Array]:
@@ -133,6 +134,7 @@ def _restricted_cards(
     return table[0, :found], table[1, :found]
 
 
+@allocating_kernel
 def _count_ways(choices: Array, room: Array) -> tuple[Array, Array]:
     """In how many ways, up to a factor, the cards from each on can be dealt from each state.
 
@@ -177,6 +179,7 @@ def _count_ways(choices: Array, room: Array) -> tuple[Array, Array]:
     return strides, ways
 
 
+@kernel
 def _pick(game: State, weights: Array) -> int:
     total, chosen = 0.0, 0
     for index in range(len(weights)):
@@ -184,11 +187,3 @@ def _pick(game: State, weights: Array) -> int:
             total, game.stream = total + weights[index], advanced(game.stream)
             chosen = index if fraction(game.stream) * total < weights[index] else chosen
     return chosen
-
-
-@functools.cache
-def restricted_dealer() -> Callable[[State, Array, Slots, Array], None]:
-    """`deal_restricted` for compiled code. It allocates, which is slow to set up, so only now."""
-    for function in (_grouped, _restricted_cards, _count_ways, _pick):
-        users_kernel(function)
-    return users_kernel(deal_restricted)

@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import from_dtype, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from card_envs.declaring.fields import Kind
@@ -17,6 +18,7 @@ from card_envs.engine.state import Array
 CARD_SET, CARD, PILE, CARD_COUNTS = map(
     int, (Kind.CARD_SET, Kind.CARD, Kind.PILE, Kind.CARD_COUNTS)
 )
+CHANCE = from_dtype(np.dtype([("stream", np.int64)], align=True))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -31,6 +33,21 @@ def _as_array(typing: Any, game: Any) -> Any:
 def cells_of(game: Any) -> Array:
     """The record itself, as one array."""
     return record_of(game).view(np.int64).view(PlainArray)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _as_chance(typing: Any, game: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = context.get_data_type(CHANCE)
+        return cgutils.get_record_member(builder, values[0], game.offset("stream"), kind)
+
+    return CHANCE(game), emit
+
+
+@compiled_as(lambda game: _as_chance(game))
+def chance_of(game: Any) -> Any:
+    """The game's `stream` alone, as a record whose type is the same for every game."""
+    return game
 
 
 @kernel

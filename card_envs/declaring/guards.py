@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from card_envs.engine.jit import compiled_as, kernel
 from card_envs.engine.mistakes import failure, start_of
-from card_envs.engine.safeguards import mark_stack
+from card_envs.engine.safeguards import attempting, mark_stack
 from card_envs.engine.state import GAME_OVER, State
 from card_envs.errors import CardEnvsError
 
@@ -28,72 +28,76 @@ def abandon(game: State) -> None:
         game.legal[word] = 0
 
 
+class Guard(NamedTuple):
+    """No function may change `players`, and only one that `moves_on` `to_move` or `legal`."""
+
+    moves_on: bool
+    ends_on_failure: bool
+    may_reach_legal: bool
+
+
+Trusted = tuple[int, int, int]
+
+
+@kernel
+def _trusted(game: State, guard: Guard) -> Trusted:
+    """What the function must leave as it is: the players, the mover, and a hash of the moves."""
+    if guard.moves_on:
+        return game.players, 0, 0
+    legal = 0
+    for word in range(len(game.legal) if guard.may_reach_legal else 0):
+        legal = legal * 31 + game.legal[word]
+    return game.players, int(game.to_move), legal
+
+
+@kernel
+def _went_wrong(game: State, guard: Guard, before: Trusted, has_failed: bool) -> bool:
+    """If so, the game is left safe to use."""
+    is_changed = _trusted(game, guard) != before
+    if is_changed or (has_failed and guard.ends_on_failure):
+        game.players = before[0]
+        abandon(game)
+    return is_changed or has_failed
+
+
 def guarded(
     function: FunctionType,
     result: Callable[[Any], Any],
     files: Collection[str],
     hint: str,
+    guard: Guard,
     *,
-    moves_on: bool,
-    ends_on_failure: bool,
-    may_reach_legal: bool,
     is_watched: bool,
 ) -> Any:
-    """A kernel that calls a user's function, and passes what it returns through `result`.
-
-    No function may change `players`, and only one that `moves_on` may change `to_move` or `legal`.
-    """
+    """A kernel that calls a user's function, and passes what it returns through `result`."""
     where, key = f"{start_of(function)}: {function.__name__}", function.__qualname__
     _problems[key] = f"{where} failed. {hint}"
-    fixed = "game.players" if moves_on else "game.players, game.to_move or game.legal"
-
-    def trusted(game: State) -> tuple[int, int, int]:
-        if moves_on:
-            return game.players, 0, 0
-        legal = 0
-        for word in range(len(game.legal) if may_reach_legal else 0):
-            legal = legal * 31 + game.legal[word]
-        return game.players, int(game.to_move), legal
-
-    def recover(game: State, before: tuple[int, int, int]) -> None:
-        if ends_on_failure or trusted(game) != before:
-            game.players = before[0]
-            abandon(game)
+    fixed = "game.players" if guard.moves_on else "game.players, game.to_move or game.legal"
+    attempt = attempting(function, result)
 
     def compiled(*arguments: Any) -> Any:
-        before = trusted(arguments[0])
+        before = _trusted(arguments[0], guard)
         if is_watched:
             mark_stack()
-        try:
-            returned = result(function(*arguments))
-            if trusted(arguments[0]) == before:
-                return returned
-        except Exception:
-            pass  # compiled code cannot tell which exception it was
-        recover(arguments[0], before)
-        raise FunctionError(key)
-
-    for part in (trusted, recover, compiled):
-        # Cached code is linked by name.
-        part.__qualname__ = f"{part.__name__}_{moves_on:d}{ends_on_failure:d}_{key}"
-    kernel(trusted)
-    kernel(recover)
+        returned, has_raised = attempt(arguments)
+        if _went_wrong(arguments[0], guard, before, has_raised):
+            raise FunctionError(key)  # compiled code cannot tell which exception it was
+        return returned
 
     @compiled_as(compiled)
     def call(*arguments: Any) -> Any:
-        before = trusted(arguments[0])
+        game, before = arguments[0], _trusted(arguments[0], guard)
         try:
             returned = function(*arguments)
         except (Exception, SystemExit) as error:
-            recover(arguments[0], before)
+            _went_wrong(game, guard, before, True)
             raise CardEnvsError(failure(error, files)) from error
-        if trusted(arguments[0]) != before:
-            recover(arguments[0], before)
+        if _went_wrong(game, guard, before, False):
             raise CardEnvsError(f"{where} must not change {fixed}")
         try:
             return result(returned)
         except (TypeError, ValueError):
-            recover(arguments[0], before)
+            _went_wrong(game, guard, before, True)
             raise CardEnvsError(f"{where} returned {returned!r}") from None
 
     return call

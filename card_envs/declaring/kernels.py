@@ -11,20 +11,21 @@ from card_envs.declaring import observations
 from card_envs.declaring.cells import cells_of
 from card_envs.declaring.fields import Schema
 from card_envs.declaring.fingerprints import names_in
-from card_envs.declaring.guards import abandon, guarded
+from card_envs.declaring.guards import Guard, abandon, guarded
 from card_envs.declaring.moves import Moves
 from card_envs.declaring.piles import put_on_top, shuffle_deck, shuffle_pile, take_all
 from card_envs.engine import features, hooks
-from card_envs.engine.cards import before, count, first, only, without_first
-from card_envs.engine.intrinsics import as_word
+from card_envs.engine.cards import count, only, places_in
+from card_envs.engine.intrinsics import as_word, bit_spreader, for_each
 from card_envs.engine.jit import implements, kernel
-from card_envs.engine.layout import Encoding, Layout
+from card_envs.engine.layout import Encoding, Layout, clear
 from card_envs.engine.options import Option
 from card_envs.engine.reading import as_set, require
 from card_envs.engine.state import GAME_OVER, Floats, Ints, State
 from card_envs.errors import CardEnvsError
 
 IDS_PER_WORD = 32
+WORD_OF_IDS = 2**IDS_PER_WORD - 1
 MAX_OBSERVATION = 4_000_000
 MOVING_ON = ("set_up", "play", "redeal")  # after which the legal moves are found again
 
@@ -75,13 +76,18 @@ def _ignored(result: Any) -> None:
 
 
 @kernel
+def _as_set(result: Any) -> int:
+    return as_word(result)
+
+
+@kernel
 def _as_float(result: Any) -> float:
     """numba's `float` takes no bool."""
     return float(result * 1.0)
 
 
 RESULTS = {  # the other functions have none
-    **dict.fromkeys(("legal", "may_hold", "must_hold"), as_word),
+    **dict.fromkeys(("legal", "may_hold", "must_hold"), _as_set),
     **dict.fromkeys(("returns", "lead", "rate"), _as_float),
 }
 
@@ -95,9 +101,7 @@ def call_of(declared: Declared, name: str, left_out: str | None) -> Any:
         RESULTS.get(name, _ignored),
         declared.files,
         hint,
-        moves_on=name in MOVING_ON,
-        ends_on_failure=name in (*MOVING_ON, "legal"),
-        may_reach_legal=declared.names("legal"),
+        Guard(name in MOVING_ON, name in (*MOVING_ON, "legal"), declared.names("legal")),
         is_watched=bool(declared.watched),
     )
     if left_out == "card":
@@ -107,16 +111,9 @@ def call_of(declared: Declared, name: str, left_out: str | None) -> Any:
     return call
 
 
-def implement_rules(declared: Declared, calls: Calls) -> None:
+def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
     state, deck, most = declared.state, declared.schema.deck.cards, declared.most_legal_moves
-    blank, takes_card = declared.schema.blank_cells(), declared.moves.takes_card
-    first_ids, indices, cards = (
-        declared.moves.first_ids,
-        declared.moves.indices,
-        declared.moves.cards,
-    )
-    own_set_up, own_legal, own_play = calls["set_up"], calls["legal"], calls["play"]
-    returns = calls["returns"]
+    moves, kinds = declared.moves, count(deck)
     no_seat = f"{declared.name} set to_move to something that is neither a seat nor GAME_OVER"
     no_move = f"{declared.name} has no legal move, and to_move is not GAME_OVER"
     too_many = f"{declared.name} has more legal moves than most_legal_moves={most}"
@@ -125,6 +122,19 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
     @implements(hooks.ids_per_verb, state)
     def ids_per_verb(game: State) -> int:
         return IDS_PER_WORD
+
+    @kernel
+    def add_legal(entry: Any, game: State) -> None:
+        move, first_id, takes_card = entry[0], entry[1], entry[2]
+        given = own_legal(game, move)
+        if not takes_card:
+            _add_ids(game, first_id, int(given != 0))
+            return
+        for place in range(0, kinds, IDS_PER_WORD):
+            _add_ids(game, first_id + place, places_in(deck, given) >> place & WORD_OF_IDS)
+
+    table = np.column_stack([range(len(moves.declared)), moves.first_ids, moves.takes_card])
+    add_each_legal = for_each(add_legal, [*map(tuple, table.tolist())])
 
     @implements(hooks.find_legal_moves, state)
     def find_legal_moves(game: State) -> None:
@@ -138,20 +148,39 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
         if game.truncated:
             abandon(game)
             raise CardEnvsError(not_over)
-        found = 0
-        for move in range(len(first_ids)):
-            given = own_legal(game, move)
-            left = given & deck if takes_card[move] else int(given != 0)
-            while left:
-                action = int(first_ids[move]) + count(deck & before(first(left)))
-                game.legal[action // IDS_PER_WORD] |= only(action % IDS_PER_WORD)
-                left, found = without_first(left), found + 1
+        add_each_legal(game)
+        found = hooks.count_legal(game)
         if not found:
             abandon(game)
             raise CardEnvsError(no_move)
         if found > most:
             abandon(game)
             raise CardEnvsError(too_many)
+
+    last_word, last_ids = divmod(len(moves.names) - 1, IDS_PER_WORD)
+    put_word, put_last_word = bit_spreader(IDS_PER_WORD), bit_spreader(last_ids + 1)
+
+    @implements(hooks.write_mask, state)
+    def write_mask(game: State, row: Floats) -> None:
+        for word in range(last_word):
+            put_word(row, word * IDS_PER_WORD, game.legal[word])
+        put_last_word(row, last_word * IDS_PER_WORD, game.legal[last_word])
+
+
+@kernel
+def _add_ids(game: State, first_id: int, ids: int) -> None:
+    """Make up to a word of ids legal, counting from `first_id`. They may reach into the next."""
+    word, shift = hooks.split_action(first_id, IDS_PER_WORD)
+    game.legal[word] |= ids << shift & WORD_OF_IDS
+    if word + 1 < len(game.legal):
+        game.legal[word + 1] |= ids >> IDS_PER_WORD - shift
+
+
+def implement_rules(declared: Declared, calls: Calls) -> None:
+    state, blank = declared.state, declared.schema.blank_cells()
+    indices, cards = declared.moves.indices, declared.moves.cards
+    own_set_up, own_play, returns = calls["set_up"], calls["play"], calls["returns"]
+    implement_legal_moves(declared, calls["legal"])
 
     @implements(hooks.set_up, state)
     def set_up(game: State) -> None:
@@ -160,12 +189,12 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
             cells[cell] = blank[cell]
         game.to_move, game.truncated = 0, False
         own_set_up(game)
-        find_legal_moves(game)
+        hooks.find_legal_moves(game)
 
     @implements(hooks.play, state)
     def play(game: State, action: int) -> None:
         own_play(game, int(indices[action]), int(cards[action]))
-        find_legal_moves(game)
+        hooks.find_legal_moves(game)
 
     @implements(hooks.reward, state)
     def reward(game: State, seat: int) -> float:
@@ -205,7 +234,8 @@ def implement_rating(declared: Declared, calls: Calls, mark: np.dtype[Any]) -> N
 
 def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
     """Return "cards" and each version of "moves", for the most players."""
-    head, block, write = observations.seen_fields(declared.schema)
+    has_every_seat = all(option.name != "players" for option in declared.options)
+    head, block, write = observations.seen_fields(declared.schema, has_every_seat)
     if "observe" in calls:
         head, block, write = declared.layouts["observe"], Layout(), calls["observe"]
     move, describe = observations.move_fields(declared.moves, declared.schema.deck)
@@ -228,19 +258,21 @@ def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
         f"{MAX_OBSERVATION:,} entries: give register_game a lower most_legal_moves",
     )
 
+    cleared = head.size if "observe" in calls else 0
+
     @implements(hooks.observe, declared.state)
     def observe(game: State, seat: int, row: Floats) -> None:
-        row[:] = 0
+        clear(row, 0, cleared)
         write(game, seat, row)
 
     @implements(features.summarise, declared.state)
     def summarise(game: State, seat: int, row: Floats) -> None:
-        row[:summary_size] = 0
+        clear(row, 0, summary_size)
         write_summary(game, seat, row[:summary_size])
 
     @implements(features.describe_move, declared.state)
     def describe_move(game: State, action: int, row: Floats) -> None:
-        row[:move_size] = 0
+        clear(row, 0, move_size)
         describe(game, int(indices[action]), int(cards[action]), row[:move_size])
 
     encodings = [

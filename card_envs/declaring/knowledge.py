@@ -4,24 +4,36 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
 from card_envs.declaring.assignment import (
     NO_OWNER,
     Slots,
     cards_left,
     deal_freely,
+    deal_restricted,
     remove_cards,
-    restricted_dealer,
 )
-from card_envs.declaring.cells import CARD, CARD_COUNTS, CARD_SET, PILE, cards_at, cells_of, size_at
+from card_envs.declaring.cells import (
+    CARD,
+    CARD_COUNTS,
+    CARD_SET,
+    CHANCE,
+    PILE,
+    cards_at,
+    cells_of,
+    chance_of,
+    size_at,
+)
 from card_envs.declaring.fields import Schema
 from card_envs.engine import hooks
 from card_envs.engine.cards import NO_CARD, has, only
-from card_envs.engine.deck import Deck
+from card_envs.engine.deck import MAX_CARDS
 from card_envs.engine.intrinsics import as_word, scratch_words
 from card_envs.engine.jit import hook, implements, kernel
 from card_envs.engine.reading import as_set
 from card_envs.engine.state import Array, State
+from card_envs.engine.subroutines import subroutine
 from card_envs.errors import CardEnvsError
 
 ANY_CARD = -1  # as a set
@@ -29,6 +41,8 @@ TOO_FEW_CARDS = (
     "the hidden fields have more cards than are unseen. A card lies in one field only: declare a "
     "field that just remembers cards with memory=True"
 )
+_WORDS, _TABLE = types.int64[::1], types.int64[:, ::1].copy(readonly=True)
+_nothing, _for_each_card = scratch_words(0), scratch_words(MAX_CARDS)
 
 
 @hook
@@ -167,63 +181,69 @@ def implement_knowledge(name: str, schema: Schema, state: Any, calls: Mapping[st
 def _card_dealer(schema: Schema, knowledge: tuple[Any, Any] | None) -> Callable[..., None]:
     """A kernel that fills each hidden place, to the size that it has, from the unseen cards."""
     places, deck = _rows(schema, lambda field: field.holds_cards), layers_of(schema.deck.counted())
-    new_layers, new_slots = scratch_words(len(deck)), scratch_words(schema.deck.size)
-    restrict = _restricter(places, schema.deck, schema.seats, *knowledge) if knowledge else _ignore
+    if knowledge is None:
+
+        @kernel
+        def deal(game: State, seat: int) -> None:
+            _deal(chance_of(game), cells_of(game), places, deck, seat, _nothing(), _nothing())
+
+        return deal
+
+    may_hold, must_hold = knowledge
+    for_each_place, for_each_seat = scratch_words(len(places)), scratch_words(schema.seats)
 
     @kernel
-    def deal(game: State, seat: int) -> None:
-        cells, layers, dealt, needed = cells_of(game), new_layers(), new_slots(), 0
-        for layer in range(len(deck)):
-            layers[layer] = deck[layer]
+    def deal_as_known(game: State, viewer: int) -> None:
+        cells, allowed, held = cells_of(game), for_each_place(), for_each_seat()
+        for seat in range(len(held)):
+            held[seat] = 0
         for index in range(len(places)):
-            place = places[index]
-            if has(place[VIEWERS], seat):
-                _remove_seen(cells, place, layers)
-            else:
-                needed += _size(cells, place)
-        unseen = cards_left(layers)
-        if needed > unseen:
-            raise CardEnvsError(TOO_FEW_CARDS)
-        dealt[:unseen] = NO_CARD
-        restrict(game, seat, layers, dealt[:unseen])
-        deal_freely(game, layers, dealt[:needed])
-        start = 0
-        for index in range(len(places)):
-            if not has(places[index, VIEWERS], seat):
-                end = start + _size(cells, places[index])
-                _fill(cells, places[index], dealt[start:end])
-                start = end
+            place, owner, allowed[index] = places[index], places[index, OWNER], ANY_CARD
+            if owner != NO_OWNER and _hidden_size(cells, place, viewer):
+                allowed[index] = may_hold(game, viewer, owner, place[ENTRY])
+                held[owner] = must_hold(game, viewer, owner)
+        _deal(chance_of(game), cells, places, deck, viewer, allowed, held)
 
-    return deal
+    return deal_as_known
 
 
 @kernel
-def _size(cells: Array, place: Array) -> int:
-    return max(size_at(cells, place[KIND], place[CELL], place[WIDTH]), 0)
+def _hidden_size(cells: Array, place: Array, viewer: int) -> int:
+    """How many of a place's cards the viewer does not see."""
+    size = size_at(cells, place[KIND], place[CELL], place[WIDTH])
+    return 0 if size < 0 or has(place[VIEWERS], viewer) else size
 
 
-@kernel
-def _ignore(game: State, seat: int, layers: Array, dealt: Array) -> None:
-    """Where nothing is known, nothing is restricted."""
+@subroutine(CHANCE, _WORDS, _TABLE, _WORDS.copy(readonly=True), types.int64, _WORDS, _WORDS)
+def _deal(
+    game: State, cells: Array, places: Array, deck: Array, viewer: int, allowed: Array, held: Array
+) -> None:
+    """`allowed` is by place, and `held` by seat. Both are empty if nothing is known."""
+    layers, needed = _for_each_card()[: len(deck)], 0
+    for layer in range(len(deck)):
+        layers[layer] = deck[layer]
+    for place in places:
+        needed += _hidden_size(cells, place, viewer)
+        if has(place[VIEWERS], viewer):
+            _remove_seen(cells, place, layers)
+    unseen = cards_left(layers)
+    if needed > unseen:
+        raise CardEnvsError(TOO_FEW_CARDS)
+    dealt = _for_each_card()[:unseen]
+    dealt[:] = NO_CARD
 
-
-def _restricter(
-    places: Array, deck: Deck, seats: int, may_hold: Any, must_hold: Any
-) -> Callable[..., None]:
-    new_slots, new_sets, deal = scratch_words(deck.size), scratch_words(seats), restricted_dealer()
-
-    @kernel
-    def restrict(game: State, viewer: int, layers: Array, dealt: Array) -> None:
-        allowed, owners, held = new_slots()[: len(dealt)], new_slots()[: len(dealt)], new_sets()
-        allowed[:], owners[:], held[:] = ANY_CARD, NO_OWNER, 0
-        cells, start = cells_of(game), 0
-        for index in range(len(places)):
-            place, owner = places[index], places[index, OWNER]
-            end = start + (0 if has(place[VIEWERS], viewer) else _size(cells, place))
-            if end > start and owner != NO_OWNER:
-                allowed[start:end] = may_hold(game, viewer, owner, place[ENTRY])
-                owners[start:end], held[owner] = owner, must_hold(game, viewer, owner)
+    if len(held):
+        slots, start = Slots(_for_each_card()[:unseen], _for_each_card()[:unseen], dealt), 0
+        slots.allowed[:], slots.owners[:] = ANY_CARD, NO_OWNER
+        for index, place in enumerate(places):
+            end = start + _hidden_size(cells, place, viewer)
+            slots.allowed[start:end], slots.owners[start:end] = allowed[index], place[OWNER]
             start = end
-        deal(game, layers, Slots(allowed, owners, dealt), held)
+        deal_restricted(game, layers, slots, held)
+    deal_freely(game, layers, dealt[:needed])
 
-    return restrict
+    for place in places:
+        if not has(place[VIEWERS], viewer):
+            size = _hidden_size(cells, place, viewer)
+            _fill(cells, place, dealt[:size])
+            dealt = dealt[size:]

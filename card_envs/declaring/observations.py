@@ -1,12 +1,13 @@
 """The observations that follow from a state's fields and the list of moves."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.cells import CARD, cards_at, cells_of, copies_at, size_at
+from card_envs.declaring.cells import CARD, CARD_COUNTS, cards_at, cells_of, copies_at, size_at
 from card_envs.declaring.fields import Kind, Place, Schema
 from card_envs.declaring.moves import Moves
 from card_envs.declaring.piles import top_card
@@ -19,22 +20,22 @@ from card_envs.engine.cards import (
     first,
     has,
     only,
+    places_in,
     rank_of,
     suit_of,
     without_first,
 )
 from card_envs.engine.deck import Deck
-from card_envs.engine.intrinsics import as_word, unrolled
+from card_envs.engine.intrinsics import bit_spreader, for_each, unsigned
 from card_envs.engine.jit import kernel
-from card_envs.engine.layout import Layout, Slot, put
+from card_envs.engine.layout import Layout, Slot, clear, put, put_choice
 from card_envs.engine.options import Option
 from card_envs.engine.state import Array, Floats, State
 
 CARDS, TOP_CARD, COPIES, CARD_COUNT, NUMBER, ONE_HOT = range(6)  # what is shown of a value
 _SHOWN_TO = {"others": 1, "team": 2}  # bits for how the observer stands to a value's owner
-MOST_UNROLLED = 48  # values; more would take long to compile
 
-# A game's cells; a seat; how the observer stands to it; a row of zeros; an offset in the row.
+# A game's cells; a seat; how the observer stands to it; a row; an offset in the row.
 Target = tuple[Array, int, int, Floats, int]
 
 
@@ -47,16 +48,7 @@ class Showing:
 
     def writer(self) -> Callable[[Target], None]:
         """The kernel that shows every value."""
-        if len(self._entries) <= MOST_UNROLLED:
-            return unrolled(show, self._entries)
-        table = np.array(self._entries, np.int64)
-
-        @kernel
-        def show_each(target: Target) -> None:
-            for index in range(len(table)):
-                show(table[index], target)
-
-        return show_each
+        return for_each(_shower(self._schema.deck.cards), self._entries)
 
     def add_value(self, place: Place, name: str) -> None:
         field, deck = place.field, self._schema.deck
@@ -86,47 +78,52 @@ class Showing:
         where = int(place.field.kind), place.cell, self._schema.seat_width(place.field)
         scale = self.layout.fields[-1].unit, slot.low, slot.high
         needs = 0 if shown == CARD_COUNT else _SHOWN_TO.get(place.field.seen_by, 0)
-        rest = self._schema.deck.cards, self._schema.width(place.field), needs
+        rest = slot.size, self._schema.width(place.field), needs
         self._entries.append((shown, *where, slot.start, *scale, *rest))
 
 
-@kernel
-def show(entry: Any, target: Target) -> None:
-    """Write one value. If it is kept by seat, it is that of the target's seat."""
-    cells, seat, standing, row, offset = target
-    shown, kind, deck, width = entry[0], entry[1], entry[8], entry[9]
-    cell, start = entry[2] + seat * entry[3], offset + entry[4]
-    if entry[10] & ~standing:
-        return
-    if shown == ONE_HOT:
-        if not 0 <= cells[cell] < len(row) - start:
-            raise IndexError("a choice is outside its range")
-        row[start + cells[cell]] = 1
-    elif shown >= CARD_COUNT:
-        value = cells[cell] if shown == NUMBER else size_at(cells, kind, cell, width)
-        put(row, Slot(start, 1 / entry[5], entry[6], entry[7]), value)
-    elif kind == CARD or shown == TOP_CARD:
-        card = cells[cell] if kind == CARD else top_card(cells[cell:])
-        # Without a card it writes a zero over a zero, which is quicker than a branch.
-        found = (card != NO_CARD) * only(card & 63) & deck
-        row[start + (found != 0) * count(deck & as_word(found - 1))] = found != 0
-    else:
-        cards, slot = (
-            cards_at(cells, kind, cell, width) & deck,
-            Slot(start, 1 / entry[5], 0, entry[7]),
-        )
-        while cards:
-            card, cards = first(cards), without_first(cards)
-            if shown == COPIES:
-                put(
-                    row, slot, copies_at(cells, kind, cell, width, card), count(deck & before(card))
-                )
-            else:
-                row[start + count(deck & before(card))] = 1
+@functools.cache
+def _shower(deck: int) -> Callable[[Any, Target], None]:
+    kinds = count(deck)
+    put_cards = bit_spreader(kinds)
+
+    @kernel
+    def show(entry: Any, target: Target) -> None:
+        """Write one value. If it is kept by seat, it is that of the target's seat."""
+        cells, seat, standing, row, offset = target
+        shown, kind, width, is_hidden = entry[0], entry[1], entry[9], entry[10] & ~standing
+        cell, start = unsigned(entry[2] + seat * entry[3]), unsigned(offset + entry[4])
+        slot = Slot(start, 1 / entry[5], entry[6], entry[7], entry[8])
+        if is_hidden or shown in (ONE_HOT, COPIES):
+            clear(row, start, slot.size)
+        if is_hidden:
+            return
+        if shown == ONE_HOT:
+            if not 0 <= cells[cell] < slot.size:
+                raise IndexError("a choice is outside its range")
+            row[start + cells[cell]] = 1
+        elif shown >= CARD_COUNT:
+            put(row, slot, cells[cell] if shown == NUMBER else size_at(cells, kind, cell, width))
+        elif kind == CARD or shown == TOP_CARD:
+            card = cells[cell] if kind == CARD else top_card(cells[cell:])
+            put_cards(row, start, places_in(deck, (card != NO_CARD) * only(card & 63)))
+        elif shown == CARDS:
+            put_cards(row, start, places_in(deck, cards_at(cells, kind, cell, width)))
+        else:
+            cards = deck if kind == CARD_COUNTS else cards_at(cells, kind, cell, width) & deck
+            for _ in range(count(cards)):
+                card, cards = first(cards), without_first(cards)
+                copies = copies_at(cells, kind, cell, width, card)
+                put(row, slot, copies, count(deck & before(card)))
+
+    return show
 
 
-def seen_fields(schema: Schema) -> tuple[Layout, Layout, Callable[..., None]]:
-    """A head, a block for each seat from the observer's on, and the kernel that writes them."""
+def seen_fields(schema: Schema, has_every_seat: bool) -> tuple[Layout, Layout, Callable[..., None]]:
+    """A head, a block for each seat from the observer's on, and the kernel that writes them.
+
+    It writes every entry, so the row need not be cleared.
+    """
     head, block = Showing(schema), Showing(schema)
     for place in schema.places():
         if place.owner:
@@ -137,20 +134,20 @@ def seen_fields(schema: Schema) -> tuple[Layout, Layout, Callable[..., None]]:
             (head if field.seen_by == "owner" else public).add_value(place, name)
         if not field.is_public and field.holds_cards:
             public.add_count(place, name)
-    own_seat = head.layout.choice("seat", "The observer's seat.", schema.seats).start
+    own_seat = head.layout.choice("seat", "The observer's seat.", schema.seats)
     moving = block.layout.number("to_move", "1 if the player is to move.").start
     show_head, head_size = head.writer(), head.layout.size
     show_block, block_size = block.writer(), block.layout.size
     teams = np.array([schema.team_of(seat) for seat in range(schema.seats)])
-    to_others, to_team = _SHOWN_TO.values()
+    (to_others, to_team), seats = _SHOWN_TO.values(), schema.seats
 
     @kernel
     def observe(game: State, seat: int, row: Floats) -> None:
-        cells = cells_of(game)
+        cells, players = cells_of(game), seats if has_every_seat else game.players
         show_head((cells, seat, 0, row, 0))
-        row[own_seat + seat] = 1
-        for step in range(game.players):
-            player = seat + step - (game.players if seat + step >= game.players else 0)
+        put_choice(row, own_seat, seats, seat)
+        for step in range(players):
+            player = seat + step - (players if seat + step >= players else 0)
             standing = to_others * (step > 0) | to_team * has(teams[seat], player)
             show_block((cells, player, standing, row, head_size + step * block_size))
             row[head_size + step * block_size + moving] = player == game.to_move

@@ -1,10 +1,13 @@
 """The loops of `Batch`. Each works on the games from `start` up to `stop`, for one thread."""
 
 from card_envs.engine import hooks
+from card_envs.engine.intrinsics import unsigned
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.loops import action_id
 from card_envs.engine.state import Array, Floats, States
 from card_envs.engine.streams import advanced, scrambled
+
+GAMES_AT_A_TIME = 16
 
 
 @kernel
@@ -23,7 +26,7 @@ def advance_seeds(seeds: Array, rows: Array) -> None:
 def random_actions(
     states: States, start: int, stop: int, streams: Array, by_index: bool, actions: Array
 ) -> None:
-    for row in range(start, stop):
+    for row in range(unsigned(start), stop):
         streams[row] = advanced(streams[row])
         choice = hooks.random_index(states[row], streams[row])
         actions[row] = choice if by_index else hooks.nth_legal(states[row], choice)
@@ -35,7 +38,7 @@ def check(
 ) -> int:
     """Turn actions into ids, and return the lowest, which is NO_ACTION if any is illegal."""
     lowest = 0
-    for row in range(start, stop):
+    for row in range(unsigned(start), stop):
         action_ids[row] = action_id(states[row], actions[row], by_index)
         lowest = min(lowest, action_ids[row])
     return lowest
@@ -57,20 +60,27 @@ def step(
     terminated: Array,
     truncated: Array,
 ) -> None:
-    """Play, pay, restart and, if `with_cards`, observe, all while a record is in the cache."""
-    for row in range(start, stop):
-        game = states[row]
-        hooks.play(game, action_ids[row])
-        over = hooks.is_over(game)
-        terminated[row], truncated[row] = over and not game.truncated, game.truncated
-        for seat in range(rewards.shape[1]):
-            rewards[row, seat] = hooks.reward(game, seat) if over else 0.0
-        if over:
-            if len(endings):
-                endings[row] = game
-            seeds[row] = following_seed(seeds[row])
-            hooks.deal(game, seeds[row])
-        to_move[row] = game.to_move
+    """Play, pay, restart and, if `with_cards`, observe, a few games at a time.
+
+    Their records then stay in the cache, and none is read while it is still being written.
+    """
+    rewards[start:stop] = 0
+    for first in range(start, stop, GAMES_AT_A_TIME):
+        rows = range(unsigned(first), min(first + GAMES_AT_A_TIME, stop))
+        for row in rows:
+            game = states[row]
+            hooks.play(game, action_ids[row])
+            over = hooks.is_over(game)
+            terminated[row], truncated[row] = over and not game.truncated, game.truncated
+            if over:
+                for seat in range(rewards.shape[1]):
+                    rewards[row, seat] = hooks.reward(game, seat)
+                if len(endings):
+                    endings[row] = game
+                seeds[row] = following_seed(seeds[row])
+                hooks.deal(game, seeds[row])
+            to_move[row] = game.to_move
         if with_cards:
-            hooks.observe(game, game.to_move, observations[row])
-            hooks.write_mask(game, masks[row])
+            for row in rows:
+                hooks.observe(states[row], states[row].to_move, observations[row])
+                hooks.write_mask(states[row], masks[row])

@@ -27,7 +27,7 @@ from numba.core.runtime import rtsys
 from card_envs.errors import CardEnvsError
 from card_envs.storage.files import user_path, write_file
 
-_DEFINES_KERNELS = re.compile(rb"^ *@(\w*kernel|entry_point|hook|implements)\b", re.MULTILINE)
+_DEFINES_KERNELS = re.compile(rb"^ *@(\w*kernel|entry_point|\w*hook|implements)\b", re.MULTILINE)
 _IMPORTS = re.compile(rb"^from (card_\w+[\w.]*) import \(?([\w, ]*)", re.MULTILINE)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 MAX_BYTES = 256 * 2**20  # of all compiled code together

@@ -6,7 +6,14 @@ A set is an int64 with a bit for each card: signed, as uint64 mixed with a liter
 
 import numpy as np
 
-from card_envs.engine.intrinsics import as_word, bit_length, count_ones, nth_one, trailing_zeros
+from card_envs.engine.intrinsics import (
+    as_word,
+    bit_length,
+    bits_under,
+    count_ones,
+    nth_one,
+    trailing_zeros,
+)
 from card_envs.engine.jit import kernel
 
 RANKS, SUITS, DECK, DECK_WITH_JOKERS = 13, 4, 52, 54
@@ -77,6 +84,12 @@ def without_first(cards: int) -> int:
 def only_nth(cards: int, index: int) -> int:
     """The set that holds the card at `index`, counting up from 0; empty if there is none."""
     return nth_one(cards, index)
+
+
+@kernel
+def places_in(deck: int, cards: int) -> int:
+    """A set with its cards numbered by their places in a deck, which may lack some cards."""
+    return as_word(bits_under(cards, deck))
 
 
 @kernel

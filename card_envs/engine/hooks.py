@@ -7,7 +7,7 @@ game's verbs, is the set of legal actions.
 from typing import Any
 
 from card_envs.engine.cards import before, count, first, has, only, only_nth
-from card_envs.engine.jit import hook, kernel
+from card_envs.engine.jit import hook, kernel, large_hook
 from card_envs.engine.state import GAME_OVER, Floats, State
 from card_envs.engine.streams import number_below, scrambled
 
@@ -20,19 +20,19 @@ def ids_per_verb(game: State) -> int:
     raise NotImplementedError
 
 
-@hook
+@large_hook
 def set_up(game: State) -> None:
     """Start a new game, keeping the record's options and shuffling with its stream."""
     raise NotImplementedError
 
 
-@hook
+@large_hook
 def find_legal_moves(game: State) -> None:
     """Bring `game.legal` up to date."""
     raise NotImplementedError
 
 
-@hook
+@large_hook
 def play(game: State, action: int) -> None:
     """Make a legal move, and go on to the next decision."""
     raise NotImplementedError
@@ -50,13 +50,13 @@ def lead(game: State, seat: int) -> float:
     return 0.0
 
 
-@hook
+@large_hook
 def shuffle_unseen(game: State, seat: int) -> None:
     """Rearrange what a seat cannot see, in a way that depends only on its view and the stream."""
     raise NotImplementedError
 
 
-@hook
+@large_hook
 def as_seen(game: State, spare: State) -> State:
     """The game for a bot to rate. That of a user's bot is `spare`: a copy without hidden values."""
     return game

@@ -1,5 +1,6 @@
 """Machine operations that numba does not offer, as LLVM instructions."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -9,12 +10,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
-from card_envs.engine.jit import INLINED
+from card_envs.engine.jit import INLINED, kernel
 from card_envs.engine.plain import PlainArray, PlainRecord, record_of
 from card_envs.engine.state import Array, Floats
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+MOST_UNROLLED = 50  # calls; more would take long to compile
 _WORD, _FLAG = ir.IntType(64), ir.IntType(1)
 
 
@@ -44,6 +46,12 @@ def as_word(number: int) -> int:
     return (int(number) + 2**63) % 2**64 - 2**63
 
 
+@lowered_by(_on_word(lambda builder, word: builder.and_(word, _WORD(2**63 - 1))))
+def unsigned(index: int) -> int:
+    """An index that cannot be negative, which spares an array the check for one."""
+    return index
+
+
 @lowered_by(_on_word(lambda builder, word: builder.ctpop(word)))
 def count_ones(word: int) -> int:
     return (int(word) % 2**64).bit_count()
@@ -63,23 +71,43 @@ def _processor_has(context: Any, feature: str) -> bool:
     return f"+{feature}" in context.codegen().magic_tuple()[2]
 
 
-def _lower_nth_one(typing: Any, word: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if not _processor_has(context, "bmi2"):
-            return context.compile_internal(builder, nth_one, signature, values)
-        kind = ir.FunctionType(_WORD, [_WORD, _WORD])
-        deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
-        return builder.call(deposit, [builder.shl(_WORD(1), values[1]), values[0]])
-
-    return types.int64(types.int64, types.int64), emit
+def _call_bmi2(builder: Any, name: str, *words: Any) -> Any:
+    kind = ir.FunctionType(_WORD, [_WORD, _WORD])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.bmi.{name}.64")
+    return builder.call(function, words)
 
 
-@lowered_by(_lower_nth_one)
+def _with_bmi2(emit: Callable[[Any, Any, Any], Any]) -> Callable[[F], F]:
+    """Translate a function of two words by hand, if the processor has x86's bit instructions."""
+
+    def attach(function: F) -> F:
+        def choose(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            if _processor_has(context, "bmi2"):
+                return emit(builder, *values)
+            return context.compile_internal(builder, function, signature, values)
+
+        signature = types.int64(types.int64, types.int64)
+        return lowered_by(lambda typing, first, second: (signature, choose))(function)
+
+    return attach
+
+
+@_with_bmi2(lambda builder, word, n: _call_bmi2(builder, "pdep", builder.shl(_WORD(1), n), word))
 def nth_one(word: int, index: int) -> int:
     """Only the 1 bit at `index`, counting up from 0; or 0. On x86 it takes no branch."""
     for _ in range(index):
         word &= word - 1
     return word & -word
+
+
+@_with_bmi2(lambda builder, word, mask: _call_bmi2(builder, "pext", word, mask))
+def bits_under(word: int, mask: int) -> int:
+    """The bits of a word where the mask has a 1, moved together at the low end."""
+    bits = 0
+    for place in range(63, -1, -1):
+        if mask >> place & 1:
+            bits = bits << 1 | word >> place & 1
+    return bits
 
 
 def _lower_float_bits(typing: Any, number: Any) -> Any:
@@ -104,13 +132,22 @@ def holds_floats(row: Floats) -> bool:
     return bool(row.dtype.kind == "f")
 
 
-def unrolled(
+def for_each(
     function: Callable[..., None], table: Sequence[tuple[int, ...]]
 ) -> Callable[..., None]:
     """A kernel `(arguments)` that calls the kernel `function(entry, arguments)` for each entry.
 
-    The calls stand one after another, so each is cut down to what its own entry needs.
+    The calls of a short table stand one after another, so each is cut down to what its entry needs.
     """
+    if len(table) > MOST_UNROLLED:
+        entries = np.array(table, np.int64)
+
+        @kernel
+        def loop(arguments: Any) -> None:
+            for index in range(len(entries)):
+                function(entries[index], arguments)
+
+        return loop
 
     def lowering(typing: Any, arguments: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -202,7 +239,7 @@ def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: An
 
 def _widened(builder: Any, bits: Any, block: Any) -> Any:
     flags = builder.bitcast(bits, ir.VectorType(_FLAG, block.count))
-    return (builder.zext if isinstance(block.element, ir.IntType) else builder.uitofp)(flags, block)
+    return builder.select(flags, block([1] * block.count), block(None))
 
 
 def _looked_up(builder: Any, bits: Any, block: Any) -> Any:
@@ -214,6 +251,7 @@ def _looked_up(builder: Any, bits: Any, block: Any) -> Any:
     return builder.load(builder.gep(table, [_WORD(0), builder.zext(bits, _WORD)]))
 
 
+@functools.cache
 def bit_spreader(width: int) -> Callable[[Floats, int, int], None]:
     """A kernel `(row, start, word)` that writes the low `width` bits of a word as 0s and 1s.
 

@@ -4,9 +4,10 @@ Kernels allocate nothing, so they are compiled without reference counting.
 """
 
 import functools
+import gc
 import hashlib
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,6 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 INLINED = {**_OPTIONS, "forceinline": True, "pipeline_class": KernelCompiler}
 USERS_OPTIONS = {**_OPTIONS, "_nrt": True, "error_model": "python", "boundscheck": True}
+_USERS_INLINED = {**INLINED, **USERS_OPTIONS}
 _explainers: dict[np.dtype[Any], Callable[[], None]] = {}
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 
@@ -46,35 +48,41 @@ def checked_kernel(function: F) -> F:
     return cast(F, register_jitable(**INLINED, boundscheck=True)(function))
 
 
+def allocating_kernel(function: F) -> F:
+    """A kernel that may make arrays, for a `subroutine` to call."""
+    return cast(F, register_jitable(**INLINED | {"_nrt": True})(function))
+
+
 def users_kernel(function: F) -> F:
     """A user's function is checked as Python would check it, and may make lists and arrays."""
     registry.cpu_target.target_context.refresh()  # its cached code may need any part of numba
-    return cast(F, register_jitable(forceinline=True, **USERS_OPTIONS)(function))
+    return cast(F, register_jitable(**_USERS_INLINED)(function))
 
 
 def compiled_as(twin: Callable[..., Any]) -> Callable[[F], F]:
     """Let compiled code call `twin`, compiled as a user's, in the place of this function."""
 
     def attach(function: F) -> F:
-        options = {"forceinline": True, **USERS_OPTIONS}
-        overload(function, jit_options=options, strict=False)(lambda *types: twin)
+        overload(function, jit_options=_USERS_INLINED, strict=False)(lambda *types: twin)
         return function
 
     return attach
 
 
-def entry_point(function: F) -> F:
+def entry_point(function: F, *, allocates: bool = False) -> F:
     """A kernel for Python to call, with plain arrays. It is cached, and releases the GIL."""
     if numba.config.DISABLE_JIT:
         return cast(F, in_python(function))
-    compiled = numba.njit(nogil=True, pipeline_class=EntryPointCompiler, **_OPTIONS)(function)
+    options = _OPTIONS | {"_nrt": allocates}
+    compiled = numba.njit(nogil=True, pipeline_class=EntryPointCompiler, **options)(function)
     if (folder := cache_folder(function.__module__.partition(".")[0])) is not None:
         compiled._cache = KernelCache(folder, function)
     compile_for = compiled._compile_for_args
 
     def compile_or_explain(*arguments: Any) -> Any:
         try:
-            return compile_for(*arguments)
+            with _without_garbage_collection():
+                return compile_for(*arguments)
         except Exception:
             for array in arguments:
                 if isinstance(array, np.ndarray) and array.dtype in _explainers:
@@ -83,6 +91,18 @@ def entry_point(function: F) -> F:
 
     compiled._compile_for_args = compile_or_explain
     return cast(F, compiled)
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Compiling makes millions of objects that last, which Python would walk again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def explain_refusals(state: np.dtype[Any], explain: Callable[[], None]) -> None:
@@ -95,7 +115,7 @@ def compile_alone(function: Callable[..., Any], types: tuple[Any, ...]) -> Any:
     return numba.njit(types, **USERS_OPTIONS)(function).nopython_signatures[0].return_type
 
 
-def hook(declaration: F) -> F:
+def hook(declaration: F, options: dict[str, Any] = INLINED) -> F:
     """A kernel that a game may replace. The state in its first argument picks the game."""
     by_record: dict[Any, Callable[..., Any]] = {}
 
@@ -106,9 +126,14 @@ def hook(declaration: F) -> F:
     def choose(game: Any, *arguments: Any) -> Any:
         return by_record.get(game, declaration)
 
-    overload(call, jit_options=INLINED, strict=False)(choose)
+    overload(call, jit_options=options, strict=False)(choose)
     _implementations[call] = by_record
     return cast(F, call)
+
+
+def large_hook(declaration: F) -> F:
+    """A hook that is called, and not copied into its callers, which would take long to compile."""
+    return hook(declaration, {**INLINED, "forceinline": False})
 
 
 def implements(declaration: Callable[..., Any], state: np.dtype[Any]) -> Callable[[F], F]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from card_envs.engine.cards import DECK
-from card_envs.engine.intrinsics import holds_floats
+from card_envs.engine.intrinsics import holds_floats, unsigned
 from card_envs.engine.jit import kernel
 from card_envs.engine.notation import CARD_NAMES
 from card_envs.engine.state import Floats
@@ -153,11 +153,18 @@ class Encoding:
 @kernel
 def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
     """Write a number, or the entry at `index` of a field of several. Bytes hold it undivided."""
-    place = np.uint64(slot.start + index)  # unsigned, which spares the check for a negative one
+    place = unsigned(slot.start + index)
     if holds_floats(row):
         row[place] = min(max(value + 0, slot.low), slot.high) * slot.per_unit
     else:
         row[place] = min(max(value + 0, 0), slot.high, MAX_BYTE)
+
+
+@kernel
+def clear(row: Floats, start: int, size: int) -> None:
+    """If the size is a constant this is a few stores, where a slice would call a library."""
+    for index in range(size):
+        row[unsigned(start + index)] = 0
 
 
 @kernel

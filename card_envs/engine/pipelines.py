@@ -4,34 +4,72 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
-from numba.core import codegen, compiler
+from numba.core import cgutils, codegen, compiler, typed_passes, untyped_passes
 
 WATCHED: list[Any] = []  # the dispatchers of users' functions that may call themselves
+# With `alwaysinline`, LLVM pastes everything into one huge function before it simplifies any of it,
+# which takes up to ten times as long as simplifying each function and then inlining it.
+_FREE_TO_INLINE = ' "function-inline-cost"="0"'
+binding.set_option("card_envs", "-inline-cost-full")  # or it gives up before it reads that cost
 
 
 class _InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """It holds a function's instructions as they were lowered, for its callers to take in."""
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+    is_called = False  # and not inlined
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions if self.is_called else ():
+            if not function.is_declaration:
+                function.attributes.add("noinline")
+        text = cgutils.normalize_ir_text(str(module)).replace(" alwaysinline", _FREE_TO_INLINE)
+        self.add_llvm_module(binding.parse_assembly(text))
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        """The entry point does that."""
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
+    def finalize(self) -> None:
+        """numba would copy in all that it calls, and so again at every level of calls."""
+        self._reload_init.update(*(callee._reload_init for callee in self._linking_libraries))
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        """The function, with all that it calls."""
+        whole, *called = map(codegen.CPUCodeLibrary._get_module_for_linking, _reached(self))
+        whole = whole.clone()
+        for module in called:
+            whole.link_in(module, preserve=True)
+        return whole
 
     def get_pointer_to_function(self, name: str) -> int:
         return 0
 
 
+def _reached(library: Any) -> list[Any]:
+    """Callers come first, since the linker takes only what is already called."""
+    finished: dict[Any, None] = {}
+
+    def visit(caller: Any) -> None:
+        for callee in caller._linking_libraries if isinstance(caller, _InlinedLibrary) else ():
+            if callee not in finished:
+                visit(callee)
+        finished[caller] = None
+
+    visit(library)
+    return [*reversed(finished)]
+
+
 class _EntryPointLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def _optimize_final_module(self) -> None:
         """In one go, with neighbouring stores merged. numba's first pass is for its allocations."""
         self._link_recursion()
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = "internal"  # or another game's of the same name could be called
         passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
         passes.run(self._final_module, builder)
 
@@ -55,7 +93,16 @@ class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         state = self.state
         state.library = _InlinedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
-        return super().define_pipelines()
+        state.library.is_called = not state.flags.forceinline
+        return _without_idle_passes(super().define_pipelines(), state)
+
+
+def _without_idle_passes(pipelines: Any, state: Any) -> Any:
+    """Code that cannot allocate has no array expressions or comprehensions to rewrite."""
+    if not state.flags.nrt:
+        idle = typed_passes.NopythonRewrites, untyped_passes.InlineClosureLikes
+        pipelines[0].passes = [step for step in pipelines[0].passes if step[0] not in idle]
+    return pipelines
 
 
 class EntryPointCompiler(compiler.Compiler):  # type: ignore[misc]
@@ -69,4 +116,4 @@ class EntryPointCompiler(compiler.Compiler):  # type: ignore[misc]
         state.flags.noalias = True
         state.library = _EntryPointLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
-        return super().define_pipelines()
+        return _without_idle_passes(super().define_pipelines(), state)

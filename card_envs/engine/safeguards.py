@@ -1,4 +1,7 @@
-"""Two checks that numba lacks: of how deep a function calls itself, and of writes to `.flat`."""
+"""Checks round a user's function: for exceptions, and for what numba does not check by itself.
+
+Those are how deep a function calls itself, and its writes to `.flat`.
+"""
 
 import ctypes
 from collections.abc import Callable
@@ -8,7 +11,7 @@ import numba
 from llvmlite import binding, ir
 from numba.core import cgutils, compiler, compiler_machinery, registry, untyped_passes
 from numba.core import ir as numba_ir
-from numba.extending import overload
+from numba.extending import intrinsic, overload
 
 from card_envs.engine.intrinsics import lowered_by
 from card_envs.engine.jit import USERS_OPTIONS, kernel
@@ -28,6 +31,36 @@ def watched_kernel(function: Callable[..., Any]) -> None:
     if not numba.config.DISABLE_JIT:
         WATCHED.append(numba.njit(pipeline_class=_Compiler, **USERS_OPTIONS)(function))
         registry.cpu_target.typing_context.insert_global(function, numba.typeof(WATCHED[-1]))
+
+
+def attempting(function: Callable[..., Any], result: Callable[[Any], Any]) -> Any:
+    """For compiled code: `(arguments)` gives `result(function(*arguments))`, and whether it raised.
+
+    numba's own `try` does the same, in ten times the instructions to compile.
+    """
+
+    def lowering(typing: Any, arguments: Any) -> Any:
+        callee, converter = map(typing.resolve_value_type, (function, result))
+        called = typing.resolve_function_type(callee, tuple(arguments), {})
+        converted = typing.resolve_function_type(converter, (called.return_type,), {})
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            def call(target: Any, kinds: Any, given: Any, given_kinds: Any) -> Any:
+                pairs = zip(given, given_kinds, kinds.args, strict=True)
+                fitted = [context.cast(builder, *pair) for pair in pairs]
+                return context.get_function(target, kinds)(builder, fitted)
+
+            context.nrt.eh_try(builder)
+            returned = call(callee, called, cgutils.unpack_tuple(builder, values[0]), arguments)
+            value = call(converter, converted, [returned], [called.return_type])
+            has_raised = context.nrt.eh_check(builder)
+            context.nrt.eh_end_try(builder)
+            context.nrt.decref(builder, called.return_type, returned)
+            return context.make_tuple(builder, signature.return_type, [value, has_raised])
+
+        return numba.types.Tuple([converted.return_type, numba.boolean])(arguments), emit
+
+    return intrinsic(lowering)
 
 
 def _call_with_key(builder: Any, name: str, result: Any, *arguments: Any) -> Any:

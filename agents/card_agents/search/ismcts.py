@@ -5,7 +5,7 @@ that deal, adds a node, and plays on to the end. The k-th simulation of every ro
 same redeal, so that moves are compared on equal luck.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from card_envs.seam import ONLY_ROW, GameArray
 DEFAULT_SIMULATIONS, MAX_SIMULATIONS = 50, 10_000_000
 EXPLORATION = 1.5  # for returns from -1 to 1, to which a game's points are scaled
 ROOT, NO_NODE = 0, -1
+REDEAL_BYTES = 2**21  # of the redeals that a search keeps
 SECONDS_A_SEARCH, SECONDS_A_SIMULATION = 2e-4, 5e-5
 UNGUIDED: "Guides" = np.empty(0), np.empty(0)
 
@@ -38,8 +39,17 @@ NODE = np.dtype(
     ],
     align=True,
 )
-Room = tuple[Array, States, Array, Array]  # the tree; a game; each legal move's node and rating
 Guides = tuple[Array, Array]  # the styles that rank moves, and that play games out; or none
+
+
+class Room(NamedTuple):
+    """A search's scratch space."""
+
+    tree: Array
+    game: States  # one, for the simulation under way
+    redeals: States  # the first few, since every root move meets them again
+    children: Array  # each legal move's node
+    ratings: Array  # and how much the heuristic likes it
 
 
 @kernel
@@ -58,7 +68,7 @@ def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> 
 
     A move's prior falls with its rank in the heuristic's eyes. Without a heuristic it is even.
     """
-    tree, _, children, ratings = room
+    tree, children, ratings = room.tree, room.children, room.ratings
     moves, action = hooks.count_legal(game), hooks.NO_ACTION
     seen = hooks.as_seen(game, spare_record(game)) if len(styles) else game
     for move in range(moves):
@@ -103,18 +113,19 @@ def roll_out(game: State, styles: Array, stream: int) -> int:
     while not hooks.is_over(game):
         stream, moves = advanced(stream), moves + 1
         if len(styles):
-            hooks.play(game, best_move(game, styles, stream))
+            action = best_move(game, styles, stream)
         else:
-            hooks.play(game, hooks.nth_legal(game, hooks.random_index(game, stream)))
+            action = hooks.nth_legal(game, hooks.random_index(game, stream))
+        hooks.play(game, action)
     return moves
 
 
 @kernel
 def search(root: State, seed: int, room: Room, guides: Guides, unit: float, may_stop: bool) -> int:
     """Grow the tree by a node for each simulation. Return the number of moves simulated."""
-    tree, scratch, children, _ = room
+    tree, scratch, redeals, children, _ = room
     add_node(tree, ROOT, NO_NODE, hooks.NO_ACTION, root.to_move)
-    size, simulated, game = 1, 0, scratch[0]
+    size, simulated, game, kept = 1, 0, scratch[0], 0
     for simulation in range(1, len(tree)):
         scratch[0] = root
         node, stream, old_size = ROOT, scrambled(seed + simulation), size
@@ -125,8 +136,14 @@ def search(root: State, seed: int, room: Room, guides: Guides, unit: float, may_
                 node, size = size, size + 1
                 add_node(tree, node, parent, action, game.to_move)
             if parent == ROOT:
-                stream = scrambled(seed - tree[node].visits)
-                hooks.redeal(game, root.to_move, stream)
+                visits = tree[node].visits
+                stream = scrambled(seed - visits)
+                if visits < kept:
+                    scratch[0] = redeals[visits]
+                else:
+                    hooks.redeal(game, root.to_move, stream)
+                    if kept < len(redeals):
+                        redeals[kept], kept = game, kept + 1
             hooks.play(game, action)
             stream, simulated = advanced(scrambled(stream)), simulated + 1
         simulated += roll_out(game, guides[1], stream)
@@ -168,7 +185,7 @@ def search_moves(
     simulated = 0
     for index in range(len(rows)):
         simulated += search(states[rows[index]], seeds[index], room, guides, unit, hurry)
-        actions[index] = most_visited(room[0])[0]
+        actions[index] = most_visited(room.tree)[0]
     return simulated
 
 
@@ -210,7 +227,9 @@ class SearchAgent(Agent):
         """The actions, the last row's tree, and the number of moves simulated."""
         rules = games.rules
         tree, most = np.zeros(self._simulations + 1, NODE), rules.encoding("moves").actions
-        room = tree, rules.blank_states(1), np.empty(most, np.int64), np.empty(most)
+        kept = min(self._simulations, REDEAL_BYTES // games.states.itemsize)
+        states = rules.blank_states(1 + kept)
+        room = Room(tree, states[:1], states[1:], np.empty(most, np.int64), np.empty(most))
         actions = np.empty(len(rows), np.int64)
         guides, unit = self._guides, float(rules.largest_return)
         simulated = search_moves(games.states, rows, seeds, room, guides, unit, hurry, actions)
