@@ -23,7 +23,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.dev $(PEERS)/.installed build/release-$(RELEASE)
-	$(BIN)/card-envs bench --game examples/leduc.py --peers $(PEERS)/bin/python \
+	$(BIN)/card-envs bench --game leduc --game hearts --game hanabi --peers $(PEERS)/bin/python \
 		--release build/release-$(RELEASE) $(ARGS)
 
 interop:

@@ -1,6 +1,7 @@
 """Our own subjects, for one game, through the public interface wherever there is one."""
 
 import functools
+import random
 import tempfile
 import time
 
@@ -14,14 +15,23 @@ from card_envs.engine.threads import split_rows
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, games_of
 from card_experiments import train
-from card_experiments.benchmarks.timing import Figures, Subject, Work, aec_game, fastest, timed
+from card_experiments.benchmarks.timing import (
+    Figures,
+    Subject,
+    Window,
+    Work,
+    aec_game,
+    fastest,
+    timed,
+)
 from card_experiments.equilibria.solving import Solver
 from card_experiments.equilibria.tree import build_tree
 
-BATCH_SIZES = (256, 512, 1024, 2048, 4096, 8192)
+BATCH_SIZES = (128, 256, 512, 1024, 2048, 4096, 8192)
 LARGE_BATCH = 32_768
 DTYPES = {"": "float32", "uint8_": "uint8"}  # by the prefix of their figures
 SIMULATIONS, CFR_ITERATIONS = 1000, 300
+SEARCHED_MOVE = {"leduc": 0, "hearts": -26}
 TRAINING_STEPS = 4_000_000  # for each second that a window lasts
 
 
@@ -105,15 +115,18 @@ def search(game: str, seconds: float) -> Subject:
 
 
 def _searched_position(game: str, seed: int) -> Table:
-    """Half way through a game of `greedy` against itself; without that bot, the start."""
+    """The first real choice from a point in a game: by default, half way through one of `greedy`.
+
+    In Leduc and Hearts the point is that of the peer's searches, after random moves as theirs are.
+    """
+    has_greedy = game not in SEARCHED_MOVE and "greedy" in card_agents.names(game)
+    greedy, chance = has_greedy and card_agents.load("greedy", game), random.Random(seed)
     table, tables = Table(game, seed=seed), []
-    if "greedy" not in card_agents.names(game):
-        return table
-    greedy = card_agents.load("greedy", game)
     while table.to_move is not None:
         tables.append(table.copy())
-        table.play(greedy.choose(table))
-    return next(table for table in tables[len(tables) // 2 :] if len(table.legal_moves()) > 1)
+        table.play(greedy.choose(table) if greedy else chance.choice(table.legal_moves()))
+    later = tables[SEARCHED_MOVE.get(game, len(tables) // 2 if greedy else 0) :]
+    return next((table for table in later if len(table.legal_moves()) > 1), tables[0])
 
 
 def cfr(game: str, seconds: float) -> Subject:
@@ -127,13 +140,21 @@ def cfr(game: str, seconds: float) -> Subject:
 
 
 def training(game: str, seconds: float) -> Subject:
+    return Subject({"rate": _training(game, 1)}, {})
+
+
+def training_cores(game: str, seconds: float) -> Subject:
+    return Subject({"one": _training(game, 1), "rate": _training(game, 2)}, {})
+
+
+def _training(game: str, threads: int) -> Window:
     """A shortened default run, from building the model to saving the agent and its curve."""
-    train(game, steps=1, progress=False)
+    run = functools.partial(train, game, settings={"threads": threads}, progress=False)
+    run(steps=1)
 
     def window(seconds: float) -> float:
         with tempfile.TemporaryDirectory() as folder:
             start, steps = time.perf_counter(), max(int(TRAINING_STEPS * seconds), 1)
-            model = train(game, steps=steps, out=folder, progress=False)
-            return model.num_timesteps / (time.perf_counter() - start)
+            return run(steps=steps, out=folder).num_timesteps / (time.perf_counter() - start)
 
-    return Subject({"rate": window}, {})
+    return window

@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from card_experiments.benchmarks import ours, programs
 from card_experiments.benchmarks.timing import WINDOWS, Subject, interleaved, on_one_core
 
 SHIPPED = ("survive", "supply")
-LEDUC = "leduc"  # a game of this name is compared with the peers' own Leduc hold'em
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,14 @@ class Setting:
 @dataclass(frozen=True)
 class Part:
     subject: Callable[[str, Setting], Subject]
-    peers: tuple[str, ...] = ()
-    leduc_peers: tuple[str, ...] = ()  # with none, the part is for the shipped games alone
+    peers: tuple[str, ...] = ()  # of other games than ours
+    same_game: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # peers, by our game
     windows: int = WINDOWS
     one_core: bool = True
-    is_exact: bool = False  # then it is for Leduc alone
+    games: tuple[str, ...] | None = SHIPPED  # that it can measure; None for any
+
+    def peers_of(self, game: str) -> tuple[str, ...]:
+        return self.same_game.get(game, self.peers)
 
 
 def _here(subject: Callable[[str, float], Subject]) -> Callable[[str, Setting], Subject]:
@@ -59,18 +61,35 @@ def _programs(cold: bool = False, **named: str) -> Callable[[str, Setting], Subj
     return subject
 
 
+def _edit(game: str, setting: Setting) -> Subject:
+    return Subject({"search": programs.after_an_edit}, {})
+
+
 PARTS = {
     "batch": Part(
         _here(ours.batches),
         ("crazy_eights", "hearts", "uno"),
-        (LEDUC, "open_spiel_leduc", "rlcard_leduc"),
+        {
+            "leduc": ("leduc", "open_spiel_leduc", "rlcard_leduc"),
+            "hearts": ("hearts",),
+            "hanabi": ("open_spiel_hanabi", "jaxmarl_hanabi"),
+        },
+        games=None,
     ),
     "threads": Part(_here(ours.threads), one_core=False),
     "million": Part(_here(ours.million_games), windows=3),
     "aec": Part(_here(ours.aec), ("holdem",)),
-    "search": Part(_here(ours.search), ("hearts_ismcts",), ("leduc_ismcts",), windows=5),
-    "cfr": Part(_here(ours.cfr), (), ("leduc_cfr", "leduc_lite_efg"), is_exact=True),
+    "search": Part(
+        _here(ours.search),
+        ("hearts_ismcts",),
+        {"leduc": ("leduc_ismcts",), "hearts": ("hearts_ismcts",), "hanabi": ()},
+        windows=5,
+        games=None,
+    ),
+    "cfr": Part(_here(ours.cfr), ("leduc_cfr", "leduc_lite_efg"), games=("leduc",)),
     "training": Part(_here(ours.training), ("tutorial",), windows=3),
+    "cores": Part(_here(ours.training_cores), windows=3, one_core=False),
+    "edit": Part(_edit, windows=1, games=("hearts",)),
     "startup": Part(_programs(warm=programs.FIRST_MOVE), windows=5),
     "steps": Part(_programs(batch=programs.BATCH, aec=programs.AEC), windows=5),
     "cold": Part(
@@ -101,9 +120,8 @@ def run_benchmark(
 
 
 def _measure(part: Part, setting: Setting) -> dict[str, dict[str, Any]]:
-    games = [game for game in setting.games if game in SHIPPED or part.leduc_peers]
-    games = [game for game in games if game == LEDUC or not part.is_exact]
-    peers = part.peers + (part.leduc_peers if LEDUC in games else ())
+    games = [game for game in setting.games if part.games is None or game in part.games]
+    peers = dict.fromkeys(peer for game in games for peer in part.peers_of(game))
     with contextlib.ExitStack() as stack:
         if part.one_core:
             stack.enter_context(on_one_core())

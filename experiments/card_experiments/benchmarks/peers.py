@@ -7,6 +7,7 @@ It prints one peer's sizes, and then its figures for each line of input.
 
 import functools
 import json
+import os
 import random
 import sys
 from collections.abc import Callable
@@ -68,6 +69,38 @@ def pgx_leduc(seconds: float) -> Subject:
 
     size = fastest(stepper, (1024, 4096, 16384, 65536), seconds)
     sizes = {"features": env.observation_shape[0], "actions": env.num_actions, "batch": size}
+    return Subject({"rate": timed(stepper(size))}, sizes)
+
+
+def jaxmarl_hanabi(seconds: float) -> Subject:
+    """It makes an observation and a mask for each of the two seats."""
+    import jax
+    import jaxmarl
+
+    env = jaxmarl.make("hanabi")
+
+    def one_step(state: Any, key: Any) -> Any:
+        key, choosing, dealing = jax.random.split(key, 3)
+        masks = env.get_legal_moves(state)
+        actions = {s: jax.random.categorical(choosing, jax.numpy.log(masks[s])) for s in masks}
+        observations, state, *_ = env.step(dealing, state, actions)
+        return state, key, observations
+
+    step = jax.jit(jax.vmap(one_step))
+
+    def stepper(size: int) -> Work:
+        keys = jax.random.split(jax.random.PRNGKey(0), size)
+        _, states = jax.jit(jax.vmap(env.reset))(keys)
+
+        def work() -> int:
+            nonlocal states, keys
+            states, keys, _ = jax.block_until_ready(step(states, keys))
+            return size
+
+        return work
+
+    size = fastest(stepper, (64, 256, 1024), seconds)
+    sizes = {"features": int(env.obs_size), "actions": int(env.num_moves), "batch": size}
     return Subject({"rate": timed(stepper(size))}, sizes)
 
 
@@ -177,6 +210,8 @@ def tutorial_ppo(seconds: float) -> Subject:
 PEERS: dict[str, Callable[[float], Subject]] = {
     "crazy_eights": functools.partial(open_spiel, "crazy_eights"),
     "hearts": functools.partial(open_spiel, "hearts"),
+    "open_spiel_hanabi": functools.partial(open_spiel, "hanabi"),
+    "jaxmarl_hanabi": jaxmarl_hanabi,
     "leduc": pgx_leduc,
     "open_spiel_leduc": functools.partial(open_spiel, "leduc_poker"),
     "rlcard_leduc": functools.partial(rlcard_game, "leduc-holdem"),
@@ -191,7 +226,8 @@ PEERS: dict[str, Callable[[float], Subject]] = {
 
 if __name__ == "__main__":
     random.seed(0)
-    answers, sys.stdout = sys.stdout, sys.stderr  # some peers print greetings
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # some peers print greetings
     subject = PEERS[sys.argv[1]](float(sys.argv[2]))
     print(json.dumps(subject.sizes), file=answers, flush=True)
     for line in sys.stdin:

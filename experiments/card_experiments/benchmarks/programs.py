@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from importlib import resources
 from pathlib import Path
 
 from card_envs import CardEnvsError
@@ -59,6 +60,14 @@ for seed in range(3):
         table.play(move)
 print(1000 * sum(times) / len(times))
 """
+FIRST_SEARCH = """
+import card_agents, card_envs
+from card_envs.declaring.game_files import game_named
+table = card_envs.Table(game_named(game), seed=0)
+table.play(table.legal_moves()[0])
+card_agents.load("ismcts", table.game).choose(table)
+print(time.process_time())
+"""
 BATCH = f"""
 import card_envs
 batch = card_envs.Batch(game, 1024, seed=0)
@@ -77,21 +86,37 @@ def work():
 {_RATE}"""
 
 
+def after_an_edit(seconds: float) -> float:
+    """The processor's seconds up to the first search, after an edit to a copy of Hearts."""
+    source = resources.files("card_envs.games").joinpath("hearts.py").read_text()
+    with tempfile.TemporaryDirectory() as folder:
+        path, taken = Path(folder, "hearts.py"), []
+        for queen in (13, 12):  # the points of the Queen of spades
+            path.write_text(source.replace("13 * t.count", f"{queen} * t.count"))
+            taken.append(_figure_of(FIRST_SEARCH, str(path), seconds, None, folder))
+    return taken[-1]
+
+
 def running(program: str, game: str, release: Path | None, *, cold: bool = False) -> Window:
     """The figure that a program prints: with this card-envs, or the checkout `release`."""
 
     def window(seconds: float) -> float:
-        environment = dict(os.environ)
-        if release is not None:
-            roots = release, release / "agents", release / "experiments"
-            environment["PYTHONPATH"] = os.pathsep.join(str(root.resolve()) for root in roots)
         with tempfile.TemporaryDirectory() as empty:
-            environment |= {"CARD_ENVS_CACHE": empty} if cold else {}
-            command = [sys.executable, "-P", "-c", _TIMING + program, game, str(seconds)]
-            finished = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if finished.returncode:
-            cause = finished.stderr.strip().rpartition("\n")[2]
-            raise CardEnvsError(f"a timed program failed with {release or 'this release'}: {cause}")
-        return float(finished.stdout)
+            return _figure_of(program, game, seconds, release, empty if cold else None)
 
     return window
+
+
+def _figure_of(
+    program: str, game: str, seconds: float, release: Path | None, cache: str | None
+) -> float:
+    environment = dict(os.environ) | ({"CARD_ENVS_CACHE": cache} if cache else {})
+    if release is not None:
+        roots = release, release / "agents", release / "experiments"
+        environment["PYTHONPATH"] = os.pathsep.join(str(root.resolve()) for root in roots)
+    command = [sys.executable, "-P", "-c", _TIMING + program, game, str(seconds)]
+    finished = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if finished.returncode:
+        cause = finished.stderr.strip().rpartition("\n")[2]
+        raise CardEnvsError(f"a timed program failed with {release or 'this release'}: {cause}")
+    return float(finished.stdout)

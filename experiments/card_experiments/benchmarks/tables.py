@@ -10,17 +10,19 @@ from rich.table import Table
 
 from card_envs.registry import GAMES
 from card_envs.storage.files import replacing
-from card_experiments.benchmarks.parts import LEDUC
+from card_experiments.benchmarks.parts import PARTS
 
 PEER_TITLES = {
     "crazy_eights": "OpenSpiel, crazy eights",
-    "hearts": "OpenSpiel, hearts",
+    "hearts": "OpenSpiel, Hearts",
+    "open_spiel_hanabi": "OpenSpiel, Hanabi",
+    "jaxmarl_hanabi": "JaxMARL, Hanabi",
     "leduc": "Pgx, Leduc hold'em",
     "open_spiel_leduc": "OpenSpiel, Leduc hold'em",
     "rlcard_leduc": "RLCard, Leduc hold'em",
     "uno": "RLCard, Uno",
     "holdem": "PettingZoo, limit hold'em",
-    "hearts_ismcts": "OpenSpiel ISMCTS, hearts (simulations)",
+    "hearts_ismcts": "OpenSpiel ISMCTS, Hearts (simulations)",
     "leduc_ismcts": "OpenSpiel ISMCTS, Leduc (simulations)",
     "leduc_cfr": "OpenSpiel CFR+, Leduc (iterations)",
     "leduc_lite_efg": "LiteEFG DCFR, Leduc (iterations)",
@@ -42,14 +44,15 @@ class Row(NamedTuple):
     form: str = "{:,.0f}"
 
 
-_FAST_PEERS = (LEDUC, "open_spiel_leduc", "rlcard_leduc", "crazy_eights", "hearts")
+_SAME_GAME = ("leduc", "open_spiel_leduc", "hearts", "open_spiel_hanabi", "jaxmarl_hanabi")
+_OTHERS = ("rlcard_leduc", "crazy_eights", "uno")
 _SEARCHERS, _RELEASE, _SECONDS = ("leduc_ismcts", "hearts_ismcts"), ("release",), "{:.2f} s"
 ROWS = (
     Row("Observation features", "batch", "features"),
     Row("Actions", "batch", "actions"),
-    Row("Batch, moves a second", "batch", "rate", (*_FAST_PEERS, "uno", "limit")),
+    Row("Batch, moves a second", "batch", "rate", (*_SAME_GAME, *_OTHERS, "limit")),
     Row("… at batch size", "batch", "batch"),
-    Row("Batch in uint8, moves a second", "batch", "uint8_rate", (LEDUC, "crazy_eights", "limit")),
+    Row("Batch in uint8, moves a second", "batch", "uint8_rate", (*_SAME_GAME, "limit")),
     Row("… at batch size", "batch", "uint8_batch"),
     Row("Two threads, moves a second", "threads", "rate", ("one",)),
     Row("Two threads in uint8, moves a second", "threads", "uint8_rate", ("one",)),
@@ -62,6 +65,8 @@ ROWS = (
     Row("ismcts, default rollouts, simulations a second", "search", "default_rate"),
     Row("Discounted CFR, iterations a second", "cfr", "rate", ("leduc_cfr", "leduc_lite_efg")),
     Row("Default training, steps a second", "training", "rate", ("tutorial",)),
+    Row("Training on two cores, steps a second", "cores", "rate", ("one",)),
+    Row("From an edit to the first search, processor time", "edit", "search", (), "{:.1f} s"),
     Row("Import to first move, warm cache", "startup", "warm", _RELEASE, _SECONDS),
     Row("Import to first move, empty cache", "cold", "move", _RELEASE, _SECONDS),
     Row("First match of ppo and expert, empty cache", "cold", "match", _RELEASE, _SECONDS),
@@ -105,8 +110,8 @@ def _ratio(row: Row, rival: str, game: str, part: Any, peers: dict[str, Any]) ->
         key = f"release_{row.key}" if rival == "release" else row.key.replace("rate", rival)
         theirs = part["windows"].get(key)
     else:
-        plays_the_same = (LEDUC in rival) == (game == LEDUC)
-        theirs = plays_the_same and rival in peers and peers[rival]["windows"]["rate"]
+        is_rival = rival in peers and rival in PARTS[row.part].peers_of(game)
+        theirs = is_rival and peers[rival]["windows"]["rate"]
     if not theirs:
         return ""
     ratios = [own / other for own, other in zip(part["windows"][row.key], theirs, strict=True)]
@@ -124,7 +129,7 @@ def _table(heading: str, *columns: str) -> Table:
 
 
 def draw_chart(result: dict[str, Any], path: Path) -> None:
-    """Moves a second of our batches, and of the peers' environments: on Leduc, and on the rest."""
+    """Moves a second of our batches, and of the peers' environments, game by game."""
     from card_experiments.reporting.figures import Plot
 
     bars = {
@@ -132,10 +137,9 @@ def draw_chart(result: dict[str, Any], path: Path) -> None:
         **{f"card-envs, {GAMES[g].title}": parts["batch"] for g, parts in result["games"].items()},
     }
     ranked = sorted(bars, key=lambda title: bars[title]["rate"])
-    panels = {
-        "The same game": [title for title in ranked if "Leduc" in title],
-        "Different games": [title for title in ranked if "Leduc" not in title],
-    }
+    shared = "Leduc hold'em", "Hearts", "Hanabi"
+    panels = {game: [t for t in ranked if t.lower().endswith(game.lower())] for game in shared}
+    panels["Different games"] = [t for t in ranked if not any(t in own for own in panels.values())]
     panels = {heading: titles for heading, titles in panels.items() if titles}
     figure = Plot(figsize=(8, 0.8 * len(panels) + 0.4 + 0.34 * len(bars)), layout="constrained")
     heights = list(map(len, panels.values()))

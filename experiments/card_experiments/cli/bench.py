@@ -21,7 +21,7 @@ TABLE_WIDTH = 140  # the tables are Markdown, so a cell must stay on one line
 ONLY_HELP = f"Run this part alone; repeatable. The parts: {', '.join(PARTS)}."
 PEERS_HELP = "Measure the peers too, with this interpreter, which has them."
 RELEASE_HELP = "Compare with this checkout of an earlier release."
-GAME_HELP = "Also measure the batches and the search of a game of your own."
+GAME_HELP = "Also measure the batches and the search of this game or game's file; repeatable."
 
 
 def command(
@@ -30,17 +30,18 @@ def command(
     rounds: Annotated[int, typer.Option(help="Take this many times the windows.")] = 1,
     peers: Annotated[Path | None, typer.Option(metavar="PYTHON", help=PEERS_HELP)] = None,
     release: Annotated[Path | None, typer.Option(metavar="DIR", help=RELEASE_HELP)] = None,
-    game: Annotated[str | None, typer.Option(metavar="FILE", help=GAME_HELP)] = None,
+    game: Annotated[list[str] | None, typer.Option(help=GAME_HELP)] = None,
     chart: Annotated[Path | None, typer.Option(help="Draw the batch rates in a PNG file.")] = None,
     json: JsonOption = False,
 ) -> None:
     """Measure the suite's speed. Run it while the machine does nothing else."""
     parts = [one_of("part", part, PARTS) for part in only or PARTS]
-    if "training" in parts and only:
+    learning = [part for part in parts if part in ("training", "cores")]
+    if learning and only:
         require_extra("train", "The training benchmark")
-    elif "training" in parts and not has_extra("train"):
+    elif learning and not has_extra("train"):
         err.print("Leaving out training, which needs the train extra.")
-        parts.remove("training")
+        parts = [part for part in parts if part not in learning]
     if chart:
         require_extra("analysis", "The chart")
         if "batch" not in parts or chart.suffix.lower() != ".png":
@@ -49,7 +50,7 @@ def command(
     rounds = whole_number("--rounds", rounds, 1, 100)
     if release and not (user_path(release) / "card_envs" / "__init__.py").is_file():
         raise CardEnvsError(f"{release} is not a checkout of card-envs")
-    games = list(dict.fromkeys([game_named(game), *SHIPPED] if game else SHIPPED))
+    games = list(dict.fromkeys([*map(game_named, game or ()), *SHIPPED]))
     trees = peers and user_path(peers), release and user_path(release)
     with claim_file(chart, replaces=".png") if chart else nullcontext():
         result = run_benchmark(parts, Setting(seconds, rounds, games, *trees), err.print)
