@@ -4,12 +4,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
-from numba.core import cgutils, codegen, compiler, typed_passes, untyped_passes
+from numba.core import cgutils, codegen, compiler, environment, typed_passes, untyped_passes
 
 WATCHED: list[Any] = []  # the dispatchers of users' functions that may call themselves
-# With `alwaysinline`, LLVM pastes everything into one huge function before it simplifies any of it,
-# which takes up to ten times as long as simplifying each function and then inlining it.
-_FREE_TO_INLINE = ' "function-inline-cost"="0"'
+# With `alwaysinline`, LLVM pastes a function into its callers before it simplifies it. For a user's
+# function with many calls, that takes up to ten times as long as the other way round.
+_INLINE_ONCE_SIMPLIFIED = '"function-inline-cost"="0"'
 binding.set_option("card_envs", "-inline-cost-full")  # or it gives up before it reads that cost
 
 
@@ -17,13 +17,18 @@ class _InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """It holds a function's instructions as they were lowered, for its callers to take in."""
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
-    is_called = False  # and not inlined
+
+    def __init__(self, state: Any) -> None:
+        super().__init__(state.targetctx.codegen(), state.func_id.func_qualname)
+        self._is_inlined, self._may_allocate = state.flags.forceinline, state.flags.nrt
 
     def add_ir_module(self, module: Any) -> None:
-        for function in module.functions if self.is_called else ():
+        for function in () if self._is_inlined else module.functions:
             if not function.is_declaration:
                 function.attributes.add("noinline")
-        text = cgutils.normalize_ir_text(str(module)).replace(" alwaysinline", _FREE_TO_INLINE)
+        text = cgutils.normalize_ir_text(str(module))
+        if self._may_allocate:
+            text = text.replace(" alwaysinline", f" {_INLINE_ONCE_SIMPLIFIED}")
         self.add_llvm_module(binding.parse_assembly(text))
 
     def _optimize_functions(self, module: Any) -> None:
@@ -73,6 +78,13 @@ class _EntryPointLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
         passes.run(self._final_module, builder)
 
+    def _finalize_specific(self) -> None:
+        """An inlined function that calls Python, as `print` does, needs its own environment."""
+        super()._finalize_specific()
+        for variable in self._final_module.global_variables:
+            if (found := environment.lookup_environment(variable.name)) is not None:
+                self._codegen.set_env(variable.name, found)
+
     def _link_recursion(self) -> None:
         """numba leaves some recursive calls to pointers, which it never fills in cached code."""
         module, prefix = self._final_module, codegen.RuntimeLinker.PREFIX
@@ -91,10 +103,8 @@ class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
     """numba would optimise and assemble each kernel by itself, though only its copies ever run."""
 
     def define_pipelines(self) -> Any:
-        state = self.state
-        state.library = _InlinedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
-        state.library.is_called = not state.flags.forceinline
-        return _without_idle_passes(super().define_pipelines(), state)
+        self.state.library = _InlinedLibrary(self.state)
+        return _without_idle_passes(super().define_pipelines(), self.state)
 
 
 def _without_idle_passes(pipelines: Any, state: Any) -> Any:

@@ -101,11 +101,11 @@ def test_a_temperature_draws_moves_by_their_probabilities():
 def test_a_frozen_copy_does_not_change_with_the_model():
     policy = untrained("supply").policy
     frozen = policy.network.frozen()
-    before = frozen.tensors["score.weight"].copy(), frozen.packed(Ruleset("supply"))[0].copy()
+    before = frozen.tensors["score.weight"].copy(), frozen.packed(Ruleset("supply")).matrices.copy()
     with torch.no_grad():
         policy.layers["score"].weight += 1
     assert np.array_equal(frozen.tensors["score.weight"], before[0])
-    assert np.array_equal(frozen.packed(Ruleset("supply"))[0], before[1])
+    assert np.array_equal(frozen.packed(Ruleset("supply")).matrices, before[1])
 
 
 def test_predicting_without_masks_fails_with_the_fix():

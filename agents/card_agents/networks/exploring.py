@@ -59,7 +59,7 @@ def explore(
     moves = np.empty((counts.sum(), encoding.block.size), np.float32)
     inputs = Inputs(summaries, moves, counts, np.empty((size, 0, 2), np.int64))
     noted = Decisions(inputs, choices, log_probs, values, actions)
-    _explore(games.states, rows, seeds, weights.packed(games.rules), least_odds, noted)
+    _explore(games.states, rows, seeds, weights.packed_for_one_call(games.rules), least_odds, noted)
     return noted._replace(inputs=inputs._replace(moves=moves[: counts.sum()].copy()))
 
 

@@ -7,8 +7,10 @@
 Every layer but `value` and `score` ends in a ReLU; `context` is added to `move1` before its own.
 """
 
+import functools
 import math
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -42,6 +44,7 @@ _moves_hidden, _moves_rest = (
 _moves_scored = dense_block(MOVE_ROWS, 1, rectified=False)
 
 Tensors = Mapping[str, Array]
+Scratch = tuple[Floats, Floats]  # for the layers, and for the logits
 
 
 class Network(Protocol):
@@ -101,9 +104,8 @@ class Weights:
         most_inputs, most_outputs = self._sizes.max(axis=0).tolist()
         # An odd number of cache lines to a row, or a column would crowd into a few of its sets.
         width = -(-most_outputs // LANES) * LANES + _LINE
-        self._matrices = _on_cache_line((len(LAYERS), 1 + most_inputs, width))
+        self._matrices = on_cache_line((len(LAYERS), 1 + most_inputs, width))
         self._widest = max(most_inputs, width)
-        self._matrices[:] = 0
         for matrix, layer, (inputs, outputs) in zip(self._matrices, LAYERS, shapes, strict=True):
             matrix[0, :outputs] = tensors[f"{layer}.bias"]
             matrix[1 : 1 + inputs, :outputs] = tensors[f"{layer}.weight"].T
@@ -118,21 +120,37 @@ class Weights:
 
     def packed(self, rules: Ruleset) -> Packed:
         """Its scratch space is new, so threads may share the weights."""
-        moves = rules.encoding("moves").actions + MOVE_ROWS
-        room = -(-self._widest // STRETCH) * STRETCH + _LINE
-        scratch, logits = _on_cache_line((FEATURES + 1, moves, room)), np.empty(moves, np.float32)
+        return self._packed_with(_new_scratch, rules)
+
+    def packed_for_one_call(self, rules: Ruleset) -> Packed:
+        """Quicker, since its scratch space is this thread's, which the next call gets too."""
+        return self._packed_with(functools.partial(_kept_scratch, threading.get_ident()), rules)
+
+    def _packed_with(self, scratch: Callable[[int, int], Scratch], rules: Ruleset) -> Packed:
+        space = scratch(rules.encoding("moves").actions + MOVE_ROWS, self._widest)
         version, limit = self.encoding.version, float(rules.largest_return)
-        return Packed(self._matrices, self._sizes, scratch, logits, version, limit)
+        return Packed(self._matrices, self._sizes, *space, version, limit)
 
     def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
         scores = np.empty((len(rows), games.rules.encoding("moves").actions), np.float32)
         values = np.empty(len(rows))
-        _assess(games.states, rows, self.packed(games.rules), scores, values, forced)
+        _assess(games.states, rows, self.packed_for_one_call(games.rules), scores, values, forced)
         return scores, values
 
 
-def _on_cache_line(shape: tuple[int, ...]) -> Floats:
-    room = np.empty(math.prod(shape) + _LINE, np.float32)
+def _new_scratch(moves: int, widest: int) -> Scratch:
+    room = -(-widest // STRETCH) * STRETCH + _LINE
+    return on_cache_line((FEATURES + 1, moves, room)), np.empty(moves, np.float32)
+
+
+@functools.lru_cache(maxsize=32)
+def _kept_scratch(thread: int, moves: int, widest: int) -> Scratch:
+    return _new_scratch(moves, widest)
+
+
+def on_cache_line(shape: tuple[int, ...]) -> Floats:
+    """Zeros that start on one."""
+    room = np.zeros(math.prod(shape) + _LINE, np.float32)
     return room[-room.ctypes.data // 4 % _LINE :][: math.prod(shape)].reshape(shape)
 
 

@@ -86,12 +86,13 @@ class TorchNetwork:
 
     def __call__(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
         """The moves' log-probabilities, in shape (games, columns), and each game's value."""
-        scores, values = self._forward(batch)
+        scores, values = self.outputs(batch)
         logits = scores.new_full((batch.summaries.shape[0] * batch.columns,), ILLEGAL)
         logits = logits.index_copy(0, batch.places, scores).view(-1, batch.columns)
         return logits.log_softmax(1), values * self.value_unit
 
-    def _forward(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
+    def outputs(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
+        """The module's own: a score for each move, and each game's value in `value_unit`."""
         raise NotImplementedError
 
     def copy(self) -> Self:
@@ -146,7 +147,7 @@ class BuiltInNetwork(TorchNetwork):
         module = MoveScorer(reader.encoding, width, move_width)
         super().__init__(MoveScorer.__name__, module, reader, value_unit)
 
-    def _forward(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
+    def outputs(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
         scores, values = self.module(batch.summaries, batch.moves, batch.owners)
         return scores, values
 
@@ -188,7 +189,7 @@ class UsersNetwork(TorchNetwork):
         module.eval()
         self.assess(games, games.rows[games.count_moves(games.rows) > 0])
 
-    def _forward(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
+    def outputs(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
         named = {"history": batch.history} if self.history else {}
         by_index, games = self.encoding.by_index, batch.summaries.shape[0]
         given = (batch.summaries, batch.moves, batch.owners) if by_index else (batch.summaries,)

@@ -88,6 +88,11 @@ class TrainingEnv(CardVecEnv):
         self._recipe, self.field, self.is_set_by_user = recipe, Field(), False
         self._wrap(games, True, Renderer(recipe.rules, "rgb_array", None), None)
 
+    @property
+    def most_moves(self) -> int:
+        """That a decision can have, under any of the rules that are drawn."""
+        return self._games.array.rules.encoding("moves").actions
+
     def set_opponent(self, opponent: Any, weights: Any = None) -> None:
         """Whom the next games are against, for the rest of the run. It also takes "self"."""
         name = opponent.strip().lower() if isinstance(opponent, str) else None

@@ -23,6 +23,7 @@ from card_experiments.common.interrupts import deferring_interrupt
 from card_experiments.common.progress import Advance, progress_bar
 from card_experiments.equilibria.tree import build_tree
 from card_experiments.training import resuming
+from card_experiments.training.backpropagation import Backpropagation
 from card_experiments.training.env import Endings, Step, TrainingEnv
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.imitation import imitate
@@ -75,6 +76,7 @@ class Run:
         schedules, waiting = Schedules(model, settings, self.progress), None
         sizes = RewardSizes(self.recipe, logbook.reward_range)
         magnet = self.network.copy() if settings.magnet else None
+        compiled = self._backpropagation()
         if self.league and not logbook.rollouts:
             self.league.admit(self.network.frozen())
         env.meet(self.matchmaker.field(self.network))
@@ -102,7 +104,7 @@ class Run:
 
             # Update.
             schedules.follow(progress)
-            update(model, minibatches, settings, sizes.noise(scale), generator, magnet)
+            update(model, minibatches, settings, sizes.noise(scale), generator, magnet, compiled)
             del steps, minibatches  # or two rollouts would be in memory at once
 
             # Take stock.
@@ -141,6 +143,12 @@ class Run:
         """For drawing moves. A user's network has torch's own."""
         return 1 if self.recipe.network else self.recipe.settings.threads
 
+    def _backpropagation(self) -> Backpropagation | None:
+        """Torch does it for a user's network, and on a GPU."""
+        if self.recipe.network or self.model.device.type != "cpu":
+            return None
+        return Backpropagation(self.network.module, self.env.most_moves, self._threads)
+
     def _take_stock(self, endings: Endings, monitor: Monitor) -> None:
         """Tell the matchmaker and the monitor of a rollout's games, and write the log."""
         is_as_planned, logger = not self.env.is_set_by_user, self.model.logger
@@ -168,7 +176,8 @@ class Run:
             folder.prepare(recipe, resume=resume)
         # A resumed run meets new games, not those that it started with.
         seed = derived_seed(recipe.seed, "training", self.logbook.steps)
-        threads = recipe.settings.threads if model.device.type == "cpu" else 1
+        # The built-in network shares its work among threads by itself, with the same results.
+        threads = recipe.settings.threads if recipe.network and model.device.type == "cpu" else 1
         with (
             _torch_tuned(threads),
             own_generator(seed, model.device),

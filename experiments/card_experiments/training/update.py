@@ -1,6 +1,7 @@
 """PPO's update. It reads every hyperparameter that Stable-Baselines3 has from the model."""
 
 import contextlib
+import functools
 import itertools
 import warnings
 from collections.abc import Sequence
@@ -12,18 +13,18 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
+from card_agents.networks.exploring import Decisions
+from card_agents.networks.inputs import Inputs
 from card_agents.networks.muon import Muon
-from card_agents.networks.torch_networks import ILLEGAL, TorchNetwork, Unpadded
+from card_agents.networks.torch_networks import TorchNetwork, Unpadded
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
+from card_experiments.training.backpropagation import Backpropagation
+from card_experiments.training.loss import MEASURES, SAMPLE, Loss, find_slopes
 from card_experiments.training.rollouts import Minibatch
 from card_experiments.training.settings import Settings
 
 LEAST_SHARE = 0.25  # of the usual chance that a decision reaches an update
-MOST_LOG_RATIO = 3.0  # or one freak move, since become likely, could swamp a minibatch
-LOGGED = (
-    "policy_gradient_loss", "value_loss", "entropy_loss", "clip_fraction", "loss", "approx_kl",
-)  # fmt: skip
 
 
 def update(
@@ -32,7 +33,8 @@ def update(
     settings: Settings,
     least_deviation: float,
     generator: np.random.Generator,
-    magnet: Any = None,
+    magnet: TorchNetwork | None = None,
+    compiled: Backpropagation | None = None,
 ) -> None:
     """Both the policy's and the value's gradient grow with a decision's advantage.
 
@@ -46,7 +48,8 @@ def update(
     mean, deviation = 0.0, 1.0
     if model.normalize_advantage:
         mean, deviation = known.mean(), max(known.std(), least_deviation)
-    usual_size, measures = np.abs(known).mean() + 1e-8, list[Tensor]()
+    usual_size, measures = np.abs(known).mean() + 1e-8, list[Array]()
+    by_torch = functools.partial(backpropagate_by_torch, model.policy.network)
     model.policy.set_training_mode(True)
     epochs = (generator.permutation(len(minibatches)) for _ in range(model.n_epochs))
     for index in itertools.chain.from_iterable(epochs):
@@ -58,62 +61,64 @@ def update(
             continue
         copies = 2 if len(rows) == 1 else 1  # batch normalisation needs two
         rows = rows.repeat(copies)
-        advantages = (batch.advantages[rows] - mean) / deviation
-        weights = 1 / (chances[rows] * model.n_envs * copies)
+        decisions = batch.decisions.take(rows)
+        samples = _samples(decisions, batch.returns[rows])
+        samples["advantage"] = (batch.advantages[rows] - mean) / deviation
+        samples["weight"] = weights = 1 / (chances[rows] * model.n_envs * copies)
+        loss = _loss(model, settings, decisions.inputs, magnet)
+        # Muon learns its layers' mean inputs from torch's pass over the first minibatch.
         with centring(model, when=not measures):
-            loss, measured = _loss(model, batch, rows, advantages, weights, settings, magnet)
-        measures.append(measured)
-        if model.target_kl is not None and measured[-1] > 1.5 * model.target_kl:
+            (compiled if compiled and measures else by_torch)(loss, samples, decisions.inputs)
+        measures.append(np.average(samples["measures"], 0, weights))
+        if model.target_kl is not None and measures[-1][-1] > 1.5 * model.target_kl:
             break
-        descend(model, loss)
+        descend(model, measures[-1][MEASURES.index("loss")])
     model.policy.set_training_mode(False)
     model._n_updates += model.n_epochs
     _log(model, minibatches, measures)
 
 
-def _loss(
-    model: Any,
-    batch: Minibatch,
-    rows: Array,
-    advantages_: Array,
-    weights_: Array,
-    settings: Settings,
-    magnet: Any,
-) -> tuple[Tensor, Tensor]:
-    """PPO's loss on some of a minibatch's decisions, and the measures that are LOGGED."""
-    network, decisions = model.policy.network, batch.decisions.take(rows)
-    columns = advantages_, weights_, batch.returns[rows], decisions.log_probs, decisions.values
-    numbers = torch.as_tensor(np.array(columns, np.float32), device=model.device)
-    advantages, weights, returns, old_log_probs, old_values = numbers
-    choices = torch.as_tensor(decisions.choices[:, None], device=model.device)
-    inputs = Unpadded.of(decisions.inputs, model.device)
-    log_probs, values = network(inputs)
+def _samples(decisions: Decisions, returns: Array) -> Array:
+    samples, counts = np.zeros(len(returns), SAMPLE), decisions.inputs.counts
+    samples["stop"] = stops = counts.cumsum()
+    samples["first"], samples["choice"] = stops - counts, decisions.choices
+    samples["log_prob"], samples["value"] = decisions.log_probs, decisions.values
+    samples["target"] = returns
+    return samples
 
-    if values.requires_grad and not log_probs.requires_grad:
-        problem = "its scores depend on no parameter that requires a gradient"
-        warnings.warn(f"only the value of {network.name!r} learns: {problem}", stacklevel=1)
-    progress = model._current_progress_remaining
-    log_ratio = log_probs.gather(1, choices).squeeze(1) - old_log_probs
-    ratio, reach = log_ratio.clamp(max=MOST_LOG_RATIO).exp(), model.clip_range(progress)
-    gain = torch.min(advantages * ratio, advantages * ratio.clamp(1 - reach, 1 + reach))
-    if model.clip_range_vf is not None:
-        most = model.clip_range_vf(progress)
-        values = old_values + (values - old_values).clamp(-most, most)
-    error = ((values - returns) / network.value_unit).square()
-    probs = log_probs.softmax(1)
-    entropy = -(probs * log_probs).sum(1)
-    losses = model.vf_coef * error - gain - model.ent_coef * entropy
-    if settings.exploration:
-        is_legal = log_probs > ILLEGAL / 2
-        losses = losses - settings.exploration * (log_probs * is_legal).sum(1) / is_legal.sum(1)
+
+def _loss(model: Any, settings: Settings, inputs: Inputs, magnet: TorchNetwork | None) -> Loss:
+    progress, scores = model._current_progress_remaining, np.empty(0, np.float32)
     if magnet is not None:
         with torch.no_grad():
-            pull = magnet(inputs)[0]
-        losses = losses + settings.magnet * (probs * (log_probs - pull)).sum(1)
-    with torch.no_grad():
-        is_clipped, divergence = (ratio - 1).abs() > reach, ratio - 1 - log_ratio
-        measures = torch.stack([-gain, error, -entropy, is_clipped, losses, divergence])
-    return losses @ weights, measures.mv(weights / weights.sum())
+            scores = _numbers(magnet.outputs(Unpadded.of(inputs, model.device))[0])
+    return Loss(
+        clip_range=float(model.clip_range(progress)),
+        value_clip_range=float(model.clip_range_vf(progress) if model.clip_range_vf else np.inf),
+        value_weight=float(model.vf_coef),
+        value_unit=float(model.policy.network.value_unit),
+        entropy_weight=float(model.ent_coef),
+        exploration=float(settings.exploration),
+        magnet=0.0 if magnet is None else float(settings.magnet),
+        magnet_scores=scores,
+    )
+
+
+def _numbers(tensor: Tensor) -> Array:
+    return np.array(tensor.numpy(force=True), np.float32)
+
+
+def backpropagate_by_torch(
+    network: TorchNetwork, loss: Loss, samples: Array, inputs: Inputs
+) -> None:
+    scores, values = network.outputs(Unpadded.of(inputs, network.device))
+    if values.requires_grad and not scores.requires_grad:
+        problem = "its scores depend on no parameter that requires a gradient"
+        warnings.warn(f"only the value of {network.name!r} learns: {problem}", stacklevel=1)
+    slopes = _numbers(scores), _numbers(values)
+    find_slopes(loss, samples, *slopes)
+    for_scores, for_values = map(scores.new_tensor, slopes)
+    backpropagate(network, scores @ for_scores + values @ for_values)  # it has the loss's gradient
 
 
 def centring(model: MaskablePPO, *, when: bool) -> contextlib.AbstractContextManager[None]:
@@ -123,32 +128,37 @@ def centring(model: MaskablePPO, *, when: bool) -> contextlib.AbstractContextMan
     return optimizer.centring() if is_wanted else contextlib.nullcontext()  # type: ignore[attr-defined]
 
 
-def descend(model: Any, loss: Tensor) -> None:
-    """One step of the optimiser. A gradient that is not finite never reaches the weights."""
-    network: TorchNetwork = model.policy.network
-    named = dict(network.module.named_parameters())
+def backpropagate(network: TorchNetwork, loss: Tensor) -> None:
+    """Set each parameter's `grad`."""
     if not loss.requires_grad:
         raise CardEnvsError(
             f"the network {network.name!r} cannot learn: its outputs depend on no parameter that "
             "requires a gradient"
         )
-    for parameter in named.values():
+    for parameter in network.module.parameters():
         parameter.grad = None
     with network.blamed():
         torch.autograd.backward(loss)
-        size = torch.nn.utils.clip_grad_norm_(named.values(), model.max_grad_norm, foreach=True)
+
+
+def descend(model: Any, loss: float) -> None:
+    """One step of the optimiser. A gradient that is not finite never reaches the weights."""
+    network: TorchNetwork = model.policy.network
+    with network.blamed():
+        parameters = network.module.parameters()
+        size = torch.nn.utils.clip_grad_norm_(parameters, model.max_grad_norm, foreach=True)
     if not size.isfinite():
+        culprit = "gradient" if np.isfinite(loss) else "loss"
         raise CardEnvsError(
-            f"the network {network.name!r} has a {'gradient' if loss.isfinite() else 'loss'} that "
-            "is NaN or infinite: look for a division, logarithm or square root of 0 in it, or "
-            "lower the learning rate"
+            f"the network {network.name!r} has a {culprit} that is NaN or infinite: look for a "
+            "division, logarithm or square root of 0 in it, or lower the learning rate"
         )
     with network.blamed():
         model.policy.optimizer.step()
 
 
-def _log(model: Any, minibatches: Sequence[Minibatch], measures: list[Tensor]) -> None:
-    for name, mean in zip(LOGGED, torch.stack(measures).mean(0) if measures else (), strict=False):
+def _log(model: Any, minibatches: Sequence[Minibatch], measures: list[Array]) -> None:
+    for name, mean in zip(MEASURES, np.mean(measures, 0) if measures else (), strict=False):
         model.logger.record(f"train/{name}", mean.item())
     values = np.concatenate([batch.decisions.values[batch.is_known] for batch in minibatches])
     returns = np.concatenate([batch.returns[batch.is_known] for batch in minibatches])
