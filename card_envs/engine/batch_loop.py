@@ -1,7 +1,7 @@
 """The loops of `Batch`. Each works on the games from `start` up to `stop`, for one thread."""
 
 from card_envs.engine import hooks
-from card_envs.engine.intrinsics import unsigned
+from card_envs.engine.intrinsics import prefetch, unsigned
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.loops import action_id
 from card_envs.engine.state import Array, Floats, States
@@ -82,5 +82,7 @@ def step(
             to_move[row] = game.to_move
         if with_cards:
             for row in rows:
+                prefetch(observations[min(row + 1, stop - 1)])
+                prefetch(masks[min(row + 1, stop - 1)])
                 hooks.observe(states[row], states[row].to_move, observations[row])
                 hooks.write_mask(states[row], masks[row])

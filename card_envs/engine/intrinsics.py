@@ -17,6 +17,7 @@ from card_envs.engine.state import Array, Floats
 F = TypeVar("F", bound=Callable[..., Any])
 
 MOST_UNROLLED = 50  # calls; more would take long to compile
+_CACHE_LINE = 64  # bytes
 _WORD, _FLAG = ir.IntType(64), ir.IntType(1)
 
 
@@ -235,6 +236,25 @@ _in_callers_frame(spare_record, lambda game: game, _emit_spare_record)
 def element_pointer(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     """The address of `array[index]`, counting through a contiguous array."""
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+def _lower_prefetch(typing: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        array = context.make_array(row)(context, builder, values[0])
+        start = builder.bitcast(array.data, cgutils.voidptr_t)
+        how = [cgutils.int32_t(n) for n in (1, 3, 1)]  # to be written; the nearest cache; data
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *(flag.type for flag in how)])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        size = builder.mul(array.nitems, array.itemsize)
+        with cgutils.for_range_slice(builder, _WORD(0), size, _WORD(_CACHE_LINE)) as (offset, _):
+            builder.call(fetch, [builder.gep(start, [offset]), *how])
+
+    return types.void(row), emit
+
+
+@lowered_by(_lower_prefetch)
+def prefetch(row: Floats) -> None:
+    """Start to bring a row into the nearest cache, since it will soon be written."""
 
 
 def _widened(builder: Any, bits: Any, block: Any) -> Any:

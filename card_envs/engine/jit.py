@@ -132,7 +132,7 @@ def hook(declaration: F, options: dict[str, Any] = INLINED) -> F:
 
 
 def large_hook(declaration: F) -> F:
-    """A hook that is called, and not copied into its callers, which would take long to compile."""
+    """A hook that is not copied to each of several calls, which would take long to compile."""
     return hook(declaration, {**INLINED, "forceinline": False})
 
 

@@ -4,6 +4,7 @@
 """
 
 from card_envs.engine import hooks
+from card_envs.engine.intrinsics import prefetch
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.state import Array, Floats, State, States
 
@@ -140,6 +141,7 @@ def observe_cards(
 ) -> None:
     for index in range(len(rows)):
         game = states[rows[index]]
+        prefetch(observations[min(index + 1, len(rows) - 1)])
         hooks.observe(game, seats[index], observations[index])
         if seats[index] == game.to_move:
             hooks.write_mask(game, masks[index])

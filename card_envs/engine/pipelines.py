@@ -20,12 +20,9 @@ class _InlinedLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def __init__(self, state: Any) -> None:
         super().__init__(state.targetctx.codegen(), state.func_id.func_qualname)
-        self._is_inlined, self._may_allocate = state.flags.forceinline, state.flags.nrt
+        self._may_allocate = state.flags.nrt
 
     def add_ir_module(self, module: Any) -> None:
-        for function in () if self._is_inlined else module.functions:
-            if not function.is_declaration:
-                function.attributes.add("noinline")
         text = cgutils.normalize_ir_text(str(module))
         if self._may_allocate:
             text = text.replace(" alwaysinline", f" {_INLINE_ONCE_SIMPLIFIED}")
