@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from card_experiments.benchmarks.timing import Subject, Work, aec_game, fastest, timed
+from card_experiments.benchmarks.timing import Figures, Subject, Work, aec_game, fastest, timed
 
 HOLDEM = "classic/texas_holdem-v4"
 
@@ -86,11 +86,11 @@ def jaxmarl_hanabi(seconds: float) -> Subject:
         observations, state, *_ = env.step(dealing, state, actions)
         return state, key, observations
 
-    step = jax.jit(jax.vmap(one_step))
+    reset, step = jax.jit(jax.vmap(env.reset)), jax.jit(jax.vmap(one_step))
 
     def stepper(size: int) -> Work:
         keys = jax.random.split(jax.random.PRNGKey(0), size)
-        _, states = jax.jit(jax.vmap(env.reset))(keys)
+        _, states = reset(keys)
 
         def work() -> int:
             nonlocal states, keys
@@ -100,7 +100,7 @@ def jaxmarl_hanabi(seconds: float) -> Subject:
         return work
 
     size = fastest(stepper, (64, 256, 1024), seconds)
-    sizes = {"features": int(env.obs_size), "actions": int(env.num_moves), "batch": size}
+    sizes: Figures = {"features": int(env.obs_size), "actions": int(env.num_moves), "batch": size}
     return Subject({"rate": timed(stepper(size))}, sizes)
 
 

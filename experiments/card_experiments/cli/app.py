@@ -1,6 +1,8 @@
 """The entry point. Each subcommand is the function `command` in the module of its name."""
 
+import atexit
 import functools
+import gc
 import importlib
 import io
 import sys
@@ -90,7 +92,11 @@ def _warnings_as_notes() -> Iterator[None]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Python would walk all of numba's objects many times as they are made, and again at exit.
+        gc.set_threshold(50_000, 20, 20)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=STAND_INS)

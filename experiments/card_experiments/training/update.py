@@ -49,7 +49,8 @@ def update(
     if model.normalize_advantage:
         mean, deviation = known.mean(), max(known.std(), least_deviation)
     usual_size, measures = np.abs(known).mean() + 1e-8, list[Array]()
-    by_torch = functools.partial(backpropagate_by_torch, model.policy.network)
+    network: Any = model.policy.network
+    by_torch = functools.partial(backpropagate_by_torch, network)
     model.policy.set_training_mode(True)
     epochs = (generator.permutation(len(minibatches)) for _ in range(model.n_epochs))
     for index in itertools.chain.from_iterable(epochs):
