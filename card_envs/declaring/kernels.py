@@ -16,12 +16,12 @@ from card_envs.declaring.moves import Moves
 from card_envs.declaring.piles import put_on_top, shuffle_deck, shuffle_pile, take_all
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import count, only, places_in
-from card_envs.engine.intrinsics import as_word, bit_spreader, for_each
+from card_envs.engine.intrinsics import as_word, bit_spreader, for_each, scratch_words
 from card_envs.engine.jit import implements, kernel
 from card_envs.engine.layout import Encoding, Layout, clear
 from card_envs.engine.options import Option
 from card_envs.engine.reading import as_set, require
-from card_envs.engine.state import GAME_OVER, Floats, Ints, State
+from card_envs.engine.state import GAME_OVER, Array, Floats, Ints, State
 from card_envs.errors import CardEnvsError
 
 IDS_PER_WORD = 32
@@ -124,17 +124,19 @@ def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
         return IDS_PER_WORD
 
     @kernel
-    def add_legal(entry: Any, game: State) -> None:
+    def add_legal(entry: Any, target: tuple[State, Array]) -> None:
+        game, words = target
         move, first_id, takes_card = entry[0], entry[1], entry[2]
         given = own_legal(game, move)
         if not takes_card:
-            _add_ids(game, first_id, int(given != 0))
+            _add_ids(words, first_id, int(given != 0))
             return
         for place in range(0, kinds, IDS_PER_WORD):
-            _add_ids(game, first_id + place, places_in(deck, given) >> place & WORD_OF_IDS)
+            _add_ids(words, first_id + place, places_in(deck, given) >> place & WORD_OF_IDS)
 
     table = np.column_stack([range(len(moves.declared)), moves.first_ids, moves.takes_card])
     add_each_legal = for_each(add_legal, [*map(tuple, table.tolist())])
+    new_words = scratch_words(declared.legal_words)
 
     @implements(hooks.find_legal_moves, state)
     def find_legal_moves(game: State) -> None:
@@ -148,7 +150,12 @@ def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
         if game.truncated:
             abandon(game)
             raise CardEnvsError(not_over)
-        add_each_legal(game)
+        words = new_words()  # which stay in registers
+        for word in range(len(words)):
+            words[word] = 0
+        add_each_legal((game, words))
+        for word in range(len(words)):
+            game.legal[word] = words[word]
         found = hooks.count_legal(game)
         if not found:
             abandon(game)
@@ -168,12 +175,12 @@ def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
 
 
 @kernel
-def _add_ids(game: State, first_id: int, ids: int) -> None:
-    """Make up to a word of ids legal, counting from `first_id`. They may reach into the next."""
+def _add_ids(words: Array, first_id: int, ids: int) -> None:
+    """Add up to a word of ids, counting from `first_id`. They may reach into the next word."""
     word, shift = hooks.split_action(first_id, IDS_PER_WORD)
-    game.legal[word] |= ids << shift & WORD_OF_IDS
-    if word + 1 < len(game.legal):
-        game.legal[word + 1] |= ids >> IDS_PER_WORD - shift
+    words[word] |= ids << shift & WORD_OF_IDS
+    if word + 1 < len(words):
+        words[word + 1] |= ids >> IDS_PER_WORD - shift
 
 
 def implement_rules(declared: Declared, calls: Calls) -> None:

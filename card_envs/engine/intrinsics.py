@@ -183,7 +183,8 @@ def word_array(
 
 
 def _stack_words(builder: Any, length: int) -> Any:
-    return cgutils.alloca_once(builder, ir.ArrayType(_WORD, length))
+    with builder.goto_entry_block():  # numba's `alloca_once` would clear them on every call
+        return builder.alloca(ir.ArrayType(_WORD, length))
 
 
 def _in_callers_frame(function: F, typer: Callable[..., Any], emit: Callable[..., Any]) -> F:

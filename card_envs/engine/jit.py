@@ -69,12 +69,11 @@ def compiled_as(twin: Callable[..., Any]) -> Callable[[F], F]:
     return attach
 
 
-def entry_point(function: F, *, allocates: bool = False) -> F:
+def entry_point(function: F) -> F:
     """A kernel for Python to call, with plain arrays. It is cached, and releases the GIL."""
     if numba.config.DISABLE_JIT:
         return cast(F, in_python(function))
-    options = _OPTIONS | {"_nrt": allocates}
-    compiled = numba.njit(nogil=True, pipeline_class=EntryPointCompiler, **options)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=EntryPointCompiler, **_OPTIONS)(function)
     if (folder := cache_folder(function.__module__.partition(".")[0])) is not None:
         compiled._cache = KernelCache(folder, function)
     compile_for = compiled._compile_for_args

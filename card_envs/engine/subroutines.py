@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def subroutine(*types: Any) -> Callable[[F], F]:
-    """A kernel for arguments of these types, which is compiled once, and may allocate.
+    """A kernel for arguments of these types, which is compiled once.
 
     It cannot take a game's record, so an edit to a game leaves its cached code good.
     """
@@ -42,7 +42,7 @@ def subroutine(*types: Any) -> Callable[[F], F]:
 def _load(function: Callable[..., Any], types: tuple[Any, ...]) -> str:
     """Compile it, or read it from the cache, and give the symbol by which it is called."""
     registry.cpu_target.target_context.refresh()  # for numba's allocator
-    compiled: Any = entry_point(function, allocates=True)
+    compiled: Any = entry_point(function)
     compiled.compile(types)
     result, symbol = compiled.overloads[types], f"{function.__module__}.{function.__name__}"
     binding.add_symbol(symbol, result.library.get_pointer_to_function(result.fndesc.mangled_name))
