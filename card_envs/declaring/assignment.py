@@ -10,7 +10,7 @@ import numpy as np
 from card_envs.declaring.piles import random_below
 from card_envs.engine.cards import NO_CARD, count, first, has, only, only_nth, without_first
 from card_envs.engine.jit import allocating_kernel, kernel
-from card_envs.engine.state import Array, State
+from card_envs.engine.state import Array, GameState
 from card_envs.engine.streams import advanced, fraction
 from card_envs.errors import CardEnvsError
 
@@ -48,7 +48,7 @@ def remove_cards(layers: Array, cards: int) -> int:
 
 
 @kernel
-def deal_freely(game: State, layers: Array, dealt: Array) -> None:
+def deal_freely(game: GameState, layers: Array, dealt: Array) -> None:
     """Give any card to each slot that has none."""
     left = cards_left(layers)
     for slot in range(len(dealt)):
@@ -62,7 +62,7 @@ def deal_freely(game: State, layers: Array, dealt: Array) -> None:
 
 
 @allocating_kernel
-def deal_restricted(game: State, layers: Array, slots: Slots, held: Array) -> None:
+def deal_restricted(game: GameState, layers: Array, slots: Slots, held: Array) -> None:
     """Deal the cards that some slot may not get, and those that a seat is known to have `held`.
 
     There is a slot for every card. Slots that take the same cards form a group.
@@ -180,7 +180,7 @@ def _count_ways(choices: Array, room: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _pick(game: State, weights: Array) -> int:
+def _pick(game: GameState, weights: Array) -> int:
     total, chosen = 0.0, 0
     for index in range(len(weights)):
         if weights[index]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from card_envs.engine.jit import compiled_as, kernel
 from card_envs.engine.mistakes import failure, start_of
 from card_envs.engine.safeguards import attempting, mark_stack
-from card_envs.engine.state import GAME_OVER, State
+from card_envs.engine.state import GAME_OVER, GameState
 from card_envs.errors import CardEnvsError
 
 _problems: dict[str, str] = {}
@@ -21,7 +21,7 @@ class FunctionError(CardEnvsError):
 
 
 @kernel
-def abandon(game: State) -> None:
+def abandon(game: GameState) -> None:
     """End a game that went wrong, since whoever catches the error may go on using it."""
     game.to_move, game.truncated = GAME_OVER, True
     for word in range(len(game.legal)):
@@ -40,7 +40,7 @@ Trusted = tuple[int, int, int]
 
 
 @kernel
-def _trusted(game: State, guard: Guard) -> Trusted:
+def _trusted(game: GameState, guard: Guard) -> Trusted:
     """What the function must leave as it is: the players, the mover, and a hash of the moves."""
     if guard.moves_on:
         return game.players, 0, 0
@@ -51,7 +51,7 @@ def _trusted(game: State, guard: Guard) -> Trusted:
 
 
 @kernel
-def _went_wrong(game: State, guard: Guard, before: Trusted, has_failed: bool) -> bool:
+def _went_wrong(game: GameState, guard: Guard, before: Trusted, has_failed: bool) -> bool:
     """If so, the game is left safe to use."""
     is_changed = _trusted(game, guard) != before
     if is_changed or (has_failed and guard.ends_on_failure):

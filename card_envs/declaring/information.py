@@ -14,7 +14,7 @@ from card_envs.declaring.kernels import Declared
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import has
 from card_envs.engine.jit import entry_point, hook, implements, kernel
-from card_envs.engine.state import Array, Floats, State, States
+from card_envs.engine.state import Array, Floats, GameState, States
 from card_envs.engine.streams import advanced, scrambled
 from card_envs.game_array import GameArray
 from card_envs.registry import Game
@@ -92,13 +92,13 @@ def mixed_with_floats(key: int, row: Floats) -> int:
 
 
 @hook
-def _own_observations(game: State, seat: int, observation: Floats, summary: Floats) -> int:
+def _own_observations(game: GameState, seat: int, observation: Floats, summary: Floats) -> int:
     """A key for observations that a user wrote, which may show more than the fields do."""
     return 0
 
 
 def implement_own_observations(declared: Declared) -> None:
-    def own_observations(game: State, seat: int, observation: Floats, summary: Floats) -> int:
+    def own_observations(game: GameState, seat: int, observation: Floats, summary: Floats) -> int:
         hooks.observe(game, seat, observation)
         features.summarise(game, seat, summary)
         return mixed_with_floats(mixed_with_floats(0, observation), summary)

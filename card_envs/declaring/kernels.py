@@ -21,7 +21,7 @@ from card_envs.engine.jit import implements, kernel
 from card_envs.engine.layout import Encoding, Layout, clear
 from card_envs.engine.options import Option
 from card_envs.engine.reading import as_set, require
-from card_envs.engine.state import GAME_OVER, Array, Floats, Ints, State
+from card_envs.engine.state import GAME_OVER, Array, Floats, GameState, Ints
 from card_envs.errors import CardEnvsError
 
 IDS_PER_WORD = 32
@@ -120,11 +120,11 @@ def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
     not_over = f"{declared.name} set truncated, and to_move is not GAME_OVER"
 
     @implements(hooks.ids_per_verb, state)
-    def ids_per_verb(game: State) -> int:
+    def ids_per_verb(game: GameState) -> int:
         return IDS_PER_WORD
 
     @kernel
-    def add_legal(entry: Any, target: tuple[State, Array]) -> None:
+    def add_legal(entry: Any, target: tuple[GameState, Array]) -> None:
         game, words = target
         move, first_id, takes_card = entry[0], entry[1], entry[2]
         given = own_legal(game, move)
@@ -139,7 +139,7 @@ def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
     new_words = scratch_words(declared.legal_words)
 
     @implements(hooks.find_legal_moves, state)
-    def find_legal_moves(game: State) -> None:
+    def find_legal_moves(game: GameState) -> None:
         for word in range(len(game.legal)):
             game.legal[word] = 0
         if game.to_move == GAME_OVER:
@@ -168,7 +168,7 @@ def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
     put_word, put_last_word = bit_spreader(IDS_PER_WORD), bit_spreader(last_ids + 1)
 
     @implements(hooks.write_mask, state)
-    def write_mask(game: State, row: Floats) -> None:
+    def write_mask(game: GameState, row: Floats) -> None:
         for word in range(last_word):
             put_word(row, word * IDS_PER_WORD, game.legal[word])
         put_last_word(row, last_word * IDS_PER_WORD, game.legal[last_word])
@@ -190,7 +190,7 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
     implement_legal_moves(declared, calls["legal"])
 
     @implements(hooks.set_up, state)
-    def set_up(game: State) -> None:
+    def set_up(game: GameState) -> None:
         cells = cells_of(game)
         for cell in range(len(blank)):
             cells[cell] = blank[cell]
@@ -199,18 +199,18 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
         hooks.find_legal_moves(game)
 
     @implements(hooks.play, state)
-    def play(game: State, action: int) -> None:
+    def play(game: GameState, action: int) -> None:
         own_play(game, int(indices[action]), int(cards[action]))
         hooks.find_legal_moves(game)
 
     @implements(hooks.reward, state)
-    def reward(game: State, seat: int) -> float:
+    def reward(game: GameState, seat: int) -> float:
         return returns(game, seat) if hooks.is_over(game) and not game.truncated else 0.0
 
     whole_deck = np.array(list(declared.schema.deck.counted().elements()))
 
     @implements(shuffle_deck, state)
-    def shuffle_whole_deck(game: State, pile: Ints) -> None:
+    def shuffle_whole_deck(game: GameState, pile: Ints) -> None:
         take_all(pile)
         for index in range(len(whole_deck)):
             put_on_top(pile, whole_deck[index])
@@ -220,7 +220,7 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
         teams = np.array([as_set(side) for side in declared.schema.sides])
 
         @implements(hooks.sides_of, state)
-        def sides_of(game: State, seats: int) -> int:
+        def sides_of(game: GameState, seats: int) -> int:
             sides = 0
             for side in range(len(teams)):
                 sides |= only(side) if seats & teams[side] else 0
@@ -235,7 +235,7 @@ def implement_rating(declared: Declared, calls: Calls, mark: np.dtype[Any]) -> N
     rate, indices, cards = calls["rate"], declared.moves.indices, declared.moves.cards
 
     @implements(hooks.rating, mark)
-    def rating(mark: Any, game: State, action: int) -> float:
+    def rating(mark: Any, game: GameState, action: int) -> float:
         return float(rate(game, int(indices[action]), int(cards[action])))
 
 
@@ -268,17 +268,17 @@ def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
     cleared = head.size if "observe" in calls else 0
 
     @implements(hooks.observe, declared.state)
-    def observe(game: State, seat: int, row: Floats) -> None:
+    def observe(game: GameState, seat: int, row: Floats) -> None:
         clear(row, 0, cleared)
         write(game, seat, row)
 
     @implements(features.summarise, declared.state)
-    def summarise(game: State, seat: int, row: Floats) -> None:
+    def summarise(game: GameState, seat: int, row: Floats) -> None:
         clear(row, 0, summary_size)
         write_summary(game, seat, row[:summary_size])
 
     @implements(features.describe_move, declared.state)
-    def describe_move(game: State, action: int, row: Floats) -> None:
+    def describe_move(game: GameState, action: int, row: Floats) -> None:
         clear(row, 0, move_size)
         describe(game, int(indices[action]), int(cards[action]), row[:move_size])
 

@@ -32,7 +32,7 @@ from card_envs.engine.deck import MAX_CARDS
 from card_envs.engine.intrinsics import as_word, scratch_words
 from card_envs.engine.jit import hook, implements, kernel
 from card_envs.engine.reading import as_set
-from card_envs.engine.state import Array, State
+from card_envs.engine.state import Array, GameState
 from card_envs.engine.subroutines import subroutine
 from card_envs.errors import CardEnvsError
 
@@ -46,7 +46,7 @@ _nothing, _for_each_card = scratch_words(0), scratch_words(MAX_CARDS)
 
 
 @hook
-def redeal_cards(game: State, seat: int) -> None:
+def redeal_cards(game: GameState, seat: int) -> None:
     """The default redeal of the cards, for a game's own `redeal` to build on."""
     raise NotImplementedError
 
@@ -123,12 +123,12 @@ def _fill(cells: Array, place: Array, cards: Array) -> None:
 
 
 @kernel
-def _any_card(game: State, viewer: int, seat: int, entry: int) -> int:
+def _any_card(game: GameState, viewer: int, seat: int, entry: int) -> int:
     return ANY_CARD
 
 
 @kernel
-def _no_card(game: State, viewer: int, seat: int) -> int:
+def _no_card(game: GameState, viewer: int, seat: int) -> int:
     return 0
 
 
@@ -154,7 +154,7 @@ def implement_knowledge(name: str, schema: Schema, state: Any, calls: Mapping[st
     implements(redeal_cards, state)(lambda game, seat: deal(game, seat))
 
     @kernel
-    def by_default(game: State, seat: int) -> None:
+    def by_default(game: GameState, seat: int) -> None:
         if is_lacking:
             raise CardEnvsError(lacking)
         deal(game, seat)
@@ -162,13 +162,13 @@ def implement_knowledge(name: str, schema: Schema, state: Any, calls: Mapping[st
     redeal = calls.get("redeal", by_default)
 
     @implements(hooks.shuffle_unseen, state)
-    def shuffle_unseen(game: State, seat: int) -> None:
+    def shuffle_unseen(game: GameState, seat: int) -> None:
         _blank(cells_of(game), memories, seat, False)
         redeal(game, seat)
         hooks.find_legal_moves(game)
 
     @implements(hooks.as_seen, state)
-    def as_seen(game: State, spare: State) -> State:
+    def as_seen(game: GameState, spare: GameState) -> GameState:
         cells, own = cells_of(spare), cells_of(game)
         for cell in range(len(cells)):
             cells[cell] = own[cell]
@@ -184,7 +184,7 @@ def _card_dealer(schema: Schema, knowledge: tuple[Any, Any] | None) -> Callable[
     if knowledge is None:
 
         @kernel
-        def deal(game: State, seat: int) -> None:
+        def deal(game: GameState, seat: int) -> None:
             _deal(chance_of(game), cells_of(game), places, deck, seat, _nothing(), _nothing())
 
         return deal
@@ -193,7 +193,7 @@ def _card_dealer(schema: Schema, knowledge: tuple[Any, Any] | None) -> Callable[
     for_each_place, for_each_seat = scratch_words(len(places)), scratch_words(schema.seats)
 
     @kernel
-    def deal_as_known(game: State, viewer: int) -> None:
+    def deal_as_known(game: GameState, viewer: int) -> None:
         cells, allowed, held = cells_of(game), for_each_place(), for_each_seat()
         for seat in range(len(held)):
             held[seat] = 0
@@ -216,7 +216,13 @@ def _hidden_size(cells: Array, place: Array, viewer: int) -> int:
 
 @subroutine(CHANCE, _WORDS, _TABLE, _WORDS.copy(readonly=True), types.int64, _WORDS, _WORDS)
 def _deal(
-    game: State, cells: Array, places: Array, deck: Array, viewer: int, allowed: Array, held: Array
+    game: GameState,
+    cells: Array,
+    places: Array,
+    deck: Array,
+    viewer: int,
+    allowed: Array,
+    held: Array,
 ) -> None:
     """`allowed` is by place, and `held` by seat. Both are empty if nothing is known."""
     layers, needed = _for_each_card()[: len(deck)], 0

@@ -30,7 +30,7 @@ from card_envs.engine.intrinsics import bit_spreader, for_each, unsigned
 from card_envs.engine.jit import kernel
 from card_envs.engine.layout import Layout, Slot, clear, put, put_choice
 from card_envs.engine.options import Option
-from card_envs.engine.state import Array, Floats, State
+from card_envs.engine.state import Array, Floats, GameState
 
 CARDS, TOP_CARD, COPIES, CARD_COUNT, NUMBER, ONE_HOT = range(6)  # what is shown of a value
 _SHOWN_TO = {"others": 1, "team": 2}  # bits for how the observer stands to a value's owner
@@ -142,7 +142,7 @@ def seen_fields(schema: Schema, has_every_seat: bool) -> tuple[Layout, Layout, C
     (to_others, to_team), seats = _SHOWN_TO.values(), schema.seats
 
     @kernel
-    def observe(game: State, seat: int, row: Floats) -> None:
+    def observe(game: GameState, seat: int, row: Floats) -> None:
         cells, players = cells_of(game), seats if has_every_seat else game.players
         show_head((cells, seat, 0, row, 0))
         put_choice(row, own_seat, seats, seat)
@@ -177,7 +177,7 @@ def option_fields(
         entries.append((slot.start, cell, low, span))
     table = np.array(entries, np.int64)
 
-    def show_options(game: State, seat: int, row: Floats) -> None:
+    def show_options(game: GameState, seat: int, row: Floats) -> None:
         cells = cells_of(game)
         for index in range(len(table)):
             entry = table[index]

@@ -5,25 +5,25 @@ A pile is its size, then its cards from the bottom up. Counts say how many there
 
 from card_envs.engine.cards import NO_CARD, count, first, only, only_nth
 from card_envs.engine.jit import checked_kernel, hook
-from card_envs.engine.state import Ints, State
+from card_envs.engine.state import GameState, Ints
 from card_envs.engine.streams import advanced, number_below
 
 
 @checked_kernel
-def random_below(game: State, limit: int) -> int:
+def random_below(game: GameState, limit: int) -> int:
     """One of 0 to `limit - 1`, from the game's own random numbers."""
     game.stream = advanced(game.stream)
     return number_below(game.stream, limit)
 
 
 @checked_kernel
-def random_card(game: State, cards: int) -> int:
+def random_card(game: GameState, cards: int) -> int:
     """Any card of a set, or NO_CARD if it is empty."""
     return first(only_nth(cards, random_below(game, count(cards)))) if cards else NO_CARD
 
 
 @checked_kernel
-def shuffle(game: State, pile: Ints, cards: int) -> None:
+def shuffle(game: GameState, pile: Ints, cards: int) -> None:
     """Make the pile hold these cards and no others, in random order."""
     take_all(pile)
     while cards:
@@ -33,13 +33,13 @@ def shuffle(game: State, pile: Ints, cards: int) -> None:
 
 
 @hook
-def shuffle_deck(game: State, pile: Ints) -> None:
+def shuffle_deck(game: GameState, pile: Ints) -> None:
     """Make the pile hold the game's whole deck, with every copy, in random order."""
     raise NotImplementedError
 
 
 @checked_kernel
-def shuffle_pile(game: State, pile: Ints) -> None:
+def shuffle_pile(game: GameState, pile: Ints) -> None:
     """Put the cards that a pile has in random order."""
     for size in range(pile[0], 1, -1):
         other = 1 + random_below(game, size)

@@ -13,7 +13,7 @@ from card_envs.declaring import piles
 from card_envs.engine.cards import NO_CARD, count, first, only, only_nth, without_first
 from card_envs.engine.intrinsics import global_floats
 from card_envs.engine.jit import checked_kernel, kernel
-from card_envs.engine.state import Ints, State
+from card_envs.engine.state import GameState, Ints
 from card_envs.engine.streams import fraction
 
 LOOSE = 2**32  # added to a card whose place among its pile's other loose cards is still open
@@ -122,7 +122,7 @@ def settle_pile(pile: Ints) -> None:
 
 
 @checked_kernel
-def random_below(game: State, limit: int) -> int:
+def random_below(game: GameState, limit: int) -> int:
     low, high = 0, int(limit)
     while high - low > 1:
         middle = (low + high) // 2
@@ -131,12 +131,12 @@ def random_below(game: State, limit: int) -> int:
 
 
 @checked_kernel
-def random_card(game: State, cards: int) -> int:
+def random_card(game: GameState, cards: int) -> int:
     return first(only_nth(cards, random_below(game, count(cards)))) if cards else NO_CARD
 
 
 @checked_kernel
-def shuffle(game: State, pile: Ints, cards: int) -> None:
+def shuffle(game: GameState, pile: Ints, cards: int) -> None:
     take_all(pile)
     while cards:
         piles.put_on_top(pile, first(cards))
@@ -145,7 +145,7 @@ def shuffle(game: State, pile: Ints, cards: int) -> None:
 
 
 @checked_kernel
-def shuffle_pile(game: State, pile: Ints) -> None:
+def shuffle_pile(game: GameState, pile: Ints) -> None:
     for end in range(1, pile[0] + 1):
         cell, place = card_in(pile[end]) + LOOSE, end
         while place > 1 and pile[place - 1] > cell:

@@ -31,7 +31,7 @@ from card_envs.declaring.snapshots import Substitution
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, implements
 from card_envs.engine.reading import require
-from card_envs.engine.state import Array, Floats, Ints, State, States, copy_states, take_states
+from card_envs.engine.state import Array, Floats, GameState, Ints, States, copy_states, take_states
 from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 
@@ -149,7 +149,7 @@ def _scripted_state(game: Game) -> np.dtype[np.void]:
     deck = np.array(list(declared.schema.deck.counted().elements()))
 
     @implements(piles.shuffle_deck, declared.state)
-    def shuffle_deck(game: State, pile: Ints) -> None:
+    def shuffle_deck(game: GameState, pile: Ints) -> None:
         chance.take_all(pile)
         for index in range(len(deck)):
             piles.put_on_top(pile, deck[index])

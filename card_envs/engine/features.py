@@ -6,33 +6,33 @@ Version 2 of each part starts with all the fields of version 1, and adds its own
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point, hook, kernel
 from card_envs.engine.layout import Encoding
-from card_envs.engine.state import Array, Floats, State, States
+from card_envs.engine.state import Array, Floats, GameState, States
 
 
 @hook
-def summarise(game: State, seat: int, row: Floats) -> None:
+def summarise(game: GameState, seat: int, row: Floats) -> None:
     """Write the summary with which the observation starts."""
     raise NotImplementedError
 
 
 @hook
-def describe_move(game: State, action: int, row: Floats) -> None:
+def describe_move(game: GameState, action: int, row: Floats) -> None:
     """Write one legal move's row."""
     raise NotImplementedError
 
 
 @hook
-def extend_summary(game: State, seat: int, row: Floats) -> None:
+def extend_summary(game: GameState, seat: int, row: Floats) -> None:
     """Write what version 2 adds to the summary."""
 
 
 @hook
-def extend_move(game: State, action: int, row: Floats) -> None:
+def extend_move(game: GameState, action: int, row: Floats) -> None:
     """Write what version 2 adds to a move's row."""
 
 
 @kernel
-def write_summary(game: State, version: int, row: Floats) -> None:
+def write_summary(game: GameState, version: int, row: Floats) -> None:
     """The mover's summary."""
     summarise(game, game.to_move, row)
     if version > 1:
@@ -40,7 +40,7 @@ def write_summary(game: State, version: int, row: Floats) -> None:
 
 
 @kernel
-def write_move(game: State, action: int, version: int, row: Floats) -> None:
+def write_move(game: GameState, action: int, version: int, row: Floats) -> None:
     describe_move(game, action, row)
     if version > 1:
         extend_move(game, action, row)

@@ -8,93 +8,93 @@ from typing import Any
 
 from card_envs.engine.cards import before, count, first, has, only, only_nth
 from card_envs.engine.jit import hook, kernel, large_hook
-from card_envs.engine.state import GAME_OVER, Floats, State
+from card_envs.engine.state import GAME_OVER, Floats, GameState
 from card_envs.engine.streams import number_below, scrambled
 
 NO_ACTION = -1
 
 
 @hook
-def ids_per_verb(game: State) -> int:
+def ids_per_verb(game: GameState) -> int:
     """How many action ids each word of `game.legal` stands for."""
     raise NotImplementedError
 
 
 @large_hook
-def set_up(game: State) -> None:
+def set_up(game: GameState) -> None:
     """Start a new game, keeping the record's options and shuffling with its stream."""
     raise NotImplementedError
 
 
 @large_hook
-def find_legal_moves(game: State) -> None:
+def find_legal_moves(game: GameState) -> None:
     """Bring `game.legal` up to date."""
     raise NotImplementedError
 
 
 @large_hook
-def play(game: State, action: int) -> None:
+def play(game: GameState, action: int) -> None:
     """Make a legal move, and go on to the next decision."""
     raise NotImplementedError
 
 
 @hook
-def winners(game: State) -> int:
+def winners(game: GameState) -> int:
     """The seats that share the win of a finished game, one bit each. `reward` asks it."""
     raise NotImplementedError
 
 
 @hook
-def lead(game: State, seat: int) -> float:
+def lead(game: GameState, seat: int) -> float:
     """How far a seat is ahead of its best rival, from -1 to 1, on public information."""
     return 0.0
 
 
 @large_hook
-def shuffle_unseen(game: State, seat: int) -> None:
+def shuffle_unseen(game: GameState, seat: int) -> None:
     """Rearrange what a seat cannot see, in a way that depends only on its view and the stream."""
     raise NotImplementedError
 
 
 @large_hook
-def as_seen(game: State, spare: State) -> State:
+def as_seen(game: GameState, spare: GameState) -> GameState:
     """The game for a bot to rate. That of a user's bot is `spare`: a copy without hidden values."""
     return game
 
 
 @hook
-def rating(mark: Any, game: State, action: int) -> float:
+def rating(mark: Any, game: GameState, action: int) -> float:
     """How much a user's bot likes a move. Here the type of `mark` picks the implementation."""
     return 0.0
 
 
 @hook
-def write_mask(game: State, row: Floats) -> None:
+def write_mask(game: GameState, row: Floats) -> None:
     """Write the legal action ids as 0s and 1s."""
     for action in range(len(row)):
         row[action] = is_legal(game, action)
 
 
 @hook
-def observe(game: State, seat: int, row: Floats) -> None:
+def observe(game: GameState, seat: int, row: Floats) -> None:
     """Write the "cards" observation."""
     raise NotImplementedError
 
 
 @hook
-def name_of(game: State, action: int) -> int:
+def name_of(game: GameState, action: int) -> int:
     """A move's index in the game's `move_names`, for a game whose names depend on the position."""
     return action
 
 
 @kernel
-def deal(game: State, seed: int) -> None:
+def deal(game: GameState, seed: int) -> None:
     game.stream = scrambled(seed)
     set_up(game)
 
 
 @kernel
-def redeal(game: State, seat: int, seed: int) -> None:
+def redeal(game: GameState, seat: int, seed: int) -> None:
     """Replace what a seat cannot see, future shuffles included."""
     game.stream = scrambled(seed)
     shuffle_unseen(game, seat)
@@ -108,12 +108,12 @@ def split_action(action: int, width: int) -> tuple[int, int]:
 
 
 @kernel
-def is_over(game: State) -> bool:
+def is_over(game: GameState) -> bool:
     return game.to_move == GAME_OVER
 
 
 @hook
-def reward(game: State, seat: int) -> float:
+def reward(game: GameState, seat: int) -> float:
     """A seat's return: 0 until the end, and summing to 0 over the seats."""
     if not is_over(game) or game.truncated:
         return 0.0
@@ -121,13 +121,13 @@ def reward(game: State, seat: int) -> float:
 
 
 @hook
-def sides_of(game: State, seats: int) -> int:
+def sides_of(game: GameState, seats: int) -> int:
     """The sides that these seats belong to, one bit each."""
     return seats
 
 
 @kernel
-def reward_of_winners(game: State, seat: int, won: int) -> float:
+def reward_of_winners(game: GameState, seat: int, won: int) -> float:
     """From -1 to 1, where `won` has a bit for each seat whose side shares the win."""
     if not won:
         return 0.0
@@ -139,7 +139,7 @@ def reward_of_winners(game: State, seat: int, won: int) -> float:
 
 
 @kernel
-def is_legal(game: State, action: int) -> bool:
+def is_legal(game: GameState, action: int) -> bool:
     if not 0 <= action < ids_per_verb(game) * len(game.legal):
         return False
     word, card = split_action(action, ids_per_verb(game))
@@ -147,7 +147,7 @@ def is_legal(game: State, action: int) -> bool:
 
 
 @kernel
-def count_legal(game: State) -> int:
+def count_legal(game: GameState) -> int:
     total = 0
     for word in range(len(game.legal)):
         total += count(game.legal[word])
@@ -155,7 +155,7 @@ def count_legal(game: State) -> int:
 
 
 @kernel
-def nth_legal(game: State, index: int) -> int:
+def nth_legal(game: GameState, index: int) -> int:
     """The legal action at `index`, in order of id, or NO_ACTION."""
     # Written without an early exit, which random play would mispredict every time.
     word = rest = 0
@@ -167,7 +167,7 @@ def nth_legal(game: State, index: int) -> int:
 
 
 @kernel
-def next_legal(game: State, action: int) -> int:
+def next_legal(game: GameState, action: int) -> int:
     """The legal action after `action`, or NO_ACTION. The first comes after NO_ACTION."""
     width = ids_per_verb(game)
     word, card = split_action(action + 1, width)
@@ -180,7 +180,7 @@ def next_legal(game: State, action: int) -> int:
 
 
 @kernel
-def index_of_legal(game: State, action: int) -> int:
+def index_of_legal(game: GameState, action: int) -> int:
     """How many legal actions have a lower id: the action's row in the "moves" encoding."""
     last_word, card = split_action(action, ids_per_verb(game))
     index = count(game.legal[last_word]) - count(game.legal[last_word] >> card)
@@ -190,5 +190,5 @@ def index_of_legal(game: State, action: int) -> int:
 
 
 @kernel
-def random_index(game: State, stream: int) -> int:
+def random_index(game: GameState, stream: int) -> int:
     return number_below(stream, count_legal(game))

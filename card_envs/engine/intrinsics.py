@@ -247,7 +247,9 @@ def _lower_prefetch(typing: Any, row: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [start.type, *(flag.type for flag in how)])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         size = builder.mul(array.nitems, array.itemsize)
-        with cgutils.for_range_slice(builder, _WORD(0), size, _WORD(_CACHE_LINE)) as (offset, _):
+        is_long = builder.icmp_signed(">", size, _WORD(2 * _CACHE_LINE))
+        lines = cgutils.for_range_slice(builder, _WORD(0), size, _WORD(_CACHE_LINE))
+        with builder.if_then(is_long), lines as (offset, _):
             builder.call(fetch, [builder.gep(start, [offset]), *how])
 
     return types.void(row), emit
@@ -255,7 +257,7 @@ def _lower_prefetch(typing: Any, row: Any) -> Any:
 
 @lowered_by(_lower_prefetch)
 def prefetch(row: Floats) -> None:
-    """Start to bring a row into the nearest cache, since it will soon be written."""
+    """Start to bring a long row into the nearest cache, since it will soon be written."""
 
 
 def _widened(builder: Any, bits: Any, block: Any) -> Any:

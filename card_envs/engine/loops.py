@@ -6,7 +6,7 @@
 from card_envs.engine import hooks
 from card_envs.engine.intrinsics import prefetch
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.state import Array, Floats, State, States
+from card_envs.engine.state import Array, Floats, GameState, States
 
 ALL_LEGAL = -1
 
@@ -108,7 +108,7 @@ def check_actions(
 
 
 @kernel
-def action_id(game: State, action: int, by_index: bool) -> int:
+def action_id(game: GameState, action: int, by_index: bool) -> int:
     if by_index:
         return hooks.nth_legal(game, action)
     return action if hooks.is_legal(game, action) else hooks.NO_ACTION

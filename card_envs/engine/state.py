@@ -21,7 +21,7 @@ class Ints(Protocol):
     def __len__(self) -> int: ...
 
 
-class State(Protocol):
+class GameState(Protocol):
     """The fields that every game has."""
 
     stream: int  # the game's own random numbers

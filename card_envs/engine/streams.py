@@ -9,7 +9,7 @@ import numpy as np
 
 from card_envs.engine.cards import first, without_first
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.state import Array, State
+from card_envs.engine.state import Array, GameState
 from card_envs.errors import CardEnvsError, quoted
 
 MAX_SEED = 2**63 - 1
@@ -46,7 +46,7 @@ def fraction(stream: int) -> float:
 
 
 @kernel
-def shuffle_into(game: State, pile: Any, cards: int) -> int:
+def shuffle_into(game: GameState, pile: Any, cards: int) -> int:
     """Lay a set of cards out in random order at the start of `pile`, and return how many."""
     size, stream = 0, game.stream
     while cards:

@@ -21,7 +21,7 @@ from card_envs.engine import features, hooks
 from card_envs.engine.intrinsics import float_bits
 from card_envs.engine.jit import entry_point, kernel
 from card_envs.engine.layout import Encoding
-from card_envs.engine.state import Array, Floats, State, States
+from card_envs.engine.state import Array, Floats, GameState, States
 from card_envs.engine.streams import fraction, scrambled
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
@@ -201,12 +201,12 @@ def _move_layer(network: Packed, layer: int, source: int, bias: Floats, moves: i
 
 
 @kernel
-def _summarise(game: State, network: Packed) -> None:
+def _summarise(game: GameState, network: Packed) -> None:
     features.write_summary(game, network.encoding_version, network.scratch[SUMMARY, 0])
 
 
 @kernel
-def _describe_moves(game: State, network: Packed) -> int:
+def _describe_moves(game: GameState, network: Packed) -> int:
     sizes, scratch = network.sizes, network.scratch
     moves, action = hooks.count_legal(game), hooks.NO_ACTION
     for move in range(moves):
@@ -239,7 +239,7 @@ def _score(network: Packed, moves: int) -> None:
 
 
 @kernel
-def read_position(game: State, network: Packed) -> None:
+def read_position(game: GameState, network: Packed) -> None:
     """This comes before `position_value` and `score_moves`."""
     _summarise(game, network)
     _read_summary(network)
@@ -258,7 +258,7 @@ def position_value(network: Packed) -> float:
 
 
 @kernel
-def score_moves(game: State, network: Packed) -> int:
+def score_moves(game: GameState, network: Packed) -> int:
     """Leave the logit of each legal move in `network.logits`, and return how many."""
     moves = _describe_moves(game, network)
     _score(network, moves)
@@ -271,7 +271,7 @@ def new_memory(decisions: int) -> Array:
 
 
 @kernel
-def favourite(game: State, network: Packed, memory: Array) -> int:
+def favourite(game: GameState, network: Packed, memory: Array) -> int:
     """The index of the likeliest move. It is remembered, as redeals often look alike to a seat."""
     sizes, scratch = network.sizes, network.scratch
     _summarise(game, network)

@@ -20,14 +20,14 @@ from card_envs.engine.intrinsics import spare_record
 from card_envs.engine.jit import entry_point, hook, kernel
 from card_envs.engine.plain import in_python
 from card_envs.engine.reading import require
-from card_envs.engine.state import Array, State, States
+from card_envs.engine.state import Array, GameState, States
 from card_envs.engine.streams import advanced, number_below
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 
 
 @hook
-def stage(game: State) -> int:
+def stage(game: GameState) -> int:
     """Which of a bot's styles applies, judged from the mover's view.
 
     The stages of a game's preset follow the others. A bot with no styles for them starts over.
@@ -36,7 +36,7 @@ def stage(game: State) -> int:
 
 
 @hook
-def appeal(game: State, action: int, style: Any) -> float:
+def appeal(game: GameState, action: int, style: Any) -> float:
     """How much a style likes a legal move, judged from the mover's view."""
     return hooks.rating(style, game, action)
 
@@ -60,12 +60,12 @@ def style_table(styles: Sequence[Any]) -> Array:
 
 
 @kernel
-def style_now(game: State, styles: Array) -> Any:
+def style_now(game: GameState, styles: Array) -> Any:
     return styles[stage(game) % len(styles) if len(styles) > 1 else 0]
 
 
 @kernel
-def best_move(game: State, styles: Array, stream: int) -> int:
+def best_move(game: GameState, styles: Array, stream: int) -> int:
     """The move of most appeal; among equals, any."""
     action = best = hooks.next_legal(game, hooks.NO_ACTION)
     if hooks.count_legal(game) == 1:

@@ -14,7 +14,7 @@ from card_agents.scripted.bot import Bot, appeal, best_move, style_now
 from card_envs.engine import hooks
 from card_envs.engine.intrinsics import spare_record
 from card_envs.engine.jit import entry_point, kernel
-from card_envs.engine.state import Array, State, States
+from card_envs.engine.state import Array, GameState, States
 from card_envs.engine.streams import advanced, scrambled
 from card_envs.ruleset import Ruleset
 from card_envs.seam import ONLY_ROW, GameArray
@@ -63,7 +63,7 @@ def add_node(tree: Array, index: int, parent: int, action: int, mover: int) -> N
 
 
 @kernel
-def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> int:
+def select(game: GameState, parent: int, room: Room, styles: Array, stream: int) -> int:
     """The index of the legal move to try, by PUCT. Its node, or NO_NODE, is left in `room`.
 
     A move's prior falls with its rank in the heuristic's eyes. Without a heuristic it is even.
@@ -107,7 +107,7 @@ def select(game: State, parent: int, room: Room, styles: Array, stream: int) -> 
 
 
 @kernel
-def roll_out(game: State, styles: Array, stream: int) -> int:
+def roll_out(game: GameState, styles: Array, stream: int) -> int:
     """Play to the end, and return the number of moves that it took."""
     moves = 0
     while not hooks.is_over(game):
@@ -121,7 +121,9 @@ def roll_out(game: State, styles: Array, stream: int) -> int:
 
 
 @kernel
-def search(root: State, seed: int, room: Room, guides: Guides, unit: float, may_stop: bool) -> int:
+def search(
+    root: GameState, seed: int, room: Room, guides: Guides, unit: float, may_stop: bool
+) -> int:
     """Grow the tree by a node for each simulation. Return the number of moves simulated."""
     tree, scratch, redeals, children, _ = room
     add_node(tree, ROOT, NO_NODE, hooks.NO_ACTION, root.to_move)

@@ -3,7 +3,7 @@
 from card_envs.engine import hooks
 from card_envs.engine.jit import entry_point
 from card_envs.engine.loops import action_id
-from card_envs.engine.state import GAME_OVER, Floats, State, States
+from card_envs.engine.state import GAME_OVER, Floats, GameState, States
 
 ILLEGAL = GAME_OVER - 1
 
@@ -11,7 +11,7 @@ ILLEGAL = GAME_OVER - 1
 @entry_point
 def try_move(states: States, action: int, by_index: bool) -> int:
     """Make a move if it is legal. Return the next seat to move, GAME_OVER or ILLEGAL."""
-    game: State = states[0]
+    game: GameState = states[0]
     move = action_id(game, action, by_index)
     if move == hooks.NO_ACTION:
         return ILLEGAL

@@ -25,12 +25,13 @@ from card_agents.networks.network import (
     on_cache_line,
 )
 from card_envs.engine.jit import entry_point, kernel
+from card_envs.engine.layout import clear
 from card_envs.engine.state import Array, Floats
 from card_envs.engine.threads import split_rows
 from card_experiments.training.loss import Loss, slopes_of
 
 SHARDS, MOVES_AT_A_TIME = 4, 128
-# By layer, in an order in which each follows those that it reads.
+# By layer. Each comes after those that it reads.
 _SOURCES = np.array([SUMMARY, SUMMARY1, SUMMARY2, SUMMARY2, FEATURES, MOVE1, MOVE2])
 _IS_RECTIFIED = np.array([layer not in (VALUE, CONTEXT, SCORE) for layer in range(len(LAYERS))])
 
@@ -79,18 +80,22 @@ class Backpropagation:
                 _find_gradients(self._tables[shard], loss, *given)
 
         split_rows(work, SHARDS, self._threads)
-        for layer, total in zip(self._layers, self._gradients.sum(0), strict=True):
-            outputs, size = layer.weight.shape
-            parts = (layer.weight, total[:outputs, :size]), (layer.bias, total[-1, :outputs])
+        for layer, shards in zip(self._layers, self._gradients.swapaxes(0, 1), strict=True):
+            units, size = layer.weight.shape
+            parts = (layer.weight, shards[:, :units, :size]), (layer.bias, shards[:, -1, :units])
             for own, part in parts:
-                own.grad = torch.from_numpy(part.copy()) if own.requires_grad else None
+                own.grad = torch.from_numpy(part.sum(0)) if own.requires_grad else None
 
 
 @entry_point
 def _find_gradients(
     tables: Tables, loss: Loss, samples: Array, summaries: Floats, moves: Floats
 ) -> None:
-    tables.gradients[:] = 0
+    for layer in range(len(LAYERS)):
+        gradient, units = tables.gradients[layer], tables.sizes[layer, 0]
+        for row in range(units + -units % PRODUCT_ROWS):
+            clear(gradient[row], 0, gradient.shape[1])
+        clear(gradient[-1], 0, units)
     start = 0
     while start < len(samples):
         stop, first = start + 1, samples[start].first
