@@ -38,7 +38,7 @@ class Settings:
     move_width: int = _setting(32, 1, MAX_WIDTH, "Units in the layers that score each move.")
     snapshots: int = _setting(8, 0, 256, "The most snapshots in a league.")
     snapshot_every: int = _setting(8, 1, 10**6, "Rollouts between a league's snapshots.")
-    threads: int = _setting(1, 1, 256, "Threads for the games, the opponents and torch.")
+    threads: int = _setting(1, 1, 256, "Threads for the games, the opponents and the network.")
     encoding_version: int = _setting(1, 1, 1000, 'The version of the "moves" encoding.')
     muon: float = _setting(2.5, 0, 100, "Muon's step over Adam's. At 0, Adam moves every weight.")
     weight_decay: float = _setting(0.02, 0, 1, "Muon's, as a share of its step.")
