@@ -146,6 +146,7 @@ def _read(source: Source, at: int | None, seed: int) -> list[Table]:
 
 
 def _table_in(game: SavedGame, at: int | None) -> Table:
+    require(at is not None or not game.lacking, f"advice needs your draw: {game.lacking}")
     table, last = game.table(at), len(game.moves)
     if table.to_move is None:
         raise CardEnvsError(f"that game is over after move {last}: choose an earlier one with --at")

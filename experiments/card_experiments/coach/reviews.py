@@ -77,6 +77,8 @@ class Review(Reportable):
         headings, *rows = self.luck_rows()
         yield TextTable(headings, rows)
         yield from self.notes
+        if self.replay.lacking:
+            yield "The review stops before your last draw, which the text does not name."
 
     def mistakes_in_order(self) -> pd.DataFrame:
         """The person's come first."""

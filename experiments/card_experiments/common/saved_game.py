@@ -33,6 +33,7 @@ class SavedGame:
     """
 
     viewer: int | None = None  # in a typed game: the only seat whose view is not a guess
+    lacking = ""  # in a typed game that stops short of the viewer's last draw: what to add
 
     def __init__(
         self,

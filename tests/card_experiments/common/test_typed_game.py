@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from card_envs import CardEnvsError, Table, load_game
+from card_experiments.coach.advice import advise
 from card_experiments.common.saved_game import SavedGame
 from card_experiments.common.typed_game import as_text, read_game, read_game_or_position
 from tests.card_envs import kinds
@@ -19,6 +20,7 @@ SURVIVE = "game: survive\nplayers: me, Ann\nhand: 9h 4s 4d Qc 2c\n"
 OPENED = SURVIVE + "me: draw 7d, common 9h\n"
 SUPPLY = "Supply\nplayers: Ann, Sam (me)\nrow: 2d 3d 8s kh 5c\n"
 BOUGHT = SUPPLY + "Ann: play 2s 3s 4s, buy 8s, row 9d\n"
+TWO_BOUGHT = BOUGHT + "me: 2c 3c 4c, buy 2d 3d, row 6d 7d, draw 2c 3c 4c 2d 3d\nAnn: 2s 3s 4s\n"
 FOUR = "players: me, Ann, Bob, Cy\nhand: 2s 3s 4s 5s 2h 3h 4h 2d 3d 4d 3c 4c 5c\n"
 SPADES = "game: spades\n" + FOUR + "bid 3, bid 1, bid 2, bid 3\n"
 HEARTS = "game: hearts\n" + FOUR
@@ -105,6 +107,7 @@ def test_the_samples_keep_opening(game):
         SURVIVE + "me: draw Td, common 9h, end\nAnn: keep 3h, keep 4h, end\nme: draw 2s",
         SURVIVE + "me: draw 10♦, c 9♥, e, draw 2♠\nANN: keeps 3h, 4h",
         SURVIVE + "1. I draw Td, then common 9h.\n2. Ann draws, keep 3h and 4h\n- me: drew 2s # ok",
+        SURVIVE + "me: drew Td and common 9h and then Ann: kept 3h then 4h\nme: draw 2s",
         "Survive!\n\nPlayers = Me and Ann\nMy hand: 9h, 4s, 4d, Qc, 2c, Td\n"
         "common 9h, end; Ann: keep 3h 4h; me: hand Td 2s 4s",
     ],
@@ -145,6 +148,46 @@ def test_a_name_may_have_full_stops(name):
     assert typed.moves == ["common 9H", "end", "keep 3H", "keep 4H", "end"]
 
 
+@pytest.mark.parametrize("name", ["Hand", "Common", "Drew"])
+def test_a_name_may_be_a_word_of_the_game(name):
+    typed = read_game(text=(OPENED + "Ann: keep 3h\nAnn:").replace("Ann", name))
+    assert typed.moves == ["common 9H", "end", "keep 3H"]
+
+
+def test_two_cards_are_one_move_or_two_by_where_they_lie():
+    text = SURVIVE + "me: draw Ks, common Ks Qc, common 9h on Ks, c 4s 9h\nAnn: common 5d 6d\nAnn:"
+    assert read_game(text=text.replace("players", "rules: common_places=4\nplayers")).moves == [
+        *("common KS", "common QC", "common 9H over KS", "common 4S over 9H", "end"),
+        *("common 5D", "common 6D"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "last", "line"),
+    [
+        (OPENED + "Ann: discard 3h", "end", 5),
+        (OPENED + "Ann: discard 3h\nme:", "end", 5),
+        (OPENED + "Ann: keep 3h", "keep 3H", 5),
+        (TWO_BOUGHT + "me: 2c 3c 4c, buy 5c, row 9s\nAnn: play 2s", "buy 5C", 7),
+    ],
+    ids=itertools.count(),
+)
+def test_a_text_may_stop_before_the_next_draw_but_gets_no_advice_there(text, last, line):
+    typed = read_game(text=text)
+    assert typed.moves[-1] == last
+    with pytest.raises(CardEnvsError, match=f"advice needs your draw: line {line}: .*draw AS"):
+        advise(typed)
+
+
+def test_a_move_is_found_by_its_line():
+    typed = read_game(text=BOUGHT + "\n# mine\nme: 2c 3c, bought 5c, row 9s")
+    assert typed.moves[4:] == ["end", "play 2C", "play 3C", "play 4C", "buy 5C"]
+    assert [typed.place_of(step) for step in (4, 5, 7)] == [
+        *("Line 4, move 5", "Line 7, move 6", "Line 7, move 8")
+    ]
+    assert not typed.lacking
+
+
 def test_a_bare_name_keeps_the_turn_open():
     assert read_game(text=BOUGHT).table().to_move == 1
     assert read_game(text=BOUGHT + "Ann:").table().to_move == 0
@@ -153,6 +196,9 @@ def test_a_bare_name_keeps_the_turn_open():
 def test_what_only_rare_hands_allow():
     typed = read_game(text=SPADES.replace("2s 3s 4s 5s", "6c 7c 8c 9c") + "2h Ah 5h 6h\nAnn: As")
     assert {card[-1] for card in typed.table().view(1)["players"][1]["hand"]} == {"S"}
+    no_points = HEARTS.replace("2h 3h 4h", "2c 6c 7c") + "direction: none\n"
+    typed = read_game(text=no_points + "me: 2c; Ann: 5h; Bob: 9c")
+    assert all(c[-1] == "H" or c == "QS" for c in typed.table().view(1)["players"][1]["hand"])
     typed = read_game(text=HANABI + "me: hint red\nAnn: hint 5, pointed 1 2 3 4")
     assert typed.table().view(0)["players"][0]["pointed"] == [True] * 4 + [False]
 
@@ -169,10 +215,22 @@ def test_what_only_rare_hands_allow():
         (SURVIVE + "me: draw 7d 8d, common 9h", "line 4: 8D is wrong, or one too many"),
         (SURVIVE + "me: draw 7x", "line 4: unknown card '7x'"),
         (OPENED + "me: kepe 4h", "line 5: unknown word 'kepe'; did you mean 'keep'"),
-        (OPENED + "me: keep 4h", "line 5: .* you do not hold 4H. The moves there are 'common 4S"),
+        (OPENED + "me: common 4h", "line 5: .* you do not hold 4H. You can play 'common 4S"),
+        (OPENED + "me: common 4s on 4d", "line 5: .* 4D is in your hand"),
+        (OPENED + "me: common 4s under 9h", "line 5: unknown word 'under'"),
+        (SURVIVE + "me: draw 7d keep 9h", "line 4: put a comma before 'keep'"),
+        (SURVIVE + "me: draw 7d, keep 9h", "no 'keep' is allowed .* 'discard 9H' or 'common 9H'$"),
+        (OPENED + "Ann: discard ?", "line 5: .* Every card that was shown must be named"),
+        (OPENED + "Ann: discard kc, discard 5d", "line 5: after 'discard KC', 1 card came"),
+        (BOUGHT + "me: 2c 3c 4c, buy kh", "here. The game tells you: .* 9 money.* play 'buy 2D'"),
+        (BOUGHT + "me: buy 2d", "here: no 'buy' is allowed .*Play a card.* play 'play 2C'"),
+        (BOUGHT + "me: 2c 3c 4c, buy 7d", "here: 7D is not in the row"),
+        (SUPPLY + "Ann: 2s 3s 4s, buy kh", "Ann holds. The game tells Ann: .* 9 money"),
+        (SUPPLY + "Ann: 2s 3s 4s, attack 9", "line 4: 'attack 9' is not needed"),
+        (HEARTS + "direction: none\nAnn: 2c; Bob: 5h", "line 5: Bob cannot play '5H'"),
         (OPENED + "An: discard kc", "line 5: unknown player 'An'"),
         (OPENED + "Ann: 3h", "line 5: '3H' fits 'keep 3H', 'discard 3H', .* Which one"),
-        (OPENED + "Ann: keep kh", "line 5: Ann cannot .* With KH there are 'discard KH'"),
+        (OPENED + "Ann: keep kh", "line 5: Ann cannot .* Ann might play .*'keep 8H', 'discard KH'"),
         (OPENED + "Ann: discard 4s", r"line 5: Ann cannot .* 4S is in your hand \(see line 3"),
         (OPENED + "Ann: draw 5d, discard kc", "line 5: 5D does not come into your sight"),
         (OPENED + "Ann: discard kc\nme: discard 4s", "line 5: after 'discard KC', 1 card came"),
@@ -182,7 +240,7 @@ def test_what_only_rare_hands_allow():
             SURVIVE + "me: draw 7d, discard 9h, keep 4s",
             "line 4: it is Ann's turn, not yours, since",
         ),
-        (SUPPLY + "Ann: play 2s 5s", "line 4: .* 5S is in the supply. .* 'play 3S' and 'play 4S'"),
+        (SUPPLY + "Ann: play 2s 5s", "line 4: .* 5S is in the supply. .* 'play 3S' or 'play 4S'"),
         (SUPPLY + "Ann: play 2s 3s, buy 8s\nme: 2c", "line 4: .* into the row, .* 'row AS'"),
         (BOUGHT + "me: play 2c 3c 4c, end, draw 2c 3c 9s", "line 5: 9S is wrong"),
         (SPADES + "2h 9d 5h 6h\nCy: 7h; me: 3h; Ann: 8h", "line 6: .* Ann cannot hold 8H"),

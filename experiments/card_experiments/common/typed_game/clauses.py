@@ -3,8 +3,8 @@
 import difflib
 import functools
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
@@ -24,6 +24,13 @@ _LABELS = {
 }
 _HEADINGS = {"game": "game", "rules": "rules", "options": "rules", "players": "players"}
 _ENDINGS = "s", "es", "d", "ed", "ped"  # as in "keeps" and "scrapped"
+_IRREGULAR = {
+    "bought": "buy", "broke": "break", "chose": "choose", "drew": "draw", "gave": "give",
+    "held": "hold", "kept": "keep", "laid": "lay", "led": "lead", "paid": "pay", "sold": "sell",
+    "stole": "steal", "stood": "stand", "stuck": "stick", "threw": "throw", "took": "take",
+}  # fmt: skip
+_LINKS = "on", "onto", "upon", "top", "of", "for", "with"  # between the cards of one move
+NAME_EVERY_CARD = "Every card that was shown must be named"
 _LONGEST_LINE, _LONGEST_NAME = 1000, 40
 _EXAMPLE = "as in 'players: me, Ann'"
 
@@ -50,6 +57,7 @@ class Move(Clause):
 
     fitting: Sequence[str] = ()
     exact: str | None = None
+    parts: Sequence["Move"] = ()  # its other reading: a move for each of its cards
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,6 +198,11 @@ def draw_word(game: Game) -> str:
     return next(word for word in _LABELS if word not in _moves_by_word(game))
 
 
+def form_of(move: str, cards: Container[str]) -> str:
+    """As in 'common CARD over CARD'."""
+    return " ".join("CARD" if word in cards else word for word in move.split())
+
+
 class _ClauseReader:
     def __init__(self, heading: Heading) -> None:
         self._game, self._names = heading.rules.game, heading.names
@@ -208,6 +221,7 @@ class _ClauseReader:
             for word in (name, name.removesuffix("s"), field.key or name)
         } | _LABELS
         self._fitting = functools.cache(self._find_fitting)
+        self._undealt = set(self._fields)  # before the first move: those with no cards told yet
 
     def line(self, number: int, line: str) -> Iterator[Clause]:
         seat, last = None, None
@@ -217,11 +231,11 @@ class _ClauseReader:
             word = first.lower()
             if not any(known.startswith(word) for known in (*self._verbs, *self._labels)):
                 line = f"{_plain(first)}: {rest}"
-        for part in re.split(r"[,;]|\. ", line):
+        for part in re.split(r"[,;]|\. ", self._with_commas(line)):
             while ":" in part:
                 head, part = (piece.strip() for piece in part.split(":", 1))
                 owner, _, label = re.sub(r"(?i)^(my) ", r"\1's ", head).partition("'s ")
-                if head.casefold() in self._seats:
+                if head.casefold() in self._seats and not self._is_deal(head, part):
                     seat, last = self._seats[head.casefold()], None
                     yield from [Move(number, seat, head)] * (not part)
                 elif label and owner.casefold() in self._seats:
@@ -243,6 +257,25 @@ class _ClauseReader:
                 clauses = self._clauses(number, seat, words) if words else []
             yield from clauses
             last = clauses[-1] if clauses else last
+            if isinstance(last, Move):
+                self._undealt.clear()
+            elif isinstance(last, Card):
+                self._undealt.discard(last.label)
+
+    def _with_commas(self, line: str) -> str:
+        """For each "then", and each "and" that does not continue a list."""
+
+        def comma(found: re.Match[str]) -> str:
+            word, following = found[1].lower(), clean_move(found[2])
+            is_list = word == "and" and (following in self._cards or following.isdecimal())
+            return found[0] if is_list or word in self._moves else ","
+
+        return re.sub(r"(?i) (and then|and|then)(?= ([^ ,;.:]+))", comma, line)
+
+    def _is_deal(self, head: str, rest: str) -> bool:
+        """Whether "Hand: 9h 4s" tells of the field, though a player has that name."""
+        first = clean_move(rest).partition(" ")[0]
+        return self._labels.get(head.lower()) in self._undealt and first in self._cards
 
     def _check_label(self, head: str) -> None:
         word = head.lower().replace(" ", "_")
@@ -252,10 +285,14 @@ class _ClauseReader:
 
     def _clauses(self, line: int, seat: int | None, words: list[str]) -> Sequence[Clause]:
         text = " ".join(words)
-        stems = (words[0].removesuffix(ending) for ending in ("", *_ENDINGS))
+        stems = [words[0].removesuffix(ending) for ending in ("", *_ENDINGS)]
+        stems.append(_IRREGULAR.get(words[0], ""))
         words = [next((stem for stem in stems if stem in self._verbs), words[0]), *words[1:]]
         if "_".join(words[:2]) in self._labels and words[1:]:
             words = ["_".join(words[:2]), *words[2:]]
+        is_draw = self._labels.get(words[0]) == DRAW and words[0] not in self._verbs
+        if not is_draw and any(not word.strip("?") for word in words):
+            raise self._unnamed(text, words[0])
         count = len(words)
         while count and words[count - 1] in self._cards:
             count -= 1
@@ -266,21 +303,26 @@ class _ClauseReader:
             return Move(line, seat, " ".join(words), fitting, exact) if fitting else None
 
         if words[0] in self._verbs or words[0] not in self._labels:
-            if whole := move(*words):
-                return [whole]
             each = [found for card in cards if (found := move(*head, card))]
-            if cards and len(each) == len(cards):  # "play 2s 3s 4s"
+            each *= len(each) == len(cards)  # "play 2s 3s 4s"
+            if whole := move(*words):
+                return [replace(whole, parts=each) if each[1:] else whole]
+            if each:
                 return each
+            unlinked = [word for word in words if word not in _LINKS or word in self._moves]
+            if unlinked and (whole := move(*unlinked)):  # "common 9h on 4s"
+                return [replace(whole, text=text)]
             if cards and head and (first := move(*head)) and first.exact:  # "hit 5h"
                 return [first, *self._told(line, seat, text, SEE, cards)]
-        if words[0] not in self._labels:
+        is_garbled = words[0] in self._verbs and any(word in self._cards for word in head)
+        if words[0] not in self._labels or is_garbled:
             raise self._unknown(text, words)
         label, rest = self._labels[words[0]], words[1:]
         if label in self._fields and (
             not names_cards(self._fields[label]) or (not cards and "".join(rest).isdecimal())
         ):
             return [Value(line, seat, text, label, rest)]
-        is_unseen = label == DRAW and " ".join(rest) in ("", "?", "a card")
+        is_unseen = label == DRAW and " ".join(rest).strip("? ") in ("", "a card")
         require(rest or is_unseen, f"name the cards after {quoted(text)}")
         return [] if is_unseen else self._told(line, seat, text, label, rest)
 
@@ -291,6 +333,8 @@ class _ClauseReader:
 
     def _card(self, word: str) -> int:
         deck = self._game.deck
+        is_word = word not in self._cards and (word in self._verbs or word in self._labels)
+        require(not is_word, f"put a comma before {word!r}")
         card = self._cards[word] if word in self._cards else deck.read(word)
         require(deck.copies[card], f"{self._game.title} is played without {deck.names[card]}")
         return card
@@ -301,6 +345,12 @@ class _ClauseReader:
         moves = self._moves.get(card, {})
         fitting = [name for cleaned, name in moves.items() if abbreviates(text, cleaned)]
         return fitting, self._moves[""].get(text)
+
+    def _unnamed(self, text: str, verb: str) -> CardEnvsError:
+        advice = "If you have forgotten one, end the text before this move"
+        if any(name.split()[0] == verb for name in self._game.secret_moves):
+            advice = "Leave out the others' secret moves"
+        return CardEnvsError(f"{quoted(text)} lacks a card. {NAME_EVERY_CARD}. {advice}")
 
     def _unknown(self, text: str, words: list[str]) -> CardEnvsError:
         known = [word for word in self._moves if word and word not in self._cards]
@@ -314,10 +364,7 @@ class _ClauseReader:
         return CardEnvsError(f"{quoted(text)} is not a move. {self._grammar()}")
 
     def _grammar(self) -> str:
-        forms = dict.fromkeys(
-            " ".join("CARD" if word in self._cards else word for word in name.split())
-            for name in self._moves[""]
-        )
+        forms = dict.fromkeys(form_of(name, self._cards) for name in self._moves[""])
         some = [*map(repr, forms)][:12] + ["others"] * (len(forms) > 12)
         return (
             f"The moves are {listed(some)}, with commas between them. Cards that come into sight "

@@ -44,6 +44,10 @@ class TypedGame(SavedGame):
         self.file, self.faults = None, ()
         self._rules, self._states = heading.rules, [*(s for s, _ in made), followed.steps[-1].after]
         self._steps = [SavedMove(followed.guesser.move_name(*step)) for step in made]
+        self._lines, self.lacking = followed.lines[1:], str(followed.undrawn or "")
+
+    def place_of(self, step: int) -> str:
+        return f"Line {self._lines[step]}, move {step + 1}"
 
     def tables(self, seed: int = 0) -> Iterator[Table]:
         stream, past = derived_seed(checked_seed(seed), "position"), History()

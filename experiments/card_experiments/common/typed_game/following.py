@@ -1,7 +1,5 @@
 """A typed game's clauses, followed from the deal."""
 
-from collections.abc import Sequence
-
 from card_envs.engine.state import GAME_OVER, States
 from card_experiments.common.typed_game.clauses import (
     DRAW,
@@ -30,12 +28,21 @@ MOST_MOVES = 5000
 _MOST_TRIED = 8  # of the moves that an abbreviation fits, with the search for rare hands
 
 
-class Follower:
-    """`steps` has the deal, and then each move."""
+class _UndrawnError(SlipError):
+    """The text stops without the typist's last draw, which none of their moves depends on."""
 
-    def __init__(self, heading: Heading, clauses: Sequence[Clause]) -> None:
+
+class Follower:
+    """`steps` has the deal, and then each move. `lines` has the line of each.
+
+    If they stop short of the typist's last draw, `undrawn` asks for it.
+    """
+
+    def __init__(self, heading: Heading, clauses: list[Clause]) -> None:
         self.guesser = Guesser(Sight(heading.rules, heading.viewer))
         self.steps: list[Step] = []
+        self.lines: list[int] = []
+        self.undrawn: SlipError | None = None
         self._viewer, self._clauses = heading.viewer, clauses
         self._slips = Slips(heading, self.guesser, clauses)
         self._used: dict[Clause, None] = {}
@@ -45,10 +52,16 @@ class Follower:
             raise _too_long(moves[MOST_MOVES][1].line)
         early = clauses[: moves[0][0]] if moves else clauses
         self._line = early[0].line if early else heading.line  # of the latest move
-        self._make(self.guesser.deal(), None)
-        for at, move in moves:
-            self._follow(at, move)
-        self._finish()
+        self._speaker: int | None = None  # who made that move
+        self._make(self.guesser.deal(), None, self._line)
+        try:
+            for at, clause in enumerate(clauses):  # which grow where a move is taken apart
+                if isinstance(clause, Move):
+                    self._follow(at, clause)
+        except _UndrawnError as error:
+            self.undrawn = error
+        else:
+            self._finish()
 
     @property
     def _state(self) -> States:
@@ -71,15 +84,28 @@ class Follower:
                     name, outlook = self._meant(move)
                     break
             except SlipError as error:
+                if self._is_several(move):
+                    self._clauses[at : at + 1] = move.parts
+                    move = move.parts[0]
+                    continue
                 refusal = refusal or error
+            line = move.line if is_theirs and self._mover != self._speaker else self._line
             try:
-                if not self._imply(may_end=not is_theirs or move.line > self._line):
+                if not self._imply(line, may_end=not is_theirs or move.line > self._line):
                     raise self._slips.out_of_turn(move, self.steps[-1])
             except SlipError as error:
                 raise refusal or error from None
         self._check_all_used(at)
-        self._used[move], self._line = None, move.line
-        self._make(outlook, name)
+        self._used[move], self._line, self._speaker = None, move.line, self._mover
+        self._make(outlook, name, move.line)
+
+    def _is_several(self, move: Move) -> bool:
+        """Whether "common Ks Qc" means two moves: not if only its last card is on the table."""
+        if not move.parts:
+            return False
+        places, words = self.guesser.sight.places_of_cards(self._state), move.text.split()
+        first, last = (places.get(words[at]) for at in (-len(move.parts), -1))
+        return first == last or not (last and last.field.is_public)
 
     def _meant(self, move: Move) -> tuple[str, Outlook]:
         state, guesser = self._state, self.guesser
@@ -94,11 +120,13 @@ class Follower:
             possible = set(guesser.possible_moves(state))
             heard = dict.fromkeys(name for name in heard if name in possible)
         found = [(name, outlook) for name in heard if (outlook := guesser.outlook(state, name))]
-        if len(found) != 1:
-            raise self._slips.no_one_move(move, [name for name, _ in found], state)
+        if not found:
+            raise self._slips.illegal(move, state)
+        if found[1:]:
+            raise self._slips.ambiguous(move, [name for name, _ in found])
         return found[0]
 
-    def _imply(self, *, may_end: bool) -> bool:
+    def _imply(self, line: int, *, may_end: bool) -> bool:
         """Make a move that goes without saying, if there is one."""
         if self._mover == GAME_OVER:
             return False
@@ -109,21 +137,36 @@ class Follower:
             [name, *others] = self.guesser.possible_moves(self._state)
             outlook = None if others else self.guesser.outlook(self._state, name)
         if outlook:
-            self._make(outlook, name)
+            self._make(outlook, name, line)
         return outlook is not None
 
-    def _make(self, outlook: Outlook, name: str | None) -> None:
+    def _make(self, outlook: Outlook, name: str | None, line: int) -> None:
         told = self._told()
         try:
             step, used = outlook.settle(told)
         except MisfitError as error:
             raise self._slips.misfit(error, outlook) from None
         except UnnamedError as error:
-            raise self._slips.unnamed(error, self._line, name, outlook, told) from None
+            slip = self._slips.unnamed(error, self._line, name, outlook, told)
+            if self._is_last_draw(error, outlook, name):
+                raise _UndrawnError(slip.line, slip.problem) from None
+            raise slip from None
         except UnsettledError as error:
             raise self._slips.unsettled(error, self._line, name) from None
         self.steps.append(step)
+        self.lines.append(line)
         self._used |= dict.fromkeys(used)
+
+    def _is_last_draw(self, error: UnnamedError, outlook: Outlook, name: str | None) -> bool:
+        """Whether the cards are for the typist's next turn, of which the text says nothing."""
+        if outlook.is_deal or error.count or error.place.owner != self._viewer:
+            return False
+        if self._mover == self._viewer and name != END:
+            return False
+        rest = [c for c in self._unused(len(self._clauses)) if not isinstance(c, Move) or c.fitting]
+        if outlook.sample(0).after["to_move"][0] in (self._viewer, GAME_OVER):
+            return not rest
+        return all(clause.seat not in (None, self._viewer) for clause in rest)
 
     def _told(self) -> Told:
         """Cards may be typed anywhere in their move's line, and draws until the typist's next."""
@@ -177,17 +220,19 @@ class Follower:
         try:
             while not is_said:
                 was_own, is_owed = self._mover == self._viewer, bool(self._unused(end))
-                if not self._imply(may_end=is_owed or not was_own):
+                if not self._imply(self._line, may_end=is_owed or not was_own):
                     break
                 is_turn = self._mover == self._viewer and not has_waited
                 if is_turn or self._mover == GAME_OVER or (was_own and is_owed):
                     kept = len(self.steps), self._used.copy(), self._first_open
                     has_waited = self._mover == self._viewer
-        except SlipError:
+        except SlipError as error:
             if self._unused(end):
                 raise
+            if isinstance(error, _UndrawnError) and not has_waited:
+                self.undrawn = error
         count, self._used, self._first_open = kept
-        del self.steps[count:]
+        del self.steps[count:], self.lines[count:]
         self._check_all_used(end)
 
 

@@ -165,11 +165,22 @@ class Guesser:
             return cards <= {card for place in own for card in sight.cards(state, place)}
 
         def distance(state: States) -> float:
-            """The cards that the hand must play are its legal moves, and must all go."""
-            if self.is_legal(state, action):
-                return 0
-            moves = GameArray(self.rules, state).count_moves(ONLY_ROW)[0]
-            return moves if holds(state) else math.inf
+            """How many cards must go: those that the hand must play first, then the next such."""
+            if not holds(state):
+                return math.inf
+            gone = 0
+            while not self.is_legal(state, action):
+                playable = set(" ".join(GameArray(self.rules, state).legal_moves(0)).split())
+                held = {place: sight.cards(state, place) for place in own}
+                rest = {
+                    place: [c for c in had if c in cards or sight.deck.names[c] not in playable]
+                    for place, had in held.items()
+                }
+                if rest == held:
+                    return math.inf
+                gone += sum(len(held[place]) - len(rest[place]) for place in own)
+                state = sight.with_cards(state, rest)
+            return gone
 
         samples = self.redeals(state, _FEW)
         start = next(filter(holds, (samples[row : row + 1] for row in range(_FEW))), None)
@@ -196,9 +207,13 @@ class Guesser:
         """Exchange cards of the places in `own` at random, until the distance is 0."""
         nearest, held = distance(state), self.sight.holdings(state)
         slots = [(place, index) for place, cards in held.items() for index in range(len(cards))]
-        own_slots = [slot for slot in slots if slot[0] in own]
-        for _ in range(_MOST_EXCHANGES if own_slots else 0):
-            (one, at), (other, other_at) = map(self._random.choice, (own_slots, slots))
+        pairs = [(slot, other) for slot in slots if slot[0] in own for other in slots]
+        pairs = [(slot, other) for slot, other in pairs if not _is_same_set(slot[0], other[0])]
+        self._random.shuffle(pairs)
+        patience = left = min(len(pairs), _MOST_EXCHANGES)  # tries since the last gain
+        for (one, at), (other, other_at) in itertools.cycle(pairs):
+            if (left := left - 1) < 0:
+                break
             changes = {place: held[place].copy() for place in (one, other)}
             changes[one][at], changes[other][other_at] = held[other][other_at], held[one][at]
             if not _are_sets_whole(changes):
@@ -206,7 +221,7 @@ class Guesser:
             changed = self.sight.with_cards(state, changes)
             is_nearer = (found := distance(changed)) < nearest
             if is_nearer and self.sight.allows(state, changed, (one, other)):
-                state, nearest, held = changed, found, held | changes
+                state, nearest, held, left = changed, found, held | changes, patience
             if not nearest:
                 return state
         return None
@@ -255,6 +270,10 @@ class Guesser:
             action = self.renamed(before, step.action, names)
             if self.is_legal(changed, action) and sight.allows(before, changed, (one, other)):
                 yield self.run(changed, action, step.script)
+
+
+def _is_same_set(one: Place, other: Place) -> bool:
+    return one == other and is_unordered(one)
 
 
 def _are_sets_whole(changes: dict[Place, list[int]]) -> bool:
@@ -473,6 +492,10 @@ class Outlook:
         owners = list(dict.fromkeys(place.owner for place in places))
         return [value.seat] if value.seat in owners else owners
 
+    def is_open(self, value: Value) -> bool:
+        """Whether chance or hidden cards have a say in it."""
+        return any(place.name == value.label for place in self._differing)
+
     def _distance(self, after: States, values: Sequence[Value]) -> int:
         def distance(value: Value, owner: int | None) -> int:
             words = self._sight.words(after, value.label, owner)
@@ -486,7 +509,7 @@ class Outlook:
         """For values that few hidden cards give."""
         guesser, (before, action, _, _) = self._guesser, self.sample(0)
         owners = {owner for value in values for owner in self.owners(value)}
-        if not any(place.name == value.label for place in self._differing for value in values):
+        if not any(map(self.is_open, values)):
             return []
 
         def distance(state: States) -> float:

@@ -139,6 +139,10 @@ class Sight:
             if place.field.holds_cards:
                 yield place, list(_flat(holder[key]))
 
+    def places_of_cards(self, state: States) -> dict[str, Place]:
+        """Where each card lies that the view names."""
+        return {card: place for place, cards in self.named(state) for card in cards if card}
+
     def shown(self, state: States) -> list[Place]:
         """The hidden places that the game's end has turned face up."""
         return [p for p, cards in self.named(state) if p in self.hidden and cards and all(cards)]

@@ -8,6 +8,7 @@ from card_envs.errors import quoted
 from card_envs.rendering.phrases import counted, listed
 from card_experiments.common.typed_game.chance import DEAL
 from card_experiments.common.typed_game.clauses import (
+    NAME_EVERY_CARD,
     Card,
     Clause,
     Heading,
@@ -15,6 +16,7 @@ from card_experiments.common.typed_game.clauses import (
     SlipError,
     Value,
     draw_word,
+    form_of,
 )
 from card_experiments.common.typed_game.guessing import (
     Guesser,
@@ -70,26 +72,59 @@ class Slips:
         choices = f" You can play {self._choices(state)}" if self._is_own(mover) else ""
         return SlipError(move.line, f"{turn}. Is a move missing before this?{choices}")
 
-    def no_one_move(self, move: Move, fitting: list[str], state: States) -> SlipError:
-        if fitting:
-            return SlipError(move.line, f"{quoted(move.text)} fits {_some(fitting)}. Which one?")
-        mover, guesser = int(state["to_move"][0]), self._guesser
-        cards = [word for word in (move.exact or move.text).split() if word in self._deck.names]
-        problem = f"{self._who(mover)} cannot play {quoted(move.exact or move.text)} here"
-        if cards and (whereabouts := self._whereabouts(cards[0], state, mover, move.line)):
-            problem += f": {whereabouts}"
-        elif not self._is_own(mover):
-            problem += ", with any hand"
-        moves = guesser.possible_moves(state)
-        if self._is_own(mover) or len(moves) <= _MOST_LISTED:
-            return SlipError(move.line, f"{problem}. The moves there are {_some(moves)}")
-        if own := [name for name in moves if cards and cards[0] in name.split()[:2]]:
-            return SlipError(move.line, f"{problem}. With {cards[0]} there are {_some(own)}")
-        verbs = [*dict.fromkeys(name.split()[0] for name in moves)]
-        is_other = (move.exact or move.text).split()[0] not in verbs and bool(move.exact)
-        return SlipError(
-            move.line, problem + f". Moves there start {_some(verbs, 'or')}" * is_other
-        )
+    def ambiguous(self, move: Move, fitting: list[str]) -> SlipError:
+        problem = f"{quoted(move.text)} fits {_some(fitting)}. Which one?"
+        lacks_card = all(map(self._cards_in, fitting)) and not self._cards_in(move.text)
+        return SlipError(move.line, problem + f" {NAME_EVERY_CARD}" * lacks_card)
+
+    def illegal(self, move: Move, state: States) -> SlipError:
+        mover, moves = int(state["to_move"][0]), self._guesser.possible_moves(state)
+        is_own, who, cards = self._is_own(mover), self._who(mover), self._cards_in(move.text)
+        verbs = [*dict.fromkeys(name.split()[0] for name in move.fitting)]
+        alike = [name for name in moves if name.split()[0] in verbs]
+        problem = f"{who} cannot play {quoted(move.exact or move.text)} here"
+        reasons = (self._misplaced(card, move, alike, state) for card in cards)
+        if reason := next(filter(None, reasons), ""):
+            problem += f": {reason}."
+        else:
+            problem += "" if is_own else f", whichever cards {who} holds"
+            problem += "." if alike else f": no {_some(verbs, 'or')} is allowed at this point."
+            # From the typist's view, so that it tells of no guessed card.
+            prompt = self._sight.rules.game.looks.narration.prompt(self._sight.view(state), moves)
+            problem += f' The game tells {who}: "{prompt}"'
+        with_card = [name for name in moves if cards and self._cards_in(name)[:1] == cards[:1]]
+        # Another's moves are those of every hand that they may have, and too many to help.
+        if not is_own and len(alike or moves) > _MOST_LISTED and (reason or with_card):
+            choices = with_card
+        else:
+            choices = list(dict.fromkeys(alike + with_card)) or moves
+        if not choices:
+            return SlipError(move.line, problem.removesuffix("."))
+        can = "You can" if is_own else f"{who} might"
+        return SlipError(move.line, f"{problem} {can} play {_some(choices, 'or')}")
+
+    def _misplaced(self, card: str, move: Move, legal: list[str], state: States) -> str:
+        """Where a card lies, if the legal moves of the same form take theirs from elsewhere."""
+        sight, names, mover = self._sight, self._deck.names, int(state["to_move"][0])
+        meant = [m for m in ([move.exact] if move.exact else move.fitting) if card in m.split()]
+        slots = dict.fromkeys((form_of(m, names), m.split().index(card)) for m in meant)
+        taken = [m.split()[at] for m in legal for form, at in slots if form_of(m, names) == form]
+        if not taken or self._deck.has_copies:
+            return ""
+        places = sight.places_of_cards(state)
+        sources = [places[other] for other in taken if other in places]
+        if len(sources) < len(taken):
+            if self._is_own(mover):
+                return ""  # the move may name any card, seen or not
+            sources += [place for place in sight.hidden if place.owner == mover]
+        if lies := places.get(card):
+            is_right = (lies.name, lies.owner) in {(p.name, p.owner) for p in sources}
+            return "" if is_right else self._lying(card, lies, move.line)
+        if hidden := [place for place in sources if place in sight.hidden]:
+            return self._whereabouts(card, state, hidden[0].owner, move.line)
+        if self._is_own(mover) and all(place.owner == mover for place in sources):
+            return f"you do not hold {card}"
+        return f"{card} is not in {' or '.join(dict.fromkeys(map(self._place, sources)))}"
 
     def misfit(self, error: MisfitError, outlook: Outlook) -> SlipError:
         clause, step = error.clause, error.step
@@ -97,6 +132,9 @@ class Slips:
             owners = outlook.owners(clause)
             if not owners:
                 return SlipError(clause.line, f"you cannot have seen {quoted(clause.text)}")
+            if not outlook.is_open(clause):
+                problem = "is not needed, since the game keeps track of that: leave it out"
+                return SlipError(clause.line, f"{quoted(clause.text)} {problem}")
             words = " ".join(self._sight.words(step.after, clause.label, owners[0]))
             example = f"'{clause.label} {words}' could be"
             return SlipError(clause.line, f"{quoted(clause.text)} cannot be right here. {example}")
@@ -165,16 +203,12 @@ class Slips:
         )
 
     def _whereabouts(self, card: str, state: States, holder: int | None, line: int) -> str:
-        """Where the typist knows a card to be, unless that is with the `holder`, or may be."""
+        """Where the typist knows a card to be, unless it is unseen and may be the `holder`'s."""
         sight, last = self._sight, self._last_named(card, line)
         if self._deck.has_copies:
             return ""
-        for place, cards in sight.named(state):
-            if card in cards:
-                is_held = place.owner == holder and not place.field.is_public
-                return "" if is_held else f"{card} is in {self._place(place)}{last}"
-        if holder is not None and self._is_own(holder):
-            return f"you do not hold {card}"
+        if place := sight.places_of_cards(state).get(card):
+            return self._lying(card, place, line)
         number, states = self._deck.names.index(card), self._guesser.redeals(state, _REDEALS)
         held = (sight.holdings(states[row : row + 1]) for row in range(_REDEALS))
         places = [*dict.fromkeys(p for own in held for p, cards in own.items() if number in cards)]
@@ -188,6 +222,12 @@ class Slips:
         if len({place.owner for place in places}) == 1:
             return f"{card} is in {' or '.join(map(self._place, places))}{last}"
         return ""
+
+    def _lying(self, card: str, place: Place, line: int) -> str:
+        return f"{card} is in {self._place(place)}{self._last_named(card, line)}"
+
+    def _cards_in(self, move: str) -> list[str]:
+        return [word for word in move.split() if word in self._deck.names]
 
     def _last_named(self, card: str, line: int) -> str:
         lines = [
