@@ -12,7 +12,7 @@ from card_envs import CardEnvsError, Table, load_game
 from card_envs.registry import find_game
 from card_envs.toolkit import NO_CARD, pile_size, top_card
 from card_experiments import evaluate, report_card
-from card_experiments.analysis.judging.strongest import strongest_agent
+from card_experiments.coach.strongest import strongest_agent
 from tests.conftest import LEDUC
 from tests.small_games import run_python
 
