@@ -336,7 +336,7 @@ def test_champion_improves_a_users_checkpoint_in_a_users_game(network, gamma, tm
 
 
 def test_champion_searches_alike_in_compiled_code_and_in_batches(game, monkeypatch):
-    from card_agents.search import champion
+    from card_agents.search import lookahead
 
     def moves(name):
         agent = card_agents.load(name, game)
@@ -344,7 +344,7 @@ def test_champion_searches_alike_in_compiled_code_and_in_batches(game, monkeypat
 
     compiled = moves("champion:simulations=24")
     assert moves("champion:network=ppo,simulations=24") == compiled != moves("ppo")
-    monkeypatch.setattr(champion, "_compiled", lambda *_: None)
+    monkeypatch.setattr(lookahead, "runs_compiled", lambda *_: False)
     assert moves("champion:simulations=24") == compiled
 
 
