@@ -118,7 +118,7 @@ def test_turns_that_reach_the_same_position_are_charged_the_same():
         row=["9D", "7H", "5D", "3H", "KS"],
         supply=["4D", "6D", "7D", "5H", "6S"],
         decks=[[], ["9C", "8C", "7C"]],
-        healths=[24, 24],
+        healths=[12, 20],
     )
     charged = []
     for order in itertools.permutations(["play 10C", "play 6H", "play 8D"]):
