@@ -70,7 +70,7 @@ def update(
         # Muon learns its layers' mean inputs from torch's pass over the first minibatch.
         with centring(model, when=not measures):
             (compiled if compiled and measures else by_torch)(loss, samples, decisions.inputs)
-        measures.append(np.average(samples["measures"], 0, weights))
+        measures.append(weights @ samples["measures"] / weights.sum())
         if model.target_kl is not None and measures[-1][-1] > 1.5 * model.target_kl:
             break
         descend(model, measures[-1][MEASURES.index("loss")])
