@@ -104,10 +104,12 @@ def nth_one(word: int, index: int) -> int:
 @_with_bmi2(lambda builder, word, mask: _call_bmi2(builder, "pext", word, mask))
 def bits_under(word: int, mask: int) -> int:
     """The bits of a word where the mask has a 1, moved together at the low end."""
-    bits = 0
-    for place in range(63, -1, -1):
-        if mask >> place & 1:
-            bits = bits << 1 | word >> place & 1
+    bits, left = 0, word & mask
+    if not mask & mask + 1:  # they are there already
+        return left
+    while left:
+        bits |= 1 << count_ones(mask & (left & -left) - 1)
+        left &= left - 1
     return bits
 
 
