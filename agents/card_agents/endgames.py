@@ -14,7 +14,7 @@ from card_envs.seam import ONLY_ROW, games_of
 MAX_POSITIONS = 200_000_000  # for one question: a few minutes, and reached only with large hands
 
 
-class Solver:
+class EndgameSolver:
     """Answers questions about games under one set of rules, and reuses what it has proved."""
 
     def __init__(self, solving: Solving, rules: Ruleset, budget: int) -> None:
@@ -52,7 +52,7 @@ def solve(table: Table) -> dict[str, int]:
     It needs a two-player game of Survive! whose draw pile is empty.
     """
     game = games_of(table)
-    solver, states = Solver.for_rules(game.rules), game.states
+    solver, states = EndgameSolver.for_rules(game.rules), game.states
     if solver is None or not solver.applies(states, ONLY_ROW)[0]:
         raise CardEnvsError(
             f"this position of {table.rules} cannot be solved: that needs a game with a solver, "

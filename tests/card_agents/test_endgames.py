@@ -3,7 +3,7 @@ import random
 import pytest
 
 import card_agents
-from card_agents.endgames import Solver, solve
+from card_agents.endgames import EndgameSolver, solve
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_envs.seam import games_of
@@ -63,7 +63,8 @@ def test_the_solver_tells_a_win_from_a_draw_and_a_loss():
 def test_a_solver_that_runs_out_of_budget_says_so():
     table = survive_position(hands=[["5H", "9H", "2C"], ["4D", "8D", "3C"]])
     assert (
-        Solver.for_rules(games_of(table).rules, budget=3).result(games_of(table).states, 0) is None
+        EndgameSolver.for_rules(games_of(table).rules, budget=3).result(games_of(table).states, 0)
+        is None
     )
 
 
@@ -79,9 +80,11 @@ def test_only_two_player_endgames_are_solved(table):
 def test_the_champion_never_blunders_and_random_play_does():
     rules = Ruleset("survive", {"ranks": 5, "hand_size": 3})
     (decisions, blunders), (_, aimless) = (
-        count_blunders(Solver.for_rules(rules, 10**8), decisions_of(rules, name, "builder", 10))
+        count_blunders(
+            EndgameSolver.for_rules(rules, 10**8), decisions_of(rules, name, "builder", 10)
+        )
         for name in ("champion:simulations=4", "random")
     )
     assert decisions > 20
     assert blunders == 0 < aimless
-    assert Solver.for_rules(Ruleset("supply"), 1) is None
+    assert EndgameSolver.for_rules(Ruleset("supply"), 1) is None

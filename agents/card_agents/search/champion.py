@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.endgames import Solver
+from card_agents.endgames import EndgameSolver
 from card_agents.knowledge import Effort
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import Checkpoint
@@ -118,7 +118,7 @@ def _best(merits: Array, count: int) -> Array:
     return np.sort(np.argsort(merits, kind="stable")[-count:])
 
 
-def _solver_at(games: GameArray, row: int) -> Solver | None:
+def _solver_at(games: GameArray, row: int) -> EndgameSolver | None:
     """A new one for each move, or what it finishes would depend on the games beside this one."""
-    solver = Solver.for_rules(games.rules, SOLVER_BUDGET)
+    solver = EndgameSolver.for_rules(games.rules, SOLVER_BUDGET)
     return solver if solver and solver.applies(games.states, ONLY_ROW + row)[0] else None

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.endgames import Solver
+from card_agents.endgames import EndgameSolver
 from card_agents.loading import load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.search.lookahead import (
@@ -69,7 +69,7 @@ class Judge:
         )
         seconds = max(_FOR_SOLVING * self.budget, _LEAST_FOR_SOLVING)
         positions = int(seconds / _A_SOLVED_POSITION)
-        self._solver = Solver.for_rules(rules, positions) if solver else None
+        self._solver = EndgameSolver.for_rules(rules, positions) if solver else None
         self._credits: set[str] = set()
 
     @property

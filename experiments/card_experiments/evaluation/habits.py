@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_agents.endgames import Solver
+from card_agents.endgames import EndgameSolver
 from card_envs.engine.columns import sizes
 from card_envs.engine.deck import Deck
 from card_envs.engine.notation import RANK_NAMES
@@ -99,7 +99,7 @@ def _kinds_of(move: str, deck: Deck) -> list[MoveKind]:
     return [(verb, trait) for trait in ("", *traits)]
 
 
-def count_blunders(solver: Solver, decisions: Iterable[Decisions]) -> tuple[int, int]:
+def count_blunders(solver: EndgameSolver, decisions: Iterable[Decisions]) -> tuple[int, int]:
     """The decisions that the solver can solve, and those that worsen the mover's true result."""
     solved = blunders = 0
     for games, rows, actions in decisions:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from card_agents.endgames import Solver
+from card_agents.endgames import EndgameSolver
 from card_agents.ladder import beginner
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.ruleset import Rules, Ruleset, check_keywords
@@ -263,7 +263,7 @@ def _endgame_deals(deals: int) -> int:
 def _endgame_record(tallies: Sequence[Tally], concurrency: int | None) -> tuple[int, int] | None:
     """From the first games against the beginner's bot. None without a solver."""
     rules = tallies[0].match.rules
-    solver, bot = Solver.for_rules(rules, ENDGAME_POSITIONS), beginner(rules.game.name)
+    solver, bot = EndgameSolver.for_rules(rules, ENDGAME_POSITIONS), beginner(rules.game.name)
     tally = next((tally for tally in tallies if tally.match.entries[1].name == bot), None)
     if solver is None or tally is None:
         return None

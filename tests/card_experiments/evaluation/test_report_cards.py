@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import card_agents
-from card_agents.endgames import Solver
+from card_agents.endgames import EndgameSolver
 from card_envs.ruleset import Ruleset
 from card_experiments.evaluation import evaluate, habits, report_card, report_cards
 from card_experiments.evaluation.report_cards import ENDGAME_POSITIONS
@@ -109,6 +109,10 @@ def test_a_random_player_uses_every_verb(game):
 def test_where_every_endgame_is_quick_the_blunders_are_all_that_there_are(name):
     rules = Ruleset("survive", {"hand_size": 2, "ranks": 6})
     made = list(decisions_of(rules, name, "greedy", 100))
-    decisions, blunders = habits.count_blunders(Solver.for_rules(rules, ENDGAME_POSITIONS), made)
-    assert (decisions, blunders) == habits.count_blunders(Solver.for_rules(rules, 10**8), made)
+    decisions, blunders = habits.count_blunders(
+        EndgameSolver.for_rules(rules, ENDGAME_POSITIONS), made
+    )
+    assert (decisions, blunders) == habits.count_blunders(
+        EndgameSolver.for_rules(rules, 10**8), made
+    )
     assert 0 < blunders < decisions
