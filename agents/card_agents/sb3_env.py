@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from card_agents.opponents import Opponent
 from card_envs import Table
 from card_envs.adapters.arguments import read_opponents, read_start
-from card_envs.adapters.forfeits import Referee
+from card_envs.adapters.forfeits import ForfeitRule
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.adapters.render_modes import RENDER_METADATA, Renderer
 from card_envs.engine.state import Array
@@ -60,7 +60,7 @@ class CardVecEnv(VecEnv):
             rules,
             num_envs,
             [Opponent.load(agent, rules, encoding) for agent in read_opponents(opponent)],
-            Referee("raise", _ADVICE),
+            ForfeitRule("raise", _ADVICE),
             encoding=encoding,
             seat=seat,
             dense_reward=dense_reward,

@@ -5,7 +5,7 @@ import warnings
 from card_envs.errors import IllegalMoveError, one_of
 
 
-class Referee:
+class ForfeitRule:
     """`on_illegal` is "forfeit" or "raise". `advice` tells a user where the mask is."""
 
     def __init__(self, on_illegal: str, advice: str) -> None:
@@ -13,7 +13,7 @@ class Referee:
         self._advice = advice
         self._has_warned = False
 
-    def object_to(self, offence: IllegalMoveError, *, in_space: bool) -> None:
+    def raise_or_warn(self, offence: IllegalMoveError, *, in_space: bool) -> None:
         """Raise, or return if the offender is to forfeit. No checker leaves the action space."""
         if self._raises or not in_space:
             raise IllegalMoveError(f"{offence}. {self._advice}")

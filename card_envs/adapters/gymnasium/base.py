@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from card_envs.adapters.arguments import read_opponents
-from card_envs.adapters.forfeits import Referee
+from card_envs.adapters.forfeits import ForfeitRule
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.adapters.render_modes import Renderer
 from card_envs.rendering.viewpoint import Observer
@@ -46,7 +46,7 @@ class GymnasiumBase:
             rules,
             size,
             [self._chooser(policy, rules, encoding) for policy in read_opponents(opponent)],
-            Referee(on_illegal, _ADVICE),
+            ForfeitRule(on_illegal, _ADVICE),
             encoding=encoding,
             seat=seat,
             dense_reward=dense_reward,

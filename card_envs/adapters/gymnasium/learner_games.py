@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from card_envs.adapters.arguments import read_dense_reward
-from card_envs.adapters.forfeits import Referee
+from card_envs.adapters.forfeits import ForfeitRule
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.reading import require
@@ -60,7 +60,7 @@ class LearnerGames:
         rules: Ruleset,
         size: int,
         opponents: Sequence[Chooser],
-        referee: Referee,
+        on_illegal: ForfeitRule,
         *,
         encoding: str = "cards",
         seat: int | None = None,
@@ -80,7 +80,7 @@ class LearnerGames:
         self._fixed_seat = (
             seat if seat is None else whole_number("seat", seat, 0, rules.players - 1)
         )
-        self._referee, self._skip_forced = referee, skip_forced
+        self._on_illegal, self._skip_forced = on_illegal, skip_forced
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self._dense_reward = read_dense_reward(dense_reward)
         self._idle_action = 0 if self.encoding.by_index else rules.game.pass_action
@@ -187,7 +187,7 @@ class LearnerGames:
         self._play_opponents(rows)
 
     def step(self, rows: Array, actions: Any) -> None:
-        """Make the learner's moves and the replies. If the referee raises, none is made."""
+        """Make the learner's moves and the replies. If an illegal one raises, none is made."""
         self.require_ready()
         actions = as_actions(actions, len(rows))
         ids = np.empty(len(rows), np.int64)
@@ -283,7 +283,7 @@ class LearnerGames:
             worst = in_space.argmin()
             row, action = int(rows[worst]), int(actions[worst])
             offence = self.array.illegal_action(self.encoding, row, action)
-            self._referee.object_to(offence, in_space=bool(in_space[worst]))
+            self._on_illegal.raise_or_warn(offence, in_space=bool(in_space[worst]))
             self.forfeited[rows] = True
 
     def _draw_opponents(self, seeds: Array) -> Array:

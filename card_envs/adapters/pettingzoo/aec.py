@@ -63,7 +63,7 @@ class CardAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         if 0 <= action < self._actions:
             to_move = self._calls.try_move(self._states, action, self._by_index)
         if to_move == ILLEGAL:
-            self._object_to(action)
+            self._report_illegal(action)
             self._forfeit([self._to_move])
         else:
             self._moves_left -= 1
@@ -72,7 +72,7 @@ class CardAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         if to_move < 0 or self._dense_reward:
             self._pay()
         if to_move < 0:
-            self.terminations, self.truncations, self.infos = self._standing()
+            self.terminations, self.truncations, self.infos = self._statuses()
         else:
             self.agent_selection = self.possible_agents[to_move]
         if self.render_mode == "human":
@@ -83,7 +83,7 @@ class CardAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         self.agent_selection = self.possible_agents[self._to_move]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
-        self.terminations, self.truncations, self.infos = self._standing()
+        self.terminations, self.truncations, self.infos = self._statuses()
         self._skip_agent_selection = None
 
     def _moves_a_cycle(self) -> int:

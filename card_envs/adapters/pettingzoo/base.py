@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
 from card_envs.adapters.arguments import read_dense_reward, read_limit, read_start
-from card_envs.adapters.forfeits import Referee
+from card_envs.adapters.forfeits import ForfeitRule
 from card_envs.adapters.pettingzoo.direct_calls import DirectCalls
 from card_envs.adapters.render_modes import RENDER_METADATA, Frame, Renderer
 from card_envs.engine import batch_loop, loops
@@ -51,7 +51,9 @@ class PettingZooBase:
         self._encoding = rules.encoding(encoding)
         self._dense_reward = read_dense_reward(dense_reward)
         self._cycle_limit = read_limit("max_cycles", max_cycles)
-        self._referee = Referee(on_illegal, "Choose among the 1s of observation['action_mask']")
+        self._on_illegal = ForfeitRule(
+            on_illegal, "Choose among the 1s of observation['action_mask']"
+        )
         self._renderer = Renderer(rules, render_mode, render_seat)
         self.render_mode = self._renderer.mode
         name = f"{rules.game.name}_v0"
@@ -142,9 +144,9 @@ class PettingZooBase:
             mask.fill(0)
         return {"observation": observation, "action_mask": mask}
 
-    def _object_to(self, action: int) -> None:
+    def _report_illegal(self, action: int) -> None:
         offence = self._games.illegal_action(self._encoding, 0, action)
-        self._referee.object_to(offence, in_space=0 <= action < self._actions)
+        self._on_illegal.raise_or_warn(offence, in_space=0 <= action < self._actions)
 
     def _forfeit(self, offenders: Collection[int]) -> None:
         self._offenders, self._to_move = offenders, GAME_OVER
@@ -172,7 +174,7 @@ class PettingZooBase:
         """Whether the game's own limit has ended it, or `max_cycles` has."""
         return bool(self._states["truncated"][0] or self._states["to_move"][0] != GAME_OVER)
 
-    def _standing(self) -> tuple[dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]:
+    def _statuses(self) -> tuple[dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]:
         """Each agent's termination, truncation and info."""
         over = self._to_move == GAME_OVER
         truncated = over and not self._offenders and self._is_cut_short()

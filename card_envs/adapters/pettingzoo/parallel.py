@@ -36,14 +36,14 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         move = by_seat.pop(self._to_move)
         offenders = [seat for seat, action in by_seat.items() if action != self._wait]
         for seat in offenders:
-            self._object_to_haste(seat, by_seat[seat])
+            self._report_out_of_turn(seat, by_seat[seat])
         # If the game ends by forfeit, the move is only judged.
         states = copy_states(self._states) if offenders else self._states
         to_move = ILLEGAL
         if 0 <= move < self._wait:
             to_move = self._calls.try_move(states, move, self._by_index)
         if to_move == ILLEGAL:
-            self._object_to(move)
+            self._report_illegal(move)
             offenders.append(self._to_move)
         if offenders:
             self._forfeit(offenders)
@@ -53,7 +53,7 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             self._moves.append(move)
         if self._to_move == GAME_OVER:
             self.agents = []
-        return self._show(), self._collect_rewards(), *self._standing()
+        return self._show(), self._collect_rewards(), *self._statuses()
 
     @property
     def _wait(self) -> int:
@@ -72,12 +72,12 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             raise CardEnvsError(f"{self.agents[self._to_move]} is to move, and has no action")
         return by_seat
 
-    def _object_to_haste(self, seat: int, action: int) -> None:
+    def _report_out_of_turn(self, seat: int, action: int) -> None:
         offence = IllegalMoveError(
             f"action {action} is not legal for {self.agents[seat]}, who is not to move in "
             f"{self._rules.game.title}. The action mask allows: {self._wait} (wait)"
         )
-        self._referee.object_to(offence, in_space=0 <= action < self._actions)
+        self._on_illegal.raise_or_warn(offence, in_space=0 <= action < self._actions)
 
     def _show(self) -> Observations:
         if self.render_mode == "human":

@@ -14,7 +14,7 @@ from card_agents.sb3_env import CardVecEnv
 from card_agents.users_code import blamed_on, name_of
 from card_envs import CardEnvsError
 from card_envs.adapters.arguments import read_opponents
-from card_envs.adapters.forfeits import Referee
+from card_envs.adapters.forfeits import ForfeitRule
 from card_envs.adapters.gymnasium.learner_games import LearnerGames
 from card_envs.adapters.render_modes import Renderer
 from card_envs.engine.outcome import WIN
@@ -76,7 +76,7 @@ class TrainingEnv(CardVecEnv):
             recipe.rules,
             settings.games,
             [],
-            Referee("raise", ""),
+            ForfeitRule("raise", ""),
             encoding=recipe.encoding,
             dense_reward=settings.dense_reward,
             skip_forced=True,
