@@ -1,6 +1,8 @@
 """The benchmark runs and reports. No test judges a speed."""
 
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -49,7 +51,27 @@ def test_a_ratio_is_the_median_of_paired_windows_with_its_range():
         "peers": {"holdem": {"rate": 5, "windows": {"rate": [2, 9, 5]}}},
     }
     own, _ = tables(result)
-    assert list(own.columns[1].cells) == ["90", "20.0 × (10.0 to 20.0)"]
+    assert [row[1] for row in own.rows] == ["90", "20.0 × (10.0 to 20.0)"]
+
+
+@pytest.mark.parametrize(("part", "title"), [("cfr", "Leduc hold'em"), ("edit", "Hearts")])
+def test_a_part_that_is_named_brings_the_game_that_it_needs(cli, monkeypatch, part, title):
+    subject = timing.Subject({"rate": lambda seconds: 7, "search": lambda seconds: 7}, {})
+    monkeypatch.setitem(parts.PARTS, part, replace(parts.PARTS[part], subject=lambda *_: subject))
+    headings, _, figures = cli("bench", "--only", part).out.strip().splitlines()
+    assert headings.split(" | ")[1] == title
+    assert figures.split(" | ")[1].startswith("7")
+
+
+def test_the_wait_after_an_edit_is_that_of_a_changed_file(monkeypatch):
+    sources = []
+
+    def figure(program, game, *_):
+        sources.append(Path(game).read_text())
+        return len(sources)
+
+    monkeypatch.setattr(programs, "_figure_of", figure)
+    assert programs.after_an_edit(1) == len(set(sources)) == 2
 
 
 def test_a_timed_program_runs_on_the_checkout_that_it_is_given(tmp_path):

@@ -1,4 +1,7 @@
-"""Our own subjects, for one game, through the public interface wherever there is one."""
+"""What is timed of one of our games, through the public interface wherever there is one.
+
+Each function takes the game and a window's length, and gives its windows by their figures' keys.
+"""
 
 import functools
 import random
@@ -31,7 +34,7 @@ BATCH_SIZES = (128, 256, 512, 1024, 2048, 4096, 8192)
 LARGE_BATCH = 32_768
 DTYPES = {"": "float32", "uint8_": "uint8"}  # by the prefix of their figures
 SIMULATIONS, CFR_ITERATIONS = 1000, 300
-SEARCHED_MOVE = {"leduc": 0, "hearts": -26}
+SEARCHED_MOVE = {"leduc": 0, "hearts": -26}  # as an index into a game's moves; the peers' too
 TRAINING_STEPS = 4_000_000  # for each second that a window lasts
 
 
@@ -98,6 +101,7 @@ def aec(game: str, seconds: float) -> Subject:
 
 
 def search(game: str, seconds: float) -> Subject:
+    """Simulations a second of `ismcts`, which is not allowed to stop early."""
     games = GameArray.joined([games_of(_searched_position(game, seed)) for seed in range(16)])
     simulations = SIMULATIONS * len(games)
 
@@ -106,11 +110,15 @@ def search(game: str, seconds: float) -> Subject:
         assert isinstance(agent, SearchAgent)
         return lambda: agent.search(games, games.rows, games.rows, hurry=False)[2]
 
+    def simulating(search_all: Work) -> Window:
+        def work() -> int:
+            search_all()
+            return simulations
+
+        return timed(work)
+
     at_random, guided = moves_simulated(",rollouts=random"), moves_simulated("")
-    windows = {
-        "rate": timed(lambda: at_random() and simulations),
-        "default_rate": timed(lambda: guided() and simulations),
-    }
+    windows = {"rate": simulating(at_random), "default_rate": simulating(guided)}
     return Subject(windows, {"moves_each": at_random() / simulations})
 
 
@@ -130,6 +138,7 @@ def _searched_position(game: str, seed: int) -> Table:
 
 
 def cfr(game: str, seconds: float) -> Subject:
+    """Iterations a second. As for the peers, building the tree is not timed."""
     tree = build_tree(Ruleset(game, {}))
 
     def solve() -> int:
@@ -148,7 +157,7 @@ def training_cores(game: str, seconds: float) -> Subject:
 
 
 def _training(game: str, threads: int) -> Window:
-    """A shortened default run, from building the model to saving the agent and its curve."""
+    """A shortened default run, from building the model to saving and scoring the agent."""
     run = functools.partial(train, game, settings={"threads": threads}, progress=False)
     run(steps=1)
 

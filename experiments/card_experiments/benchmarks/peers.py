@@ -2,7 +2,8 @@
 
 python -m card_experiments.benchmarks.peers NAME SECONDS
 
-It prints one peer's sizes, and then its figures for each line of input.
+It prints one peer's sizes. Then, for each line of input, it times a window of that many seconds
+and prints the rate.
 """
 
 import functools
@@ -67,7 +68,7 @@ def pgx_leduc(seconds: float) -> Subject:
 
         return work
 
-    size = fastest(stepper, (1024, 4096, 16384, 65536), seconds)
+    size = fastest(stepper, (1024, 4096, 16384, 65536, 262144), seconds)
     sizes = {"features": env.observation_shape[0], "actions": env.num_actions, "batch": size}
     return Subject({"rate": timed(stepper(size))}, sizes)
 
@@ -99,7 +100,7 @@ def jaxmarl_hanabi(seconds: float) -> Subject:
 
         return work
 
-    size = fastest(stepper, (64, 256, 1024), seconds)
+    size = fastest(stepper, (64, 256, 1024, 4096), seconds)
     sizes: Figures = {"features": int(env.obs_size), "actions": int(env.num_moves), "batch": size}
     return Subject({"rate": timed(stepper(size))}, sizes)
 
@@ -130,6 +131,7 @@ def pettingzoo_holdem(seconds: float) -> Subject:
 
 
 def open_spiel_ismcts(name: str, moves_made: int, seconds: float) -> Subject:
+    """Its C++ search with random rollouts, from positions after so many random moves."""
     import pyspiel
 
     game, simulations = pyspiel.load_game(name), 1000

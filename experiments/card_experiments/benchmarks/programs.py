@@ -89,12 +89,14 @@ def work():
 def after_an_edit(seconds: float) -> float:
     """The processor's seconds up to the first search, after an edit to a copy of Hearts."""
     source = resources.files("card_envs.games").joinpath("hearts.py").read_text()
+    edited = source.replace("13 * t.count", "12 * t.count")  # the Queen of spades' points
+    assert edited != source, "with no edit, this would time a warm cache"
     with tempfile.TemporaryDirectory() as folder:
-        path, taken = Path(folder, "hearts.py"), []
-        for queen in (13, 12):  # the points of the Queen of spades
-            path.write_text(source.replace("13 * t.count", f"{queen} * t.count"))
-            taken.append(_figure_of(FIRST_SEARCH, str(path), seconds, None, folder))
-    return taken[-1]
+        path = Path(folder, "hearts.py")
+        path.write_text(source)
+        _figure_of(FIRST_SEARCH, str(path), seconds, None, folder)  # fills the cache
+        path.write_text(edited)
+        return _figure_of(FIRST_SEARCH, str(path), seconds, None, folder)
 
 
 def running(program: str, game: str, release: Path | None, *, cold: bool = False) -> Window:

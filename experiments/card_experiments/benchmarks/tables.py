@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rich import box
-from rich.table import Table
-
-from card_envs.registry import GAMES
+from card_envs.registry import find_game
 from card_envs.storage.files import replacing
 from card_experiments.benchmarks.parts import PARTS
+from card_experiments.reporting import TextTable
 
 PEER_TITLES = {
     "crazy_eights": "OpenSpiel, crazy eights",
@@ -77,29 +75,28 @@ ROWS = (
 )
 
 
-def tables(result: dict[str, Any]) -> Iterator[Table]:
-    games, peers = result["games"], result["peers"]
-    table = _table(result["machine"], *(GAMES[game].title for game in games))
+def tables(result: dict[str, Any]) -> Iterator[TextTable]:
+    """Our figures with their ratios, a column for each game; then the peers' own figures."""
+    games, peers, lines = result["games"], result["peers"], []
     for row in ROWS:
         parts = {game: found.get(row.part) for game, found in games.items()}
         if any(parts.values()):
-            table.add_row(
-                row.title, *(row.form.format(p[row.key]) if p else "" for p in parts.values())
-            )
+            figures = (row.form.format(part[row.key]) if part else "" for part in parts.values())
+            lines.append([row.title, *figures])
         for rival in row.over:
             ratios = [_ratio(row, rival, game, part, peers) for game, part in parts.items()]
             if any(ratios):
                 title = OWN_TITLES.get(rival) or PEER_TITLES[rival].partition(" (")[0]
-                table.add_row(f"… over {title}", *ratios)
-    yield table
+                lines.append([f"… over {title}", *ratios])
+    titles = (find_game(game).title for game in games)
+    yield TextTable([result["machine"], *titles], lines, can_split=True)
     if peers:
-        table = _table("Peer", "Moves a second", "Features", "Actions", "Batch")
-        for peer, found in peers.items():
-            keys = "rate", "features", "actions", "batch"
-            table.add_row(
-                PEER_TITLES[peer], *(f"{found[k]:,.0f}" if k in found else "" for k in keys)
-            )
-        yield table
+        keys = "rate", "features", "actions", "batch"
+        lines = [
+            [PEER_TITLES[peer], *(f"{found[key]:,.0f}" if key in found else "" for key in keys)]
+            for peer, found in peers.items()
+        ]
+        yield TextTable(["Peer", "Moves a second", "Features", "Actions", "Batch"], lines)
 
 
 def _ratio(row: Row, rival: str, game: str, part: Any, peers: dict[str, Any]) -> str:
@@ -121,20 +118,13 @@ def _ratio(row: Row, rival: str, game: str, part: Any, peers: dict[str, Any]) ->
     return f"{middle:{form}} ×{spread}"
 
 
-def _table(heading: str, *columns: str) -> Table:
-    table = Table(heading, box=box.MARKDOWN)
-    for column in columns:
-        table.add_column(column, justify="right", overflow="fold")
-    return table
-
-
 def draw_chart(result: dict[str, Any], path: Path) -> None:
     """Moves a second of our batches, and of the peers' environments, game by game."""
     from card_experiments.reporting.figures import Plot
 
     bars = {
         **{PEER_TITLES[p]: found for p, found in result["peers"].items() if "features" in found},
-        **{f"card-envs, {GAMES[g].title}": parts["batch"] for g, parts in result["games"].items()},
+        **{f"card-envs, {find_game(g).title}": own["batch"] for g, own in result["games"].items()},
     }
     ranked = sorted(bars, key=lambda title: bars[title]["rate"])
     shared = "Leduc hold'em", "Hearts", "Hanabi"

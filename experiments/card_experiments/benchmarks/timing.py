@@ -40,7 +40,7 @@ def timed(work: Work) -> Window:
 def interleaved(
     windows: Mapping[Key, Window], seconds: float, turns: int
 ) -> dict[Key, list[float]]:
-    """Each one's figures, taken in turn, so that all meet the same moods of the machine."""
+    """Each one's figures, taken in turn, so that a drift in the machine's speed hits all."""
     figures = [[window(seconds) for window in windows.values()] for _ in range(turns)]
     return dict(zip(windows, map(list, zip(*figures, strict=True)), strict=True))
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from card_envs import CardEnvsError
 from card_envs.declaring.game_files import game_named
@@ -14,10 +13,11 @@ from card_envs.storage.files import user_path
 from card_envs.storage.outputs import claim_file
 from card_experiments.benchmarks.parts import PARTS, SHIPPED, Setting, run_benchmark
 from card_experiments.benchmarks.tables import draw_chart, tables
-from card_experiments.cli.common import JsonOption, err, print_json
+from card_experiments.cli.common import JsonOption, err, out, print_json
 from card_experiments.common.extras import has_extra, require_extra
+from card_experiments.reporting import show
+from card_experiments.reporting.table_files import markdown_table
 
-TABLE_WIDTH = 140  # the tables are Markdown, so a cell must stay on one line
 ONLY_HELP = f"Run this part alone; repeatable. The parts: {', '.join(PARTS)}."
 PEERS_HELP = "Measure the peers too, with this interpreter, which has them."
 RELEASE_HELP = "Compare with this checkout of an earlier release."
@@ -50,14 +50,16 @@ def command(
     rounds = whole_number("--rounds", rounds, 1, 100)
     if release and not (user_path(release) / "card_envs" / "__init__.py").is_file():
         raise CardEnvsError(f"{release} is not a checkout of card-envs")
-    games = list(dict.fromkeys([*map(game_named, game or ()), *SHIPPED]))
+    needed = [own for part in only or () for own in PARTS[part].games or ()]
+    games = list(dict.fromkeys([*map(game_named, game or ()), *needed, *SHIPPED]))
     trees = peers and user_path(peers), release and user_path(release)
     with claim_file(chart, replaces=".png") if chart else nullcontext():
         result = run_benchmark(parts, Setting(seconds, rounds, games, *trees), err.print)
         if json:
             print_json(result)
-        else:
-            for table in tables(result):
-                Console(width=TABLE_WIDTH, markup=False, highlight=False).print(table)
+        elif out.is_terminal:
+            show(out, tables(result))
+        else:  # a file or a pipe gets Markdown
+            print(*map(markdown_table, tables(result)), sep="", end="")
         if chart:
             draw_chart(result, chart)
