@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from card_agents import Agent
-from card_agents.search.lookahead import PLAYOUTS_AT_ONCE, force, play_ahead, require_affordable
+from card_agents.search.lookahead import PLAYOUTS_AT_ONCE, force, require_affordable
 from card_envs.engine.columns import Choice, sizes
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.reading import require
@@ -18,7 +18,7 @@ from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds, checked_seed, row_seeds
 from card_envs.errors import one_of, whole_number
 from card_envs.ruleset import Ruleset, check_keywords
-from card_envs.seam import GameArray
+from card_envs.seam import GameArray, play_out
 from card_experiments.arena.deals import lineups
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.schedule import Execution
@@ -169,8 +169,8 @@ def _merits_after(
         rows, seats = games.rows, games.to_move(games.rows)
         games.redeal(rows, seats, luck[part])
         force(games, seats, lines[part // playouts])
-        play_ahead(games, seats, agent, agent, seed=0, deals=luck[part])
-        merits[part] = games.rules.outcome.merits(games.returns(rows))[rows, seats]
+        returns = play_out(games, [agent] * games.rules.players, luck[part])
+        merits[part] = games.rules.outcome.merits(returns)[rows, seats]
     return merits.reshape(len(positions), playouts)
 
 
