@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 PEERS := .venv-peers
-RELEASE ?= c47b362
+RELEASE ?= 1ea7740
 
 .PHONY: train test lint bench interop notebooks
 
