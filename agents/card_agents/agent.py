@@ -17,9 +17,13 @@ from card_envs.seam import ONLY_ROW, GameArray, games_of, play_out
 
 
 class Agent(ABC):
-    """A player of one game, under any options. `card_agents.load` makes one.
+    """A bot, a search, a network or your own code, loaded to play one game under any options.
 
-    Its move depends on what its seat can see and on a seed, and on nothing else.
+    `name` is what results call it, and `game` is the game's name. It acts for whichever seat is to
+    move, so one agent can hold several seats and play many games. It never sees hidden cards: its
+    move depends only on what that seat can see, and on a random stream that `load` seeds.
+
+    To write an agent, subclass `Player` or write a function. Subclassing `Agent` is not supported.
     """
 
     version = 1  # of a named agent's play
@@ -31,7 +35,7 @@ class Agent(ABC):
 
     def __init__(self, name: str, game: str) -> None:
         self.name, self.game = name, find_game(game).name
-        self._key = uuid.uuid4()  # to its notes: unlike its `id`, it survives a copy of the games
+        self._key = uuid.uuid4()  # to its notes in `GameArray.memories`, also in a copy of those
         self.reseed(0)
 
     @property
@@ -45,7 +49,7 @@ class Agent(ABC):
         self._followed: tuple[History, dict[Any, Any]] = History(), {}
 
     def choose(self, table: Table) -> str:
-        """The name of the move that this agent makes for the seat to move."""
+        """The name of its move for the seat to move. Pass it to `table.play` to make the move."""
         game = self._decision_at(table)
         if self.remembers and (now := game.history(0)) is not None:
             # Its notes are of one game: the last that it was asked about.
@@ -57,14 +61,17 @@ class Agent(ABC):
         return game.move_name(0, self.decide(game, ONLY_ROW, self._next_seeds(ONLY_ROW))[0])
 
     def act(self, batch: Batch) -> Array:
-        """An action for each game of a batch, in the batch's encoding."""
+        """An array with an action for each game of a `Batch`, to pass to `batch.step`."""
         games = games_of(batch)
         self.check(games.rules)
         actions = self.decide(games, games.rows, self._next_seeds(games.rows))
         return games.in_encoding(games.rules.encoding(batch.encoding), games.rows, actions)
 
     def play_out(self, tables: Iterable[Table]) -> Array:
-        """The returns, by table and seat, if this agent finishes a copy of each in every seat."""
+        """Play a copy of each table to the end, with this agent in every seat.
+
+        It gives the returns, in shape (tables, seats). The tables must all have the same rules.
+        """
         given = list(tables) if isinstance(tables, Iterable) else []
         parts = [games_of(table) for table in given if isinstance(table, Table)]
         rule_sets = {(part.rules, part.states.dtype) for part in parts}
@@ -75,17 +82,24 @@ class Agent(ABC):
         return play_out(games, [self] * games.rules.players, self._next_seeds(games.rows))
 
     def probabilities(self, table: Table) -> dict[str, float]:
-        """How much weight this agent puts on each legal move. They sum to 1."""
+        """A dict from each legal move to its weight. The weights sum to 1.
+
+        They are a network's softmax, even if it always makes its likeliest move, and the visit
+        shares of `ismcts`. Other agents put all the weight on the moves that they would make.
+        """
         weights = self._weigh(self._decision_at(table))
         shares = (weights / weights.sum()).tolist()
         return dict(zip(table.legal_moves(), shares, strict=True))
 
     def value(self, table: Table) -> float | None:
-        """The return that this agent expects for the seat to move, if it has an estimate."""
+        """Its estimate of the return of the seat to move, or `None` if it has none."""
         return self._estimate(self._decision_at(table))
 
     def identity(self) -> dict[str, Any]:
-        """What a result must record for this agent to be found again."""
+        """The dict by which results record this agent.
+
+        It has the `name`, an agent `version` or `custom`, and any hash of its weights or its code.
+        """
         kind: dict[str, Any] = {"custom": True} if self.is_custom else {"version": self.version}
         source = {"registered_from": self.registered_from} if self.registered_from else {}
         return {"name": self.name, **kind, **source}
@@ -102,7 +116,7 @@ class Agent(ABC):
 
     @abstractmethod
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
-        """This makes an agent a `card_envs.seam.Chooser`."""
+        """An action id for each of `rows`, given a seed for each, as a `seam.Chooser` gives."""
 
     def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array | None:
         """The chance that `decide` makes each legal move, or None if the agent cannot say.

@@ -11,9 +11,10 @@ from card_envs.engine.state import Array, States
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 
-Styles = Sequence[Any]  # a bot's: one for the whole game, or one for each stage
-Moves = Sequence[tuple[int, str]]  # a game's so far, each with its seat
-# From a seat's redeals: each of the rivals' latest turns as it stood in them, and its moves.
+Styles = Sequence[Any]  # a bot's weights: one set for the whole game, or one for each stage
+Moves = Sequence[tuple[int, str]]  # the seat and the name of each move of a game so far
+# Given a seat's redeals, it yields for each of the other seats' latest turns those games as they
+# stood at the start of that turn, and the turn's moves.
 Recall = Callable[
     [GameArray, Moves, int, np.random.Generator], Iterator[tuple[GameArray, list[str]]]
 ]
@@ -25,7 +26,7 @@ class Effort(NamedTuple):
     simulations: int
     turns: int  # of its own, after which the network's value judges a simulation
     weighed: int = 0  # redeals weighed by the rivals' play, for each that is used
-    solves: bool = True
+    solves: bool = True  # whether it uses the endgame solver
 
 
 FOR_ANY_GAME = Effort(120, turns=3)
@@ -48,7 +49,7 @@ class Knowledge:
     experts: Sequence[Styles] = ()  # each version of `expert`
     rollout_bot: str = "random"  # plays out the games of `ismcts`
     weights: Path | None = None  # the folder of `ppo`'s networks
-    champions: Sequence[Effort] = ()  # each version's, and so how many `ppo` has
+    champions: Sequence[Effort] = ()  # one for each version of `champion`, and of `ppo`
     temperature: float = 0.0  # at which `ppo` plays
     recall: Recall | None = None
     solving: Solving | None = None

@@ -83,7 +83,7 @@ def names(game: str) -> list[str]:
 
 
 def ready_names(game: str) -> list[str]:
-    """Without a registered network that is yet to be trained, or to be trained again."""
+    """`names`, less any registered checkpoint that is missing, or is for other rules."""
     paths = {name: parcel.path for name, parcel in registered(game).items() if parcel.path}
     return [n for n in names(game) if n not in paths or _is_ready(n, paths[n], find_game(game))]
 
@@ -112,14 +112,17 @@ def styles_of(game: str) -> list[str]:
 
 
 def beginner(game: str) -> str:
+    """The name of the default opponent."""
     return _first_of(game, "greedy") or "random"
 
 
 def best_bot(game: str) -> str:
+    """The name of the strongest agent that is neither a search nor `ppo`."""
     return _first_of(game, "expert", "greedy") or "random"
 
 
 def trained(game: str) -> str | None:
+    """The name of the game's network, if it has one."""
     return _first_of(game, "ppo")
 
 

@@ -1,4 +1,4 @@
-"""A learner's decisions, drawn from its policy and noted with all that its update needs."""
+"""Sampling a rollout's moves from the built-in network, and storing what PPO's update needs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -29,9 +29,9 @@ class Decisions(NamedTuple):
 
     inputs: Inputs
     choices: Array  # the place of the move made among the moves of `inputs`
-    log_probs: Floats  # of that move among those
+    log_probs: Floats  # of that move
     values: Floats
-    actions: Array
+    actions: Array  # its action id
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -47,10 +47,10 @@ class Decisions(NamedTuple):
 def explore(
     weights: Weights, least_odds: float, games: GameArray, rows: Array, seeds: Array
 ) -> Decisions:
-    """Draw a move for each row, in compiled code. None is made.
+    """Sample a move for each row from the policy, without making it.
 
-    Of the other moves, those that are under `least_odds` times as likely as the likeliest are
-    not noted.
+    Other moves are left out of the result if they are under `least_odds` times as likely as the
+    likeliest. The log-probabilities are then those of the softmax over the moves that remain.
     """
     size, encoding, counts = len(rows), weights.encoding, games.count_moves(rows)
     choices, actions = np.empty((2, size), np.int64)

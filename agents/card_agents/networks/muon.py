@@ -30,7 +30,7 @@ class Muon(torch.optim.Adam):
 
     @contextmanager
     def centring(self) -> Iterator[None]:
-        """Later steps are centred on what each layer reads within this block."""
+        """Record each layer's mean input from a forward pass in this block, for later steps."""
 
         def note(layer: Any, inputs: tuple[Tensor, ...]) -> None:
             if inputs and inputs[0].numel():

@@ -63,7 +63,7 @@ class Network(Protocol):
         """How many of a game's last moves it reads."""
 
     def fits(self, rules: Ruleset) -> bool:
-        """A game's options may change the size of its features."""
+        """Whether it can read these rules' features, whose size may depend on the options."""
 
     def assess(self, games: GameArray, rows: Array, *, forced: bool = True) -> tuple[Array, Array]:
         """The logits of each game's legal moves, padded with -inf, and the mover's value.
@@ -102,7 +102,7 @@ class Weights:
         shapes = [tensors[f"{layer}.weight"].shape[::-1] for layer in LAYERS]
         self._sizes: Array = np.array(shapes)
         most_inputs, most_outputs = self._sizes.max(axis=0).tolist()
-        # An odd number of cache lines to a row, or a column would crowd into a few of its sets.
+        # With an even number of cache lines in a row, a column would map to only a few cache sets.
         width = -(-most_outputs // LANES) * LANES + _LINE
         self._matrices = on_cache_line((len(LAYERS), 1 + most_inputs, width))
         self._widest = max(most_inputs, width)
@@ -119,11 +119,11 @@ class Weights:
         return (offered.head.size, offered.block.size) == (*self._sizes[[SUMMARY1, MOVE1], 0],)
 
     def packed(self, rules: Ruleset) -> Packed:
-        """Its scratch space is new, so threads may share the weights."""
+        """With scratch space of its own, so that several may be in use at once."""
         return self._packed_with(_new_scratch, rules)
 
     def packed_for_one_call(self, rules: Ruleset) -> Packed:
-        """Quicker, since its scratch space is this thread's, which the next call gets too."""
+        """Quicker than `packed`, since it reuses scratch space that is kept for each thread."""
         return self._packed_with(functools.partial(_kept_scratch, threading.get_ident()), rules)
 
     def _packed_with(self, scratch: Callable[[int, int], Scratch], rules: Ruleset) -> Packed:
@@ -149,7 +149,7 @@ def _kept_scratch(thread: int, moves: int, widest: int) -> Scratch:
 
 
 def on_cache_line(shape: tuple[int, ...]) -> Floats:
-    """Zeros that start on one."""
+    """An array of zeros that is aligned to a cache line."""
     room = np.zeros(math.prod(shape) + _LINE, np.float32)
     return room[-room.ctypes.data // 4 % _LINE :][: math.prod(shape)].reshape(shape)
 
@@ -266,7 +266,7 @@ def score_moves(game: GameState, network: Packed) -> int:
 
 
 def new_memory(decisions: int) -> Array:
-    """For `favourite`, with room for about this many, up to a megabyte."""
+    """A hash table for `favourite`, with room for about this many decisions, up to a megabyte."""
     return np.zeros((1 << min(decisions.bit_length(), 16), 2), np.int64)
 
 
@@ -289,7 +289,7 @@ def favourite(game: GameState, network: Packed, memory: Array) -> int:
 
 @kernel
 def _hashed(key: int, row: Floats) -> int:
-    """63 bits from a key and a row of features. A stretch at a time, which the processor likes."""
+    """Mix a row of features into a 63-bit hash, in stretches that vectorise."""
     for start in range(0, len(row), STRETCH):
         stretch = row[start : start + STRETCH]
         for index in range(len(stretch)):
@@ -308,7 +308,7 @@ def likeliest(scores: Floats) -> int:
 
 @kernel
 def draw_move(scores: Floats, temperature: float, stream: int) -> int:
-    """A draw from the softmax. The scores become running totals of the odds beside the best."""
+    """Sample the softmax. `scores` is overwritten with the cumulative sums of exp(score - max)."""
     highest, total = scores[likeliest(scores)], 0.0
     for move in range(len(scores)):
         total += np.exp((scores[move] - highest) / temperature)

@@ -55,7 +55,7 @@ class Unpadded(NamedTuple):
 
 
 class TorchNetwork:
-    """A module, and what it reads. Its values count in `value_unit`, to suit points of any size."""
+    """A torch module with its `Reader`. Its value output times `value_unit` is a return."""
 
     def __init__(self, name: str, module: nn.Module, reader: Reader, value_unit: float) -> None:
         self.name, self.module, self.reader, self.value_unit = name, module, reader, value_unit
@@ -113,11 +113,11 @@ class TorchNetwork:
         raise NotImplementedError
 
     def adopt(self, tensors: Tensors) -> None:
-        """Become the frozen network that has these tensors."""
+        """Load the tensors of a frozen network."""
         raise NotImplementedError
 
     def explorer(self, least_odds: float) -> Explorer:
-        """What draws a rollout's moves. It may leave out those that are under `least_odds`."""
+        """A function that samples a rollout's moves. See `explore` for `least_odds`."""
         raise NotImplementedError
 
 

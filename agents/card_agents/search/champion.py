@@ -21,7 +21,7 @@ from card_envs.seam import ONLY_ROW, GameArray
 
 SOLVER_BUDGET = 800_000  # positions; past it the search decides
 MOST_CANDIDATES = 8
-LEAST_ODDS = 0.004  # a move that is less likely than this, beside the likeliest, is not tried
+LEAST_ODDS = 0.004  # a move with less than this share of the top probability is not tried
 TRUST = 0.01  # of the largest return: what a move must gain for each unit of logit that it lacks
 SECONDS_A_SEARCH, MOVES_A_SIMULATION = 1e-3, 6  # stated costs
 

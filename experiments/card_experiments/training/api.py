@@ -1,4 +1,4 @@
-"""Training from Python, by steps that the command line shares."""
+"""`train`, and its stages, which the command line and sweeps call one by one."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -89,6 +89,7 @@ def train(
 def claim(
     out: PathLike, request: Request, *, resume: bool, overwrite: bool
 ) -> AbstractContextManager[RunFolder]:
+    """Lock the output folder. It is refused if it holds a run, or one of the run's inputs."""
     require(not (resume and overwrite), "resume does not go with overwrite")
     inputs = [] if resume else files_of(request.get("opponent"), request.get("init"))
     remedy = "go on with --resume, or replace it with --overwrite"
@@ -103,7 +104,10 @@ def claim_or_choose(
     overwrite: bool,
     as_parent: bool = False,
 ) -> AbstractContextManager[RunFolder]:
-    """Without `out`, a new folder in runs/, or to resume or overwrite the game's latest."""
+    """Claim `out`, or else a new folder in runs/, or to resume or overwrite the game's latest.
+
+    `as_parent` is for a sweep, whose runs go into subfolders: the folder itself may hold a run.
+    """
     game = find_game(request["game"]).name
     if out is None and not (resume or overwrite):
         return RunFolder.claimed_anew(game)
@@ -136,7 +140,7 @@ def start(
     from card_experiments.training.run import Run  # torch takes seconds to import
 
     run = Run(recipe, folder, device)
-    run.carry_out(resume=resume, progress=progress, callback=callback)
+    run.train(resume=resume, progress=progress, callback=callback)
     return run
 
 

@@ -1,4 +1,4 @@
-"""From a user's settings to all of them: the defaults that suit a run, and what it ignores."""
+"""Filling in the defaults that suit a run, and refusing settings that would have no effect."""
 
 import warnings
 from dataclasses import dataclass
@@ -25,10 +25,11 @@ from card_experiments.training.settings import (
     Settings,
 )
 
-# Of a rollout's features: what the default number of games keeps to, and the most.
+# The memory for a rollout's features: what the default `games` stays within, and the limit.
 USUAL_BYTES, MAX_BYTES = 2**29, 2**33
 TRIAL_GAMES, TRIAL_MOVES = 64, 300
-ROLLOUT_STEPS, LEAST_MINIBATCHES = 16_384, 1000  # of a rollout; of a run
+# Self-play in short games aims at this many steps in a rollout, and minibatches in a run.
+ROLLOUT_STEPS, LEAST_MINIBATCHES = 16_384, 1000
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,10 @@ class Situation:
     is_drawn: bool
     init: Network | None
     is_imitated: bool
-    asked: Encoding | None  # by a user's network
+    asked: Encoding | None  # the one that a user's network reads; None for the built-in network
 
 
-def settle(given: dict[str, Any], situation: Situation) -> tuple[Settings, Encoding]:
+def apply_defaults(given: dict[str, Any], situation: Situation) -> tuple[Settings, Encoding]:
     """The user's settings over the defaults, and the encoding that the network reads."""
     rules, init, defaults = situation.rules, situation.init, dict[str, Any]()
     if situation.opponent_kind == "self":
@@ -66,7 +67,7 @@ def settle(given: dict[str, Any], situation: Situation) -> tuple[Settings, Encod
 
 
 def _rollout_shape(situation: Situation, steps: int) -> dict[str, int]:
-    """About one game long. Self-play circles the wider, the staler its games are at an update."""
+    """A rollout about one game long. The staler its games, the more widely self-play cycles."""
     decisions = _random_play(situation).decisions
     rollout = int(np.clip(2 ** round(np.log2(max(decisions, 1))), 4, FOR_SELF_PLAY.rollout))
     games = min(ROLLOUT_STEPS // rollout, steps // LEAST_MINIBATCHES)
@@ -102,7 +103,7 @@ def _encoding(version: int | None, situation: Situation) -> Encoding:
 
 
 def _check_all_take_effect(settings: Settings, situation: Situation) -> None:
-    """A run's settings.json lists every setting, so a value that is a default is let pass."""
+    """Default values always pass, because a run's settings.json lists every setting."""
     kind = situation.opponent_kind
     has_league = kind == "league" or (kind == "self" and settings.league > 0)
 
@@ -117,7 +118,7 @@ def _check_all_take_effect(settings: Settings, situation: Situation) -> None:
     ):
         for name in changed(*names):
             require(is_met, f"the setting {name} needs {needed}")
-    # Recipes may have held these idly since before they were checked, and must still run.
+    # These only get a warning, because older recipes may set them to no effect, and must still run.
     for names, needed, is_met in (
         (("league",), "the opponent self", kind == "self"),
         (("snapshots", "snapshot_every"), "a league", has_league),

@@ -25,46 +25,46 @@ from card_envs.engine.threads import split_rows, threads_worth_using
 from card_envs.errors import quoted
 from card_experiments.training.recipes import LEAGUE, SELF, Recipe
 
-MAX_IDLE_DEALS = 1000  # in a row, in every one of which the learner has no choice to make
+MAX_IDLE_DEALS = 1000  # deals in a row that may end before the learner has had a choice
 
 
-class Field(NamedTuple):
-    """Whom the next games are against."""
+class OpponentMix(NamedTuple):
+    """The opponents that new games draw from."""
 
     opponents: Sequence[Agent] = ()
     weights: Any = None
     self_play: float = 0.0  # the share of games in which the learner holds every seat
-    has_partners: bool = False  # whether all opponents but the first are sparring partners
+    has_sparring: bool = False  # whether games against all opponents but the first are sparring
 
 
-class Endings(NamedTuple):
-    """The games that a step finished. In self-play, one seat stands for the learner."""
+class Episodes(NamedTuple):
+    """Finished games, from the learner's seat. In self-play, one of its seats stands for all."""
 
     rows: Array
-    opponents: Array  # each one's index in the field, or NOBODY
+    opponents: Array  # each one's index in the `OpponentMix`, or NOBODY
     seats: Array
-    rewards: Array  # the whole game's
-    scores: Array
+    rewards: Array  # for the whole game: its return, or the user's `reward`
+    scores: Array  # 1 for a win, 0.5 for a draw, and 0 for a loss
     lengths: Array
     is_sparring: Array
     returns: Array  # the game's own, whatever the rewards
 
     @classmethod
-    def joined(cls, parts: Sequence["Endings"]) -> "Endings":
+    def joined(cls, parts: Sequence["Episodes"]) -> "Episodes":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def where(self, chosen: Array) -> "Endings":
-        return Endings(*(column[chosen] for column in self))
+    def where(self, chosen: Array) -> "Episodes":
+        return Episodes(*(column[chosen] for column in self))
 
 
-class Step(NamedTuple):
-    """One decision in every game, and what came of it up to the learner's next."""
+class RolloutStep(NamedTuple):
+    """One decision in every game, and the rewards until the learner's next."""
 
     decisions: Decisions
     actions: Array  # in the run's encoding
-    movers: Array
+    movers: Array  # the seats that decided
     rewards: Array  # (games, seats)
-    endings: Endings
+    episodes: Episodes
 
 
 class TrainingEnv(CardVecEnv):
@@ -85,12 +85,12 @@ class TrainingEnv(CardVecEnv):
             rule_sets=recipe.rule_sets,
             whole_team=True,
         )
-        self._recipe, self.field, self.is_set_by_user = recipe, Field(), False
+        self._recipe, self.mix, self.is_set_by_user = recipe, OpponentMix(), False
         self._wrap(games, True, Renderer(recipe.rules, "rgb_array", None), None)
 
     @property
     def most_moves(self) -> int:
-        """That a decision can have, under any of the rules that are drawn."""
+        """The most legal moves that a decision can have, under any of the rules that are drawn."""
         return self._games.array.rules.encoding("moves").actions
 
     def set_opponent(self, opponent: Any, weights: Any = None) -> None:
@@ -98,20 +98,21 @@ class TrainingEnv(CardVecEnv):
         name = opponent.strip().lower() if isinstance(opponent, str) else None
         require(name != LEAGUE, f"a run cannot turn to the league: give agents, or {SELF!r}")
         if name == SELF:
-            self.meet(Field(self_play=1.0))
+            self.set_mix(OpponentMix(self_play=1.0))
         else:
             rules, encoding = self._recipe.rules, self._recipe.encoding
             agents = [load_for(one, rules, encoding=encoding) for one in read_opponents(opponent)]
             for agent in agents:
                 self._recipe.check_opponent(agent)
-            self.meet(Field(agents, weights))
+            self.set_mix(OpponentMix(agents, weights))
         self.is_set_by_user = True
 
-    def meet(self, field: Field) -> None:
-        self._games.set_opponents(field.opponents, field.weights, field.self_play)
-        self.field = field
+    def set_mix(self, mix: OpponentMix) -> None:
+        self._games.set_opponents(mix.opponents, mix.weights, mix.self_play)
+        self.mix = mix
 
     def begin(self, seed: int) -> None:
+        """Deal every game. It takes the place of `reset`, which callbacks may not call."""
         self._generator = np.random.default_rng(derived_seed(seed, "moves"))
         self.seed(seed)
         self._restart(self._games.rows)
@@ -127,7 +128,7 @@ class TrainingEnv(CardVecEnv):
         )
         return Decisions.joined(parts), games.to_move(rows)
 
-    def play(self, decisions: Decisions, movers: Array) -> Step:
+    def play(self, decisions: Decisions, movers: Array) -> RolloutStep:
         """Make those moves and the replies. Finished games begin again."""
         games = self._games
         actions = games.array.in_encoding(games.encoding, games.rows, decisions.actions)
@@ -146,12 +147,12 @@ class TrainingEnv(CardVecEnv):
             rewards[ended] += paid - returns * is_learners[ended]
             returns = paid
         met, lengths = games.opponent_of[ended], self._lengths[ended]
-        is_sparring = self.field.has_partners & (met != 0)
-        endings = Endings(
+        is_sparring = self.mix.has_sparring & (met != 0)
+        episodes = Episodes(
             ended, met, own[1], returns[own], scores, lengths, is_sparring, seated[own]
         )
         self._restart(ended)
-        return Step(decisions, actions, movers, rewards, endings)
+        return RolloutStep(decisions, actions, movers, rewards, episodes)
 
     def _users_rewards(self, rows: Array, is_learners: Array) -> Array:
         paid, reward = np.zeros(is_learners.shape), self._recipe.reward
@@ -170,6 +171,7 @@ class TrainingEnv(CardVecEnv):
         return paid
 
     def _restart(self, rows: Array) -> None:
+        """Deal until the learner has a choice in each of these games."""
         for _ in range(MAX_IDLE_DEALS):
             if not len(rows):
                 return

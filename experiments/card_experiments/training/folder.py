@@ -35,10 +35,10 @@ STATE_VERSION = 4
 MAX_STATE_BYTES = 2**31 - 2
 CURVE_COLUMNS = ("steps", "seconds", "score", "games", "mean_return")
 
-Curve = Sequence[Mapping[str, float]]
-
 
 class RunFolder:
+    """The paths of a run's files, and the reading and writing of them."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.settings, self.state, self.agent, self.positions = (path / f for f in FILES[:4])
@@ -86,7 +86,10 @@ class RunFolder:
     def save(
         self, recipe: Recipe, agent: bytes, tensors: dict[str, Array], logbook: dict[str, Any]
     ) -> None:
-        """The state goes first, and names both agents that a kill could leave beside it."""
+        """Write the state, the agent and the curve.
+
+        A kill may come between the files, so the state has the hashes of the old and the new agent.
+        """
         about = {
             "resume_version": STATE_VERSION,
             "recipe": _unchanging(recipe),
@@ -136,7 +139,7 @@ class RunFolder:
         except CardEnvsError as error:
             raise CardEnvsError(f"cannot resume from {self.state}: {error}. {remedy}") from None
 
-    def draw_curve(self, curve: Curve, recipe: Recipe) -> None:
+    def draw_curve(self, curve: Sequence[Mapping[str, float]], recipe: Recipe) -> None:
         from card_experiments.reporting.figures import Plot  # matplotlib is slow to import
 
         figure = Plot(figsize=(7, 4), layout="constrained")

@@ -13,7 +13,7 @@ from card_envs.seam import GameArray
 from card_experiments.arena.transcripts import GameLogs, transcripts
 from card_experiments.common.progress import progress_bar
 from card_experiments.training.settings import Settings
-from card_experiments.training.update import backpropagate, centring, descend
+from card_experiments.training.update import backpropagate, centring, optimizer_step
 
 MINIBATCH, CENTRED_EVERY = 256, 16
 SMOOTHING = 0.02  # every move keeps some chance, so that PPO can still try it
@@ -53,7 +53,7 @@ def imitate(
             rate = settings.imitation_rate * (1 - number / len(starts))
             optimizer.param_groups[0]["lr"] = rate
             backpropagate(network, loss := losses.mean())
-            descend(model, loss.item())
+            optimizer_step(model, loss.item())
             agreed = (log_probs.argmax(1) == made).float().mean().item()
             agreement += (agreed - agreement) / min(number + 1, 20)
             advance(1, f"{number / len(starts):.0%}, makes {agreement:.0%} of the recorded moves")

@@ -1,4 +1,8 @@
-"""Whom the learner meets: one opponent, sparring partners, a league, or itself."""
+"""Whom the learner plays against: one opponent, a league, or itself.
+
+After each rollout a matchmaker is given the finished games (`report`), and asked for the opponents
+of the next ones (`mix`).
+"""
 
 from collections import deque
 
@@ -14,7 +18,7 @@ from card_agents.networks.torch_networks import TorchNetwork
 from card_envs.engine.state import Array
 from card_envs.engine.turn_order import NOBODY
 from card_envs.ruleset import Ruleset
-from card_experiments.training.env import Endings, Field
+from card_experiments.training.env import Episodes, OpponentMix
 from card_experiments.training.recipes import Recipe
 
 MEMORY = 500  # games, after which a result has lost most of its weight
@@ -24,9 +28,9 @@ ENOUGH_SUCCESSES, LEAST_GAMES = 0.1, 50
 
 
 class OneOpponent:
-    """An opponent that always wins teaches nothing. Until that changes, the learner also spars.
+    """One fixed opponent, and easier "sparring" games while the learner nearly always loses to it.
 
-    It spars with `random`, and with a snapshot of itself.
+    Constant returns give no gradient. Sparring is against `random` and a snapshot of the learner.
     """
 
     def __init__(self, rules: Ruleset, opponent: Agent, most_sparring: float) -> None:
@@ -44,25 +48,27 @@ class OneOpponent:
         successes = np.array([(rewards > self._worst).mean() for rewards in known])
         return float(self._most_sparring * (1 - successes / ENOUGH_SUCCESSES).clip(0).mean())
 
-    def field(self, learner: TorchNetwork) -> Field:
+    def mix(self, learner: TorchNetwork) -> OpponentMix:
         if not (sparring := self.sparring):
-            return Field(self._agents[:1], has_partners=True)
+            return OpponentMix(self._agents[:1], has_sparring=True)
         agents = [*self._agents, snapshot(self._rules, learner.frozen())]
-        return Field(agents, [1 - sparring, sparring / 2, sparring / 2], has_partners=True)
+        return OpponentMix(agents, [1 - sparring, sparring / 2, sparring / 2], has_sparring=True)
 
-    def report(self, endings: Endings) -> None:
-        endings = endings.where(~endings.is_sparring)
+    def report(self, episodes: Episodes) -> None:
+        episodes = episodes.where(~episodes.is_sparring)
         for seat, rewards in enumerate(self._rewards):
-            rewards.extend(endings.rewards[endings.seats == seat].tolist())
-        self._worst = endings.rewards.min(initial=self._worst)
-        self._has_failed |= bool((endings.scores < 1).any())
+            rewards.extend(episodes.rewards[episodes.seats == seat].tolist())
+        self._worst = episodes.rewards.min(initial=self._worst)
+        self._has_failed |= bool((episodes.scores < 1).any())
 
 
 class SelfPlay:
-    def field(self, learner: TorchNetwork) -> Field:
-        return Field(self_play=1.0)
+    """The learner holds every seat of every game."""
 
-    def report(self, endings: Endings) -> None:
+    def mix(self, learner: TorchNetwork) -> OpponentMix:
+        return OpponentMix(self_play=1.0)
+
+    def report(self, episodes: Episodes) -> None:
         pass
 
 
@@ -77,14 +83,14 @@ class League:
         self.snapshots: list[NetworkAgent] = []
         self.scores: Array = np.full(len(self._bots), 1 / rules.outcome.contenders)
 
-    def field(self, learner: TorchNetwork) -> Field:
+    def mix(self, learner: TorchNetwork) -> OpponentMix:
         weights = np.maximum((1 - self.scores) ** 2, LEAST_WEIGHT)
-        return Field([*self._bots, *self.snapshots], weights, self._self_play)
+        return OpponentMix([*self._bots, *self.snapshots], weights, self._self_play)
 
-    def report(self, endings: Endings) -> None:
-        endings = endings.where(endings.opponents != NOBODY)
-        games = np.bincount(endings.opponents, minlength=len(self.scores))
-        totals = np.bincount(endings.opponents, endings.scores, len(self.scores))
+    def report(self, episodes: Episodes) -> None:
+        episodes = episodes.where(episodes.opponents != NOBODY)
+        games = np.bincount(episodes.opponents, minlength=len(self.scores))
+        totals = np.bincount(episodes.opponents, episodes.scores, len(self.scores))
         self.scores += (1 - np.exp(-games / MEMORY)) * (totals / np.maximum(games, 1) - self.scores)
 
     def admit(self, network: Network) -> None:

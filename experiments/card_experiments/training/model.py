@@ -1,4 +1,8 @@
-"""A run's MaskablePPO: making it, and keeping what it shows true while callbacks change it."""
+"""A run's MaskablePPO, as Stable-Baselines3's callbacks expect to find it.
+
+`Run` has its own loop and never calls `learn`. These functions do what `learn` would do for
+callbacks: fill in the buffer and the locals, and apply whatever a callback changes.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,13 +18,14 @@ from card_agents.networks.torch_networks import own_generator
 from card_envs.engine.reading import require
 from card_envs.engine.streams import derived_seed
 from card_envs.errors import number, whole_number
-from card_experiments.training.env import Endings, Step, TrainingEnv
+from card_experiments.training.advantages import Minibatch
+from card_experiments.training.env import Episodes, RolloutStep, TrainingEnv
 from card_experiments.training.recipes import Recipe
-from card_experiments.training.rollouts import Minibatch
 from card_experiments.training.settings import Settings
 
 # What a callback cannot change, and the setting that decides it.
 FIXED = {"n_steps": "rollout", "batch_size": "games", "env": "opponent", "policy": "network"}
+# The largest value of each attribute that a callback may set. The least is 0.
 RANGES = {
     "gamma": 1, "gae_lambda": 1, "ent_coef": 1e6, "vf_coef": 1e6, "max_grad_norm": np.inf,
 }  # fmt: skip
@@ -72,17 +77,19 @@ def start_learning(model: MaskablePPO, steps: int, total: int, given: Any) -> Ca
 
 
 class Schedules:
-    """Moves the learning rate and the entropy bonus along, unless a callback takes one over."""
+    """The linear schedules of the learning rate and entropy bonus, until a callback sets one."""
 
     def __init__(self, model: MaskablePPO, settings: Settings, progress: float) -> None:
         self._model: Any = model
         self._entropy: Any = LinearSchedule(settings.entropy, settings.final_entropy, 1.0)
         model.lr_schedule = LinearSchedule(settings.learning_rate, settings.final_learning_rate, 1)
         self._fixed = {name: getattr(model, name) for name in FIXED}
-        self._last, self._shares = self._shown(), [1.0]
+        self._last = self._shown()
+        self._shares = [1.0]  # of the learning rate, for each of the optimiser's parameter groups
         self.follow(progress)
 
     def _shown(self) -> dict[Any, Any]:
+        """The values that callbacks can reach. A number is the key of a parameter group's rate."""
         model, buffer = self._model, self._model.rollout_buffer
         return {
             "learning_rate": model.learning_rate, "ent_coef": model.ent_coef,
@@ -125,16 +132,16 @@ class Schedules:
             group["lr"] = share * model.learning_rate
         model._current_progress_remaining, self._last = left, self._shown()
 
-    def settle(self) -> None:
+    def freeze(self) -> None:
         """Further learning goes on at the last rate, as it does after saving and loading."""
         self._model.lr_schedule = FloatSchedule(ConstantSchedule(self._model.learning_rate))
 
 
-def show_step(model: Any, callback: CallbackList, index: int, step: Step) -> bool:
+def show_step(model: Any, callback: CallbackList, index: int, step: RolloutStep) -> bool:
     """Put a step in the buffer, and show it to the callbacks. They may change its rewards."""
-    decisions, endings, buffer = step.decisions, step.endings, model.rollout_buffer
+    decisions, episodes, buffer = step.decisions, step.episodes, model.rollout_buffer
     movers, dones = (np.arange(model.n_envs), step.movers), np.zeros(model.n_envs, np.bool_)
-    dones[endings.rows] = True
+    dones[episodes.rows] = True
     buffer.rewards[index], buffer.episode_starts[index] = (
         step.rewards[movers],
         model._last_episode_starts,
@@ -142,14 +149,16 @@ def show_step(model: Any, callback: CallbackList, index: int, step: Step) -> boo
     buffer.values[index], buffer.log_probs[index] = decisions.values, decisions.log_probs
     model._last_episode_starts = dones
     buffer.actions[index, :, 0] = step.actions
-    counted = endings.where(np.flatnonzero(~endings.is_sparring)[-model.ep_info_buffer.maxlen :])
-    model.ep_info_buffer.extend(_episodes(counted))
+    counted = episodes.where(np.flatnonzero(~episodes.is_sparring)[-model.ep_info_buffer.maxlen :])
+    model.ep_info_buffer.extend(_episode_infos(counted))
     if not callback.callbacks:
         return True
 
     infos: list[dict[str, Any]] = [{} for _ in range(model.n_envs)]
-    about = (column.tolist() for column in (endings.seats, endings.opponents, endings.is_sparring))
-    for row, *values in zip(endings.rows.tolist(), _episodes(endings), *about, strict=True):
+    about = (
+        column.tolist() for column in (episodes.seats, episodes.opponents, episodes.is_sparring)
+    )
+    for row, *values in zip(episodes.rows.tolist(), _episode_infos(episodes), *about, strict=True):
         infos[row] = dict(zip(("episode", "seat", "opponent", "sparring"), values, strict=True))
     shown = buffer.rewards[index].copy()
     callback.update_locals({
@@ -159,7 +168,7 @@ def show_step(model: Any, callback: CallbackList, index: int, step: Step) -> boo
     })  # fmt: skip
     goes_on, changes = callback.on_step(), shown - buffer.rewards[index]
     require(
-        not (changes.any() and model.env.field.self_play),
+        not (changes.any() and model.env.mix.self_play),
         "in self-play a callback cannot change rewards, which are only the movers': change "
         "rewards_by_seat",
     )
@@ -168,15 +177,15 @@ def show_step(model: Any, callback: CallbackList, index: int, step: Step) -> boo
     return goes_on
 
 
-def _episodes(endings: Endings) -> list[dict[str, float]]:
-    ended = zip(endings.rewards.tolist(), endings.lengths.tolist(), strict=True)
+def _episode_infos(episodes: Episodes) -> list[dict[str, float]]:
+    ended = zip(episodes.rewards.tolist(), episodes.lengths.tolist(), strict=True)
     return [{"r": reward, "l": length} for reward, length in ended]
 
 
 def show_rollout(
     model: MaskablePPO, callback: BaseCallback, minibatches: Sequence[Minibatch]
 ) -> list[Minibatch]:
-    """The same for the advantages and returns, which the update then reads from the buffer."""
+    """Show callbacks the advantages and returns, and give the minibatches with their changes."""
     buffer, steps = model.rollout_buffer, minibatches[: model.n_steps]
     buffer.advantages[:] = [batch.advantages for batch in steps]
     buffer.returns[:] = [batch.returns for batch in steps]

@@ -21,7 +21,7 @@ from card_experiments.arena.match import quick_match
 from card_experiments.equilibria.asking import plans_of
 from card_experiments.equilibria.solving import assess
 from card_experiments.equilibria.tree import Tree
-from card_experiments.training.env import Endings
+from card_experiments.training.env import Episodes
 from card_experiments.training.recipes import Recipe
 from card_experiments.training.settings import Settings
 
@@ -29,22 +29,22 @@ CURVE_POINTS = 50
 RECENT_GAMES = 4000  # the training games that the current score is taken over
 # Games against itself or a league say nothing of strength, so such a curve has games of its own.
 YARDSTICK_GAMES, STEPS_PER_YARDSTICK_GAME = (60, 1000), 2000
-# A run is told that it learns nothing after this many games, this share of it, or this many steps.
+# The games, share of the run and steps that it takes to warn that there is no learning signal.
 TELLING_GAMES, TELLING_PROGRESS, TELLING_STEPS = 500, 0.25, 100_000
-GAMES_TO_SPAR = 6  # for each game under way: by then sparring has had its chance
-NEVER_WINS = 0.002  # a score
+GAMES_TO_SPAR = 6  # times `games`: by then sparring should have brought some variety
+NEVER_WINS = 0.002  # a score below this gets a warning
 
 
 @dataclass
 class Logbook:
-    """How far a run has come."""
+    """How far a run has come. It is saved for resuming, under these names."""
 
     steps: int = 0
     seconds: float = 0.0
     rollouts: int = 0
     games: int = 0
     reward_range: list[float] = field(default_factory=list)  # the lowest and highest so far
-    has_other_aim: bool = False  # than the returns, through a discount or a callback
+    has_other_aim: bool = False  # whether a discount or a callback has changed the objective
     curve: list[dict[str, float]] = field(default_factory=list)
 
 
@@ -55,12 +55,15 @@ def progress_at(settings: Settings, steps: float, seconds: float) -> float:
 
 
 class Monitor:
+    """Adds to a logbook's curve, and warns once if the run has no learning signal."""
+
     def __init__(self, recipe: Recipe, logbook: Logbook, tree: Tree | None = None) -> None:
         self._tree = tree  # for a curve of exploitability
         self._recipe, self._logbook, self._yardstick = recipe, logbook, recipe.yardstick()
         self._scores: deque[float] = deque(maxlen=RECENT_GAMES)  # against the yardstick
         self._returns: deque[float] = deque(maxlen=RECENT_GAMES)
-        self._rewards: set[tuple[int, float]] | None = set()  # by seat, until any seat's differ
+        # Each (seat, reward) that has occurred, or None once a seat has had two different rewards.
+        self._rewards: set[tuple[int, float]] | None = set()
         self._games, self._has_warned = 0, False
         self._is_shared = recipe.rules.outcome.is_shared
 
@@ -68,17 +71,17 @@ class Monitor:
     def progress(self) -> float:
         return progress_at(self._recipe.settings, self._logbook.steps, self._logbook.seconds)
 
-    def report(self, endings: Endings, meets_yardstick: bool) -> None:
-        """Take in a rollout's games. If `meets_yardstick`, all but sparring is against that."""
+    def report(self, episodes: Episodes, meets_yardstick: bool) -> None:
+        """Take in a rollout's games. `meets_yardstick` says that they can serve for the curve."""
         if meets_yardstick and not self._is_shared:
-            self._scores.extend(endings.scores[~endings.is_sparring].tolist())
-            self._returns.extend(endings.returns[~endings.is_sparring].tolist())
+            self._scores.extend(episodes.scores[~episodes.is_sparring].tolist())
+            self._returns.extend(episodes.returns[~episodes.is_sparring].tolist())
         else:
             self._scores.clear()
             self._returns.clear()
-        self._games += len(endings.rows)
+        self._games += len(episodes.rows)
         if self._rewards is not None:
-            self._rewards |= {*zip(endings.seats.tolist(), endings.rewards.tolist(), strict=True)}
+            self._rewards |= {*zip(episodes.seats.tolist(), episodes.rewards.tolist(), strict=True)}
             if len(self._rewards) > len({seat for seat, _ in self._rewards}):
                 self._rewards = None
         if not self._has_warned and (problem := self._problem()):

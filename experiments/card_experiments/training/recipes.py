@@ -1,6 +1,7 @@
-"""A recipe is all that a run is asked to do. A request is one as typed, and not yet checked.
+"""What a run is asked to do.
 
-Both have the keys of a run's settings.json.
+A `Request` is a plain mapping with the keys of settings.json, from `train`'s arguments, the command
+line or a file. `check_request` checks it, loads what it names, and gives a `Recipe`.
 """
 
 import dataclasses
@@ -37,11 +38,11 @@ from card_envs.storage.files import PathLike, read_bytes, read_json, user_path
 from card_experiments.arena.deals import seatings
 from card_experiments.arena.transcripts import GameLogs
 from card_experiments.common.extras import require_extra
-from card_experiments.training.defaults import Situation, settle
+from card_experiments.training.defaults import Situation, apply_defaults
 from card_experiments.training.settings import Settings, read_settings
 
 LEAGUE, SELF = "league", "self"
-AN_OBJECT = " (a Python object)"
+AN_OBJECT = " (a Python object)"  # ends the saved name of what cannot be loaded again by name
 KEYS = (
     "rules", "opponent", "seed", "settings", "init", "draw", "positions", "network", "reward",
     "imitate",
@@ -57,6 +58,8 @@ Request = Mapping[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    """A checked request. Each `x_name` is what settings.json calls the loaded `x`."""
+
     rules: Ruleset
     opponent_name: str
     opponent: Agent | None  # None for a league, and for self-play
@@ -64,15 +67,15 @@ class Recipe:
     settings: Settings
     init_name: str | None = None
     init: Checkpoint | None = None
-    drawn: Ranges = field(default_factory=dict)
-    starts: States | None = None
+    drawn: Ranges = field(default_factory=dict)  # the options that vary from game to game
+    starts: States | None = None  # the positions that games begin from, in the place of deals
     encoding: str = "moves"
     network_name: str | None = None
-    network: Any = None  # the class of a user's
+    network: Any = None  # the class of a user's torch module
     reward_name: str | None = None
     reward: Any = None
     imitate_name: str | None = None
-    recorded: Sequence[GameLogs] = ()
+    recorded: Sequence[GameLogs] = ()  # the games to imitate
 
     @property
     def is_self_play(self) -> bool:
@@ -96,11 +99,12 @@ class Recipe:
 
     @property
     def games_a_deal(self) -> int:
-        """In the run's final score."""
+        """How often the run's final score plays each deal."""
         return len(seatings(self.rules, self.partner is not None))
 
     @property
     def company(self) -> str:
+        """Who the learner plays with or against, in words."""
         if not self.rules.outcome.is_shared:
             return f"against {self.opponent_name}"
         return f"with {self.opponent_name}" if self.partner else "by itself"
@@ -113,9 +117,9 @@ class Recipe:
 
     @functools.cached_property
     def rule_sets(self) -> list[Ruleset]:
-        """Those that games draw from, or none if all games have the run's own rules.
+        """The rule sets that games draw from, or none if all games have the run's own rules.
 
-        Each redraws its own share of the options, so some are near the rules and some far.
+        Each randomises a different share of the options, so some are near the rules and some far.
         """
         if all(ends == (self.rules[name],) * 2 for name, ends in self.drawn.items()):
             return []
@@ -135,7 +139,7 @@ class Recipe:
         return found
 
     def check_opponent(self, opponent: Agent) -> None:
-        """Only bots and networks read the rules from each game's own state."""
+        """Refuse an agent that cannot follow drawn options: only bots and networks can."""
         if not self.rule_sets:
             return
         is_network = type(opponent) is NetworkAgent
@@ -195,7 +199,7 @@ def check_request(request: Request, *, is_under_way: bool = False) -> Recipe:
         rules, starts, opponent_kind=name if opponent is None else None, is_drawn=bool(drawn),
         init=init.weights if init else None, is_imitated=imitate is not None, asked=asked_encoding,
     )  # fmt: skip
-    settings, encoding = settle(read_settings(request.get("settings") or {}), situation)
+    settings, encoding = apply_defaults(read_settings(request.get("settings") or {}), situation)
     imitate_name, recorded = _read_recording(imitate, rules, encoding, settings, is_under_way)
     recipe = Recipe(
         rules, name, opponent, checked_seed(0 if seed is None else seed), settings, init_name, init,

@@ -15,6 +15,7 @@ import torch
 from stable_baselines3.common.callbacks import CallbackList
 
 from card_agents.networks.agent import NetworkAgent
+from card_agents.networks.backpropagation import Backpropagation
 from card_agents.networks.checkpoint import Checkpoint
 from card_agents.networks.torch_networks import Explorer, TorchNetwork, own_generator
 from card_agents.sb3_env import CardVecEnv
@@ -23,8 +24,8 @@ from card_experiments.common.interrupts import deferring_interrupt
 from card_experiments.common.progress import Advance, progress_bar
 from card_experiments.equilibria.tree import build_tree
 from card_experiments.training import resuming
-from card_experiments.training.backpropagation import Backpropagation
-from card_experiments.training.env import Endings, Step, TrainingEnv
+from card_experiments.training.advantages import RewardSizes, estimate_advantages
+from card_experiments.training.env import Episodes, RolloutStep, TrainingEnv
 from card_experiments.training.folder import RunFolder
 from card_experiments.training.imitation import imitate
 from card_experiments.training.matchmaking import League, OneOpponent, matchmaker_for, snapshot
@@ -37,15 +38,14 @@ from card_experiments.training.model import (
 )
 from card_experiments.training.monitor import Logbook, Monitor, logging_to, progress_at
 from card_experiments.training.recipes import Recipe
-from card_experiments.training.rollouts import RewardSizes, estimate_advantages
 from card_experiments.training.update import update
 
 SAVE_EVERY_SECONDS = 10
-# A move that is less likely than this, beside the likeliest, adds almost nothing to a gradient.
-# Most moves soon are, and leaving them out spares most of an update's work.
+# A move with less than this share of the likeliest one's probability adds almost no gradient.
+# Most moves soon have, and leaving them out spares most of an update's work.
 LEAST_ODDS = 0.002
 
-# The magnet trails the policy by a run's length over this, and by at least so many updates.
+# The magnet lags the network by 1 / MAGNET_PACE of the run, and by at least so many updates.
 MAGNET_PACE, LEAST_MAGNET_LAG = 30, 100
 
 
@@ -71,6 +71,7 @@ class Run:
         return progress_at(self.recipe.settings, self.logbook.steps, self.logbook.seconds)
 
     def _learn(self, given_callback: Any, seed: int, advance: Advance) -> None:
+        """PPO, until the steps or the minutes are used up, or the run is stopped."""
         model, env, settings, logbook = self.model, self.env, self.recipe.settings, self.logbook
         generator, monitor = np.random.default_rng(seed), Monitor(self.recipe, logbook, self._tree)
         schedules, waiting = Schedules(model, settings, self.progress), None
@@ -79,7 +80,7 @@ class Run:
         compiled = self._backpropagation()
         if self.league and not logbook.rollouts:
             self.league.admit(self.network.frozen())
-        env.meet(self.matchmaker.field(self.network))
+        env.set_mix(self.matchmaker.mix(self.network))
         callback = start_learning(model, logbook.steps, settings.steps, given_callback)
         env.begin(seed)
         clock = last_save = time.perf_counter()
@@ -89,8 +90,8 @@ class Run:
             explorer = self.network.explorer(0 if settings.exploration else LEAST_ODDS)
             if (steps := self._play(explorer, callback)) is None:
                 break
-            endings = Endings.joined([step.endings for step in steps])
-            sizes.report(endings.rewards)
+            episodes = Episodes.joined([step.episodes for step in steps])
+            sizes.report(episodes.rewards)
 
             # Estimate advantages.
             schedules.follow(progress)
@@ -107,12 +108,12 @@ class Run:
             update(model, minibatches, settings, sizes.noise(scale), generator, magnet, compiled)
             del steps, minibatches  # or two rollouts would be in memory at once
 
-            # Take stock.
+            # Record the rollout, and move the schedules and the magnet on.
             now = time.perf_counter()
             logbook.steps, logbook.rollouts = model.num_timesteps, logbook.rollouts + 1
             logbook.seconds, clock = logbook.seconds + now - clock, now
-            logbook.games += len(endings.rows)
-            self._take_stock(endings, monitor)
+            logbook.games += len(episodes.rows)
+            self._record_rollout(episodes, monitor)
             schedules.follow(self.progress)
             if magnet:
                 updates = model.n_steps * model.n_epochs
@@ -122,9 +123,9 @@ class Run:
             if now - last_save > SAVE_EVERY_SECONDS:
                 last_save = self._save()
         callback.on_training_end()
-        schedules.settle()
+        schedules.freeze()
 
-    def _play(self, explorer: Explorer, callback: CallbackList) -> list[Step] | None:
+    def _play(self, explorer: Explorer, callback: CallbackList) -> list[RolloutStep] | None:
         """A rollout, or None if a callback or Ctrl-C stops the run."""
         model, env, steps = self.model, self.env, []
         model.rollout_buffer.reset()
@@ -140,7 +141,7 @@ class Run:
 
     @property
     def _threads(self) -> int:
-        """For drawing moves. A user's network has torch's own."""
+        """For the built-in network's compiled code. A user's network runs on torch's threads."""
         return 1 if self.recipe.network else self.recipe.settings.threads
 
     def _backpropagation(self) -> Backpropagation | None:
@@ -149,23 +150,23 @@ class Run:
             return None
         return Backpropagation(self.network.module, self.env.most_moves, self._threads)
 
-    def _take_stock(self, endings: Endings, monitor: Monitor) -> None:
+    def _record_rollout(self, episodes: Episodes, monitor: Monitor) -> None:
         """Tell the matchmaker and the monitor of a rollout's games, and write the log."""
         is_as_planned, logger = not self.env.is_set_by_user, self.model.logger
-        monitor.report(endings, meets_yardstick=is_as_planned and bool(self.recipe.opponent))
+        monitor.report(episodes, meets_yardstick=is_as_planned and bool(self.recipe.opponent))
         if point := monitor.extend_curve(functools.partial(self.agent, "learner")):
             for name in point.keys() & {"score", "mean_return", "exploitability"}:
                 logger.record(f"eval/{name}", point[name])
         if is_as_planned:
-            self.matchmaker.report(endings)
+            self.matchmaker.report(episodes)
             if isinstance(self.matchmaker, OneOpponent):
                 logger.record("rollout/sparring", self.matchmaker.sparring)
             if self.league and self.logbook.rollouts % self.recipe.settings.snapshot_every == 0:
                 self.league.admit(self.network.frozen())
-            self.env.meet(self.matchmaker.field(self.network))
+            self.env.set_mix(self.matchmaker.mix(self.network))
         self.model.dump_logs(self.logbook.rollouts)
 
-    def carry_out(self, *, resume: bool, progress: bool, callback: Any = None) -> None:
+    def train(self, *, resume: bool, progress: bool, callback: Any = None) -> None:
         """Train, saving as it goes. After Ctrl-C all is saved, and KeyboardInterrupt is raised."""
         recipe, folder, model = self.recipe, self.folder, self.model
         if state := folder and resume and folder.read_state(recipe):
@@ -201,8 +202,8 @@ class Run:
     def _plain_env(self) -> CardVecEnv:
         """For Stable-Baselines3's own `learn`, which holds one seat. Snapshots take the others."""
         recipe, rules = self.recipe, self.recipe.rules
-        opponents, weights, self_play, has_partners = self.env.field
-        if has_partners:
+        opponents, weights, self_play, has_sparring = self.env.mix
+        if has_sparring:
             opponents, weights = opponents[:1], None
         env = CardVecEnv(
             rules.game.name, recipe.settings.games, opponent="first", encoding=recipe.encoding,
@@ -227,7 +228,7 @@ class Run:
         return NetworkAgent(name, self.recipe.rules.game.name, (self.checkpoint(),), temperature)
 
     def _save(self) -> float:
-        """It gives the time."""
+        """Write the run's files, if it has a folder. Returns the time at which that ended."""
         if self.folder:
             tensors, agent = resuming.state_of(self.model, self.league), self.checkpoint()
             self.folder.save(
@@ -238,6 +239,7 @@ class Run:
 
 @contextmanager
 def _torch_tuned(threads: int) -> Iterator[None]:
+    """Process-wide settings that speed training up. Torch's are restored afterwards."""
     # Each step frees and takes megabytes, which glibc would fetch from the system every time.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3

@@ -30,11 +30,14 @@ TRIAL_DEALS = 200, 10_000
 
 @dataclass(frozen=True)
 class Gains:
-    """What a reply gains from each way of playing by a network, over a copy of that player."""
+    """How exploitable a network is at temperature 0 (likeliest) and at 1 (mixed).
+
+    Each is the mean return of a response trained against it, less what it gets against itself.
+    """
 
     against_likeliest: float
     against_mixed: float
-    low: float  # the 95% interval of the first less the second, for these two replies
+    low: float  # the 95% interval of the first less the second, for these two responses
     high: float
 
 
@@ -56,10 +59,15 @@ class FinalScore:
 def final_score(
     recipe: Recipe, folder: RunFolder, games: int | None, device: str, shown_as: Path | None = None
 ) -> FinalScore:
-    """Score the saved agent on fresh games, and save that. Its file is to be called `shown_as`."""
+    """Score the saved agent on fresh games, and write score.json.
+
+    `shown_as` is the path under which the agent is reported, if its folder is a temporary one.
+    """
     game, path = recipe.rules.game.name, str(shown_as or folder.agent)
     checkpoints = (read_checkpoint(folder.agent, recipe.network),)
-    likeliest, mixed = (NetworkAgent(path, game, checkpoints, heat) for heat in (0, 1))
+    likeliest, mixed = (
+        NetworkAgent(path, game, checkpoints, temperature) for temperature in (0, 1)
+    )
     # Against a fixed opponent or none, and in Survive! and Supply, the likeliest move is best.
     may_mix = not (recipe.opponent or knowledge_of(game).experts or recipe.rules.outcome.is_shared)
     gains = _gains(recipe, likeliest, mixed, device) if may_mix else None
@@ -84,10 +92,10 @@ def _gains(recipe: Recipe, likeliest: NetworkAgent, mixed: NetworkAgent, device:
     numbers = range(int(np.clip(steps // 20, *TRIAL_DEALS)))
 
     def gains_by_deal(target: NetworkAgent) -> Array:
-        reply = _trained_reply(recipe, target, steps, seed, device)
+        response = _trained_response(recipe, target, steps, seed, device)
         returns = [
             quick_match(recipe.rules, seed, numbers, agent, target, starts=recipe.starts).returns
-            for agent in (reply, target)
+            for agent in (response, target)
         ]
         return np.asarray((returns[0] - returns[1]).mean(axis=0))
 
@@ -97,10 +105,10 @@ def _gains(recipe: Recipe, likeliest: NetworkAgent, mixed: NetworkAgent, device:
     return Gains(float(first.mean()), float(second.mean()), low, high)
 
 
-def _trained_reply(
+def _trained_response(
     recipe: Recipe, target: NetworkAgent, steps: int, seed: int, device: str
 ) -> Agent:
-    """It starts from the target's own network."""
+    """An approximate best response, trained from the target's own network."""
     from card_experiments.training.run import Run  # torch takes seconds to import
 
     kept = ("width", "move_width", "encoding_version", "threads", "muon")
@@ -112,6 +120,6 @@ def _trained_reply(
         None,
         device,
     )
-    with warnings.catch_warnings(action="ignore"):  # that a reply finds nothing is an answer
-        run.carry_out(resume=False, progress=False)
-    return run.agent("reply")
+    with warnings.catch_warnings(action="ignore"):  # a response may well have nothing to learn
+        run.train(resume=False, progress=False)
+    return run.agent("response")

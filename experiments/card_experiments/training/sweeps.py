@@ -143,9 +143,9 @@ def _score(
     recipe, members = runs[0].recipe, []
     for run in runs:
         checkpoint, own = read_checkpoint(run.folder.agent, recipe.network), scores[run]
-        name, heat = own.evaluation.agent["name"], int(own.needs_mixed_play)
+        name, temperature = own.evaluation.agent["name"], int(own.needs_mixed_play)
         members.append(
-            Member(NetworkAgent(name, recipe.rules.game.name, (checkpoint,), heat), name)
+            Member(NetworkAgent(name, recipe.rules.game.name, (checkpoint,), temperature), name)
         )
     evaluation = evaluate(
         recipe.rules.game.name, Entry(members[0].name, tuple(members)), opponent,

@@ -1,7 +1,6 @@
 """PPO's update. It reads every hyperparameter that Stable-Baselines3 has from the model."""
 
 import contextlib
-import functools
 import itertools
 import warnings
 from collections.abc import Sequence
@@ -13,18 +12,18 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
+from card_agents.networks.backpropagation import Backpropagation
 from card_agents.networks.exploring import Decisions
 from card_agents.networks.inputs import Inputs
 from card_agents.networks.muon import Muon
+from card_agents.networks.ppo_loss import METRICS, SAMPLE, PpoLoss, differentiate
 from card_agents.networks.torch_networks import TorchNetwork, Unpadded
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
-from card_experiments.training.backpropagation import Backpropagation
-from card_experiments.training.loss import MEASURES, SAMPLE, Loss, find_slopes
-from card_experiments.training.rollouts import Minibatch
+from card_experiments.training.advantages import Minibatch
 from card_experiments.training.settings import Settings
 
-LEAST_SHARE = 0.25  # of the usual chance that a decision reaches an update
+LEAST_SHARE = 0.25  # times `sample`: the least probability that a decision is sampled
 
 
 def update(
@@ -36,10 +35,12 @@ def update(
     magnet: TorchNetwork | None = None,
     compiled: Backpropagation | None = None,
 ) -> None:
-    """Both the policy's and the value's gradient grow with a decision's advantage.
+    """Take one optimiser step for each minibatch, in each epoch.
 
-    So decisions are sampled by its size, and weighed by the inverse of their chance, which biases
-    neither. Advantages are divided by their deviation, but by no less than `least_deviation`: while
+    Decisions are sampled in proportion to |advantage|, with which both the policy's and the value's
+    gradient grow. Importance weights of 1 / probability keep those gradients unbiased.
+
+    Advantages are divided by their standard deviation, but by no less than `least_deviation`: while
     all games end alike they are only noise, which must not drown the entropy bonus.
     """
     known = np.concatenate([batch.advantages[batch.is_known] for batch in minibatches])
@@ -48,9 +49,8 @@ def update(
     mean, deviation = 0.0, 1.0
     if model.normalize_advantage:
         mean, deviation = known.mean(), max(known.std(), least_deviation)
-    usual_size, measures = np.abs(known).mean() + 1e-8, list[Array]()
+    usual_size, metrics = np.abs(known).mean() + 1e-8, list[Array]()
     network: Any = model.policy.network
-    by_torch = functools.partial(backpropagate_by_torch, network)
     model.policy.set_training_mode(True)
     epochs = (generator.permutation(len(minibatches)) for _ in range(model.n_epochs))
     for index in itertools.chain.from_iterable(epochs):
@@ -67,16 +67,21 @@ def update(
         samples["advantage"] = (batch.advantages[rows] - mean) / deviation
         samples["weight"] = weights = 1 / (chances[rows] * model.n_envs * copies)
         loss = _loss(model, settings, decisions.inputs, magnet)
-        # Muon learns its layers' mean inputs from torch's pass over the first minibatch.
-        with centring(model, when=not measures):
-            (compiled if compiled and measures else by_torch)(loss, samples, decisions.inputs)
-        measures.append(weights @ samples["measures"] / weights.sum())
-        if model.target_kl is not None and measures[-1][-1] > 1.5 * model.target_kl:
+        # Muon takes its layers' mean inputs from the first minibatch, which needs torch's hooks.
+        is_first = not metrics
+        if compiled and not is_first:
+            compiled(loss, samples, decisions.inputs)
+        else:
+            with centring(model, when=is_first):
+                backpropagate_by_torch(network, loss, samples, decisions.inputs)
+        metrics.append(means := weights @ samples["metrics"] / weights.sum())
+        approx_kl = means[METRICS.index("approx_kl")]
+        if model.target_kl is not None and approx_kl > 1.5 * model.target_kl:
             break
-        descend(model, measures[-1][MEASURES.index("loss")])
+        optimizer_step(model, means[METRICS.index("loss")])
     model.policy.set_training_mode(False)
     model._n_updates += model.n_epochs
-    _log(model, minibatches, measures)
+    _log(model, minibatches, metrics)
 
 
 def _samples(decisions: Decisions, returns: Array) -> Array:
@@ -88,12 +93,12 @@ def _samples(decisions: Decisions, returns: Array) -> Array:
     return samples
 
 
-def _loss(model: Any, settings: Settings, inputs: Inputs, magnet: TorchNetwork | None) -> Loss:
+def _loss(model: Any, settings: Settings, inputs: Inputs, magnet: TorchNetwork | None) -> PpoLoss:
     progress, scores = model._current_progress_remaining, np.empty(0, np.float32)
     if magnet is not None:
         with torch.no_grad():
             scores = _numbers(magnet.outputs(Unpadded.of(inputs, model.device))[0])
-    return Loss(
+    return PpoLoss(
         clip_range=float(model.clip_range(progress)),
         value_clip_range=float(model.clip_range_vf(progress) if model.clip_range_vf else np.inf),
         value_weight=float(model.vf_coef),
@@ -110,16 +115,18 @@ def _numbers(tensor: Tensor) -> Array:
 
 
 def backpropagate_by_torch(
-    network: TorchNetwork, loss: Loss, samples: Array, inputs: Inputs
+    network: TorchNetwork, loss: PpoLoss, samples: Array, inputs: Inputs
 ) -> None:
+    """The same as calling a `Backpropagation`, for any network and on any device."""
     scores, values = network.outputs(Unpadded.of(inputs, network.device))
     if values.requires_grad and not scores.requires_grad:
         problem = "its scores depend on no parameter that requires a gradient"
         warnings.warn(f"only the value of {network.name!r} learns: {problem}", stacklevel=1)
-    slopes = _numbers(scores), _numbers(values)
-    find_slopes(loss, samples, *slopes)
-    for_scores, for_values = map(scores.new_tensor, slopes)
-    backpropagate(network, scores @ for_scores + values @ for_values)  # it has the loss's gradient
+    derivatives = _numbers(scores), _numbers(values)
+    differentiate(loss, samples, *derivatives)
+    for_scores, for_values = map(scores.new_tensor, derivatives)
+    # By the chain rule, this sum has the same gradient as the loss.
+    backpropagate(network, scores @ for_scores + values @ for_values)
 
 
 def centring(model: MaskablePPO, *, when: bool) -> contextlib.AbstractContextManager[None]:
@@ -142,8 +149,8 @@ def backpropagate(network: TorchNetwork, loss: Tensor) -> None:
         torch.autograd.backward(loss)
 
 
-def descend(model: Any, loss: float) -> None:
-    """One step of the optimiser. A gradient that is not finite never reaches the weights."""
+def optimizer_step(model: Any, loss: float) -> None:
+    """Clip the gradient and apply it. One that is not finite never reaches the weights."""
     network: TorchNetwork = model.policy.network
     with network.blamed():
         parameters = network.module.parameters()
@@ -158,8 +165,8 @@ def descend(model: Any, loss: float) -> None:
         model.policy.optimizer.step()
 
 
-def _log(model: Any, minibatches: Sequence[Minibatch], measures: list[Array]) -> None:
-    for name, mean in zip(MEASURES, np.mean(measures, 0) if measures else (), strict=False):
+def _log(model: Any, minibatches: Sequence[Minibatch], metrics: list[Array]) -> None:
+    for name, mean in zip(METRICS, np.mean(metrics, 0) if metrics else (), strict=False):
         model.logger.record(f"train/{name}", mean.item())
     values = np.concatenate([batch.decisions.values[batch.is_known] for batch in minibatches])
     returns = np.concatenate([batch.returns[batch.is_known] for batch in minibatches])

@@ -38,6 +38,8 @@ _OPTIONAL = "preset", *_OBJECTS[1:]  # which may be "none"
 
 
 class Axis(NamedTuple):
+    """Something that a sweep varies."""
+
     part: str | None  # of a request: "settings", "rules", or None for a key of its own
     name: str
 
@@ -49,13 +51,15 @@ Files = dict[str, bytes]  # a run's, by their paths in its folder
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    """One run of a sweep."""
+
     values: dict[str, Any]  # those that vary, but for the seed, as a table shows them
     recipe: Recipe
     folder: RunFolder
 
 
 def read_varied(request: Request, seeds: object, vary: object) -> Varied:
-    """From a user's values. Any seeds come last."""
+    """The values of each axis, from the arguments `seeds` and `vary`. Any seeds come last."""
     if not isinstance(vary := {} if vary is None else vary, Mapping):
         raise CardEnvsError(f"vary must map names to lists of values, not {quoted(vary)}")
     varied: Varied = {}

@@ -1,15 +1,19 @@
 """The compiled loss and backpropagation, against torch's differentiation of the loss's formula."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
+import card_experiments
+from card_agents.networks.backpropagation import Backpropagation
 from card_agents.networks.inputs import Inputs, Reader
+from card_agents.networks.ppo_loss import METRICS, MOST_LOG_RATIO, SAMPLE, PpoLoss
 from card_agents.networks.torch_networks import BuiltInNetwork, Unpadded, own_generator
+from card_envs.engine.cache import _DEFINES_KERNELS
 from card_envs.ruleset import Ruleset
 from card_experiments import train
-from card_experiments.training.backpropagation import Backpropagation
-from card_experiments.training.loss import MEASURES, MOST_LOG_RATIO, SAMPLE, Loss
 from card_experiments.training.update import backpropagate_by_torch
 
 
@@ -51,7 +55,7 @@ def test_both_ways_give_the_gradient_of_the_formula(width, move_width, most_move
     rng = np.random.default_rng(0)
     samples, inputs = random_minibatch(network, rng, most_moves)
     pulls = rng.normal(size=len(inputs.moves)).astype(np.float32)
-    loss = Loss(0.2, 0.7, 0.5, 3.0, 0.3, 0.2, 0.4, pulls)
+    loss = PpoLoss(0.2, 0.7, 0.5, 3.0, 0.3, 0.2, 0.4, pulls)
 
     scores, values = network.outputs(Unpadded.of(inputs, network.device))
     decisions = samples.view(np.recarray), scores.split(inputs.counts.tolist()), values
@@ -60,12 +64,19 @@ def test_both_ways_give_the_gradient_of_the_formula(width, move_width, most_move
 
     compiled = Backpropagation(network.module, most_moves, threads=1)
     for find in (compiled, compiled, lambda *given: backpropagate_by_torch(network, *given)):
-        samples["measures"] = 0
+        samples["metrics"] = 0
         find(loss, samples, inputs)
-        found = samples["measures"][:, MEASURES.index("loss")]
+        found = samples["metrics"][:, METRICS.index("loss")]
         np.testing.assert_allclose(found, losses.detach(), rtol=1e-4, atol=1e-5)
         for parameter, gradient in zip(parameters, expected, strict=True):
             np.testing.assert_allclose(parameter.grad, gradient, rtol=1e-3, atol=1e-4)
+
+
+def test_no_cached_kernel_calls_one_of_the_agents():
+    """An edit to card_agents does not renew the cache of card_experiments, which would go stale."""
+    sources = {path: path.read_bytes() for path in Path(card_experiments.__path__[0]).rglob("*.py")}
+    compiled = {path.name: text for path, text in sources.items() if _DEFINES_KERNELS.search(text)}
+    assert compiled and not [name for name, text in compiled.items() if b"card_agents" in text]
 
 
 def test_threads_do_not_change_what_a_run_learns():

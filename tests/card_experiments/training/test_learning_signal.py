@@ -12,7 +12,7 @@ from card_envs import Batch, Table
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
 from card_experiments import evaluate, train
-from card_experiments.training.env import Endings
+from card_experiments.training.env import Episodes
 from card_experiments.training.matchmaking import OneOpponent
 from tests.card_experiments.training import nim
 
@@ -60,7 +60,7 @@ def test_a_learner_that_wins_every_game_does_not_spar():
     winner = OneOpponent(Ruleset("survive"), card_agents.load("greedy", "survive"), 0.9)
     ones = np.ones(200, int)
     winner.report(
-        Endings(ones, 0 * ones, np.arange(200) % 2, 1.0 * ones, ones, ones, ones < 0, ones)
+        Episodes(ones, 0 * ones, np.arange(200) % 2, 1.0 * ones, ones, ones, ones < 0, ones)
     )
     assert winner.sparring == 0
 

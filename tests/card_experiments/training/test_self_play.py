@@ -10,9 +10,9 @@ import card_agents
 from card_agents.networks.exploring import explore
 from card_envs import Table
 from card_experiments import evaluate, train
-from card_experiments.training.env import Field, TrainingEnv
+from card_experiments.training.advantages import estimate_advantages
+from card_experiments.training.env import OpponentMix, TrainingEnv
 from card_experiments.training.recipes import check_request
-from card_experiments.training.rollouts import estimate_advantages
 
 SMALL = {"games": 128, "rollout": 16, "width": 32, "move_width": 32}
 
@@ -34,7 +34,7 @@ def self_play(request, threads=1):
     """Functions that give the next decisions of `ppo` in every seat, and that make them."""
     env = TrainingEnv(check_request({"opponent": "self", **request}))
     weights = card_agents.load("ppo:version=1", request["game"]).checkpoints[0].weights
-    env.meet(Field(self_play=1.0))
+    env.set_mix(OpponentMix(self_play=1.0))
     env.begin(0)
     return lambda: env.decide(functools.partial(explore, weights, 0.0), threads), env.play
 
@@ -70,7 +70,7 @@ def test_each_decision_is_credited_once_with_its_own_seats_rewards(gamma, dense_
         for later, step in enumerate(steps[index:]):
             weight *= gamma if later and step.movers[row] == seat else 1
             total += weight * step.rewards[row, seat]
-            if row in step.endings.rows:
+            if row in step.episodes.rows:
                 break
         if target < 100:  # it reached the game's end, and no value
             assert target == pytest.approx(total, abs=0.01)

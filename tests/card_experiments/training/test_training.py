@@ -19,7 +19,7 @@ from card_agents.sb3_env import CardVecEnv
 from card_envs import CardEnvsError, Table
 from card_envs.ruleset import Ruleset
 from card_experiments import evaluate, train
-from card_experiments.training.env import Endings
+from card_experiments.training.env import Episodes
 from card_experiments.training.matchmaking import League
 from card_experiments.training.recipes import check_request, read_request
 from tests.positions import survive_position
@@ -146,15 +146,15 @@ def test_a_league_of_four_players_resumes_with_its_pool(tmp_path):
 
 def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
     league = League(Ruleset("supply"), most_snapshots=2)
-    bots = len(league.field(None).opponents)
+    bots = len(league.mix(None).opponents)
     easy, hard, newest = (
         card_agents.load("ppo:version=1", "supply").checkpoints[n].weights for n in (0, 1, 0)
     )
     league.admit(hard)
     league.admit(easy)
     met, scores = np.repeat([bots, bots + 1], 900), np.repeat([0.0, 1.0], 900)
-    league.report(Endings(met, met, met, scores, scores, met, met < 0, scores))
-    weights = league.field(None).weights
+    league.report(Episodes(met, met, met, scores, scores, met, met < 0, scores))
+    weights = league.mix(None).weights
     assert (weights.argmax(), weights.argmin()) == (bots, bots + 1)
     league.admit(newest)
     assert league.scores[bots] < league.scores[bots + 1] == 0.5

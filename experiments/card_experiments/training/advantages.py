@@ -1,4 +1,4 @@
-"""From a rollout's steps to what each decision was worth."""
+"""Generalised advantage estimation (GAE) for games with several seats, and reward scaling."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -8,15 +8,15 @@ import numpy as np
 
 from card_agents.networks.exploring import Decisions
 from card_envs.engine.state import Array
-from card_experiments.training.env import Step
+from card_experiments.training.env import RolloutStep
 from card_experiments.training.recipes import Recipe
 
 RECENT_GAMES = 1000
-NOISE = 0.1  # of the final rewards' deviation: advantages that deviate less are not scaled up
+NOISE = 0.1  # the floor of advantage normalisation, in standard deviations of the final rewards
 
 
 class RewardSizes:
-    """How large the games' final rewards are. `known_range` is kept up to date in place."""
+    """The range and spread of the games' final rewards. It updates `known_range` in place."""
 
     def __init__(self, recipe: Recipe, known_range: list[float]) -> None:
         self._is_users, self._largest = recipe.reward is not None, recipe.rules.largest_return
@@ -33,21 +33,24 @@ class RewardSizes:
         if not (self._is_users and self._range):
             return 0.0, 1.0
         low, high = self._range
-        shift = -(low + high) / 2 if gamma == 1 else 0.0  # with a discount it would alter the aim
+        # With a discount, a shift would reward longer or shorter games.
+        shift = -(low + high) / 2 if gamma == 1 else 0.0
         reach = max(abs(low + shift), abs(high + shift))
         return shift, self._largest / reach if reach else 1.0
 
     def noise(self, scale: float) -> float:
-        """The deviation below which advantages are taken for noise."""
+        """The least standard deviation by which advantages are divided."""
         differ = len(set(self._recent)) > 1
         return NOISE * (scale * float(np.std(self._recent)) if differ else self._largest)
 
 
 class Minibatch(NamedTuple):
+    """Decisions, with what the update should learn from each."""
+
     decisions: Decisions
     returns: Array  # the value's targets
     advantages: Array
-    is_known: Array  # False for a decision of which nothing has come yet
+    is_known: Array  # False for a decision that is `Waiting`, which the update skips
 
     @classmethod
     def of(cls, decisions: Decisions, returns: Array) -> "Minibatch":
@@ -59,13 +62,13 @@ class Minibatch(NamedTuple):
 class Waiting(NamedTuple):
     """Decisions whose seats have not moved since, in games that have not ended.
 
-    Only a seat that is to move has a value, so these wait for the next rollout.
+    Only the seat to move has a value to bootstrap from, so these wait for the next rollout.
     """
 
     decisions: Decisions
     rows: Array
     seats: Array
-    rewards: Array  # since then
+    rewards: Array  # that each seat has earned since its decision
 
     def where(self, chosen: Array) -> "Waiting":
         rows = np.flatnonzero(chosen)
@@ -78,7 +81,7 @@ class Waiting(NamedTuple):
 
 
 def estimate_advantages(
-    steps: Sequence[Step],
+    steps: Sequence[RolloutStep],
     waiting: Waiting | None,
     next_movers: Array,
     next_values: Array,
@@ -93,12 +96,13 @@ def estimate_advantages(
     Each final reward is shifted, and then all are scaled.
     """
     rows = np.arange(len(next_movers))
-    # By game and seat: the lambda-return from the seat's next decision, and its rewards until then.
+    # By game and seat: the lambda-return from the seat's next decision, or NaN if that is not in
+    # this rollout, and the seat's rewards until then.
     ahead, earned = np.full(steps[0].rewards.shape, np.nan), np.zeros(steps[0].rewards.shape)
     ahead[rows, next_movers] = next_values
     minibatches, still_waiting = [], []
 
-    def settle(due: Waiting) -> Minibatch:
+    def minibatch_of(due: Waiting) -> Minibatch:
         due = due._replace(rewards=due.rewards + earned[due.rows, due.seats])
         returns = reward_scale * due.rewards + gamma * ahead[due.rows, due.seats]
         if np.isnan(returns).any():
@@ -106,12 +110,13 @@ def estimate_advantages(
         return Minibatch.of(due.decisions, returns)
 
     for step in reversed(steps):
-        ahead[step.endings.rows], earned[step.endings.rows] = 0, reward_shift
+        ahead[step.episodes.rows], earned[step.episodes.rows] = 0, reward_shift
         earned += step.rewards
-        minibatches.append(batch := settle(Waiting(step.decisions, rows, step.movers, 0 * rows)))
+        batch = minibatch_of(Waiting(step.decisions, rows, step.movers, np.zeros(len(rows))))
+        minibatches.append(batch)
         ahead[rows, step.movers] = step.decisions.values + gae_lambda * batch.advantages
         earned[rows, step.movers] = 0
     minibatches.reverse()
     if waiting is not None:
-        minibatches.append(settle(waiting))
+        minibatches.append(minibatch_of(waiting))
     return minibatches, Waiting.joined(still_waiting) if still_waiting else None
