@@ -36,6 +36,11 @@ SHARDS, MOVES_AT_A_TIME = 4, 128
 _SOURCES = np.array([SUMMARY, SUMMARY1, SUMMARY2, SUMMARY2, FEATURES, MOVE1, MOVE2])
 _IS_RECTIFIED = np.array([layer not in (VALUE, CONTEXT, SCORE) for layer in range(len(LAYERS))])
 
+_HOOKS = (
+    "_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks",
+    "_post_accumulate_grad_hooks",
+)  # fmt: skip
+
 
 class Buffers(NamedTuple):
     """One shard's arrays. All but `sizes` and `scores` hold a padded matrix for each layer."""
@@ -54,6 +59,7 @@ class Backpropagation:
 
     def __init__(self, module: Any, most_moves: int, threads: int) -> None:
         self._layers, self._threads = [module[name] for name in LAYERS], min(threads, SHARDS)
+        self._module, self._parameters = module, list(module.parameters())
         sizes = np.array([layer.weight.shape for layer in self._layers])
         # With an even number of cache lines in a row, a column would map to only a few cache sets.
         width = (-(-sizes.max() // PRODUCT_COLUMNS) | 1) * PRODUCT_COLUMNS
@@ -65,6 +71,14 @@ class Backpropagation:
             outputs, deltas = on_cache_line((2, FEATURES + 1, rows, width))
             scratch = outputs, deltas, np.empty(rows, np.float32)
             self._buffers.append(Buffers(sizes, weights, transposed, gradients, *scratch))
+
+    def matches_torch(self) -> bool:
+        """False once the module has new parameters, or hooks, which only torch would run."""
+        parameters = list(self._module.parameters())
+        if [*map(id, parameters)] != [*map(id, self._parameters)]:
+            return False
+        parts = (*self._module.modules(), *parameters)
+        return not any(getattr(part, name, None) for part in parts for name in _HOOKS)
 
     def __call__(self, loss: PpoLoss, samples: Array, inputs: Inputs) -> None:
         """Set each parameter's `grad`, and each sample's metrics."""

@@ -190,11 +190,12 @@ class UsersNetwork(TorchNetwork):
         self.assess(games, games.rows[games.count_moves(games.rows) > 0])
 
     def outputs(self, batch: Unpadded) -> tuple[Tensor, Tensor]:
-        named = {"history": batch.history} if self.history else {}
+        # A module may change its inputs in place, and they are read again, so it is given copies.
+        named = {"history": batch.history.clone()} if self.history else {}  # type: ignore[union-attr]
         by_index, games = self.encoding.by_index, batch.summaries.shape[0]
         given = (batch.summaries, batch.moves, batch.owners) if by_index else (batch.summaries,)
         with self.blamed():
-            answer = self.module(*given, **named)
+            answer = self.module(*map(Tensor.clone, given), **named)
         wanted = "scores" if by_index else "logits"
         is_pair = isinstance(answer, tuple | list) and len(answer) == 2
         self._require(is_pair, f"return ({wanted}, values), not one {type(answer).__name__}")
@@ -221,12 +222,10 @@ class UsersNetwork(TorchNetwork):
         return CardEnvsError(f"the network {self.name!r} must {duty}")
 
     def _judge(self, inputs: Inputs) -> tuple[Array, Array]:
-        # A module may change its inputs in place, and those of a rollout are read again.
-        own = inputs._replace(summaries=inputs.summaries.copy(), moves=inputs.moves.copy())
         if self.module.training:
             self.module.eval()
         with torch.no_grad():
-            outputs = self(Unpadded.of(own, self.device))
+            outputs = self(Unpadded.of(inputs, self.device))
         log_probs, values = (output.cpu().numpy() for output in outputs)
         for what, numbers in (("scores", log_probs), ("values", values)):
             self._require(np.isfinite(numbers).all(), f"return finite {what}, not NaN or infinity")

@@ -50,7 +50,7 @@ class OneOpponent:
 
     def mix(self, learner: TorchNetwork) -> OpponentMix:
         if not (sparring := self.sparring):
-            return OpponentMix(self._agents[:1], has_sparring=True)
+            return OpponentMix(self._agents[:1], has_sparring=self._most_sparring > 0)
         agents = [*self._agents, snapshot(self._rules, learner.frozen())]
         return OpponentMix(agents, [1 - sparring, sparring / 2, sparring / 2], has_sparring=True)
 
@@ -75,10 +75,12 @@ class SelfPlay:
 class League:
     """Scripted bots, and frozen snapshots of the learner. Harder members are met more often."""
 
-    def __init__(self, rules: Ruleset, most_snapshots: int, self_play: float = 0.0) -> None:
-        self._rules, self._most_snapshots, self._self_play = rules, most_snapshots, self_play
+    def __init__(self, recipe: Recipe, self_play: float = 0.0) -> None:
+        self._rules = rules = recipe.rules
+        self._most_snapshots, self._self_play = recipe.settings.snapshots, self_play
         names = dict.fromkeys([*styles_of(rules.game.name), best_bot(rules.game.name)])
-        self._bots = [bot for name in names if not (bot := load_for(name, rules)).is_slow]
+        bots = (load_for(name, rules) for name in names)
+        self._bots = [bot for bot in bots if not (bot.is_slow or recipe.problem_with(bot))]
         self._bots = self._bots or [load_for("random", rules)]
         self.snapshots: list[NetworkAgent] = []
         self.scores: Array = np.full(len(self._bots), 1 / rules.outcome.contenders)
@@ -92,6 +94,11 @@ class League:
         games = np.bincount(episodes.opponents, minlength=len(self.scores))
         totals = np.bincount(episodes.opponents, episodes.scores, len(self.scores))
         self.scores += (1 - np.exp(-games / MEMORY)) * (totals / np.maximum(games, 1) - self.scores)
+
+    def restore_scores(self, saved: Array) -> None:
+        """If a user has since registered more or fewer bots, only the snapshots keep theirs."""
+        kept = len(saved) if len(saved) == len(self.scores) else len(self.snapshots)
+        self.scores[len(self.scores) - kept :] = saved[len(saved) - kept :]
 
     def admit(self, network: Network) -> None:
         """Add a snapshot. In a full pool it replaces the one that has become easiest."""
@@ -115,5 +122,5 @@ def matchmaker_for(recipe: Recipe) -> OneOpponent | SelfPlay | League:
         sparring = 0 if rules.outcome.is_shared else settings.sparring
         return OneOpponent(rules, recipe.opponent, sparring)
     if not recipe.is_self_play:
-        return League(rules, settings.snapshots)
-    return League(rules, settings.snapshots, 1 - settings.league) if settings.league else SelfPlay()
+        return League(recipe)
+    return League(recipe, 1 - settings.league) if settings.league else SelfPlay()

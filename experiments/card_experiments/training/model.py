@@ -155,9 +155,7 @@ def show_step(model: Any, callback: CallbackList, index: int, step: RolloutStep)
         return True
 
     infos: list[dict[str, Any]] = [{} for _ in range(model.n_envs)]
-    about = (
-        column.tolist() for column in (episodes.seats, episodes.opponents, episodes.is_sparring)
-    )
+    about = (c.tolist() for c in (episodes.seats, episodes.opponents, episodes.is_sparring))
     for row, *values in zip(episodes.rows.tolist(), _episode_infos(episodes), *about, strict=True):
         infos[row] = dict(zip(("episode", "seat", "opponent", "sparring"), values, strict=True))
     shown = buffer.rewards[index].copy()

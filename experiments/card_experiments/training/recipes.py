@@ -138,20 +138,21 @@ class Recipe:
             raise CardEnvsError(f"no options in the ranges to draw go together: {refusal}")
         return found
 
-    def check_opponent(self, opponent: Agent) -> None:
-        """Refuse an agent that cannot follow drawn options: only bots and networks can."""
+    def problem_with(self, opponent: Agent) -> str | None:
+        """Why an agent cannot follow the drawn options. Only bots and networks can."""
         if not self.rule_sets:
-            return
-        is_network = type(opponent) is NetworkAgent
-        require(
-            is_network or not (opponent.is_custom or opponent.is_slow),
-            f"with drawn options the opponent must be a bot, a network, {LEAGUE} or {SELF}",
-        )
+            return None
+        if type(opponent) is not NetworkAgent and (opponent.is_custom or opponent.is_slow):
+            return f"with drawn options the opponent must be a bot, a network, {LEAGUE} or {SELF}"
         for checkpoint in getattr(opponent, "checkpoints", ()):
-            require(
-                all(map(checkpoint.weights.fits, set(self.rule_sets))),
-                f"these options change the size of what {opponent.name!r} observes: draw others",
-            )
+            if not all(map(checkpoint.weights.fits, set(self.rule_sets))):
+                observed = f"what {opponent.name!r} observes"
+                return f"these options change the size of {observed}: draw others"
+        return None
+
+    def check_opponent(self, opponent: Agent) -> None:
+        if problem := self.problem_with(opponent):
+            raise CardEnvsError(problem)
 
     def to_json(self) -> dict[str, Any]:
         rarer = {

@@ -1,8 +1,7 @@
-"""What a run needs to go on, as tensors: its network, its optimiser and its league."""
+"""What a run needs to go on, as tensors: its network, optimiser, league and magnet."""
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from card_agents.networks.checkpoint import MAX_BYTES
@@ -16,10 +15,10 @@ from card_experiments.training.matchmaking import League
 ROOM_FOR_METADATA = 2**20
 
 
-def check_size(network: TorchNetwork, snapshots: int) -> None:
+def check_size(network: TorchNetwork, frozen_copies: int) -> None:
     """Refuse now a network whose files could not be opened later."""
     size = sum(tensor.nbytes for tensor in network.tensors.values())
-    copies = 3 + snapshots  # with Adam's two moments
+    copies = 3 + frozen_copies  # with Adam's two moments
     most = min(MAX_BYTES, MAX_STATE_BYTES // copies) - ROOM_FOR_METADATA
     require(
         size <= most,
@@ -28,11 +27,13 @@ def check_size(network: TorchNetwork, snapshots: int) -> None:
     )
 
 
-def state_of(model: Any, league: League | None) -> dict[str, Array]:
+def state_of(model: Any, league: League | None, magnet: TorchNetwork | None) -> dict[str, Array]:
     groups = {"network": model.policy.network.frozen().tensors}
     if isinstance(model.policy.optimizer, Muon):  # one that a callback put there is its own
         for number, moments in model.policy.optimizer.state_dict()["state"].items():
             groups[f"moments{number}"] = {name: m.cpu().numpy() for name, m in moments.items()}
+    if magnet:
+        groups["magnet"] = magnet.frozen().tensors
     if league:
         groups["league"] = {"scores": league.scores}
         for number, agent in enumerate(league.snapshots):
@@ -40,7 +41,8 @@ def state_of(model: Any, league: League | None) -> dict[str, Array]:
     return {f"{group}/{n}": t for group, named in groups.items() for n, t in named.items()}
 
 
-def restore(tensors: dict[str, Array], model: Any, league: League | None) -> None:
+def restore(tensors: dict[str, Array], model: Any, league: League | None) -> TorchNetwork | None:
+    """Load the model and the league from `state_of`'s tensors, and return any magnet."""
     groups: dict[str, dict[str, Array]] = {}
     for key, tensor in tensors.items():
         group, _, name = key.partition("/")
@@ -55,10 +57,14 @@ def restore(tensors: dict[str, Array], model: Any, league: League | None) -> Non
         for snapshot in numbered("snapshot").values():
             network.adopt(snapshot)
             league.admit(network.frozen())
-        league.scores = np.array(groups["league"]["scores"])
+        league.restore_scores(groups["league"]["scores"])
+    magnet = network.copy() if "magnet" in groups else None
+    if magnet:
+        magnet.adopt(groups["magnet"])
     network.adopt(groups["network"])
     state = {
         number: {name: torch.tensor(tensor) for name, tensor in moments.items()}
         for number, moments in numbered("moments").items()
     }
     optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+    return magnet

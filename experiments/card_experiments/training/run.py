@@ -60,11 +60,13 @@ class Run:
         self.model = new_model(recipe, self.env, device)
         self.network: TorchNetwork = self.model.policy.network  # type: ignore[assignment]
         self.league = self.matchmaker if isinstance(self.matchmaker, League) else None
+        self._magnet: TorchNetwork | None = None  # a moving average of the network
         self._interrupt = threading.Event()
         if recipe.init:
             self.network.adopt(recipe.init.weights.tensors)
         if folder:
-            resuming.check_size(self.network, recipe.settings.snapshots if self.league else 0)
+            snapshots = recipe.settings.snapshots if self.league else 0
+            resuming.check_size(self.network, snapshots + bool(recipe.settings.magnet))
 
     @property
     def progress(self) -> float:
@@ -76,8 +78,9 @@ class Run:
         generator, monitor = np.random.default_rng(seed), Monitor(self.recipe, logbook, self._tree)
         schedules, waiting = Schedules(model, settings, self.progress), None
         sizes = RewardSizes(self.recipe, logbook.reward_range)
-        magnet = self.network.copy() if settings.magnet else None
-        compiled = self._backpropagation()
+        if settings.magnet and not self._magnet:
+            self._magnet = self.network.copy()
+        magnet, compiled = self._magnet, self._backpropagation()
         if self.league and not logbook.rollouts:
             self.league.admit(self.network.frozen())
         env.set_mix(self.matchmaker.mix(self.network))
@@ -170,7 +173,7 @@ class Run:
         """Train, saving as it goes. After Ctrl-C all is saved, and KeyboardInterrupt is raised."""
         recipe, folder, model = self.recipe, self.folder, self.model
         if state := folder and resume and folder.read_state(recipe):
-            resuming.restore(state[0], model, self.league)
+            self._magnet = resuming.restore(state[0], model, self.league)
             self.logbook = Logbook(**state[1])
             model.num_timesteps = self.logbook.steps
         if folder:
@@ -230,10 +233,9 @@ class Run:
     def _save(self) -> float:
         """Write the run's files, if it has a folder. Returns the time at which that ended."""
         if self.folder:
-            tensors, agent = resuming.state_of(self.model, self.league), self.checkpoint()
-            self.folder.save(
-                self.recipe, agent.to_bytes(), tensors, dataclasses.asdict(self.logbook)
-            )
+            tensors = resuming.state_of(self.model, self.league, self._magnet)
+            agent, logbook = self.checkpoint().to_bytes(), dataclasses.asdict(self.logbook)
+            self.folder.save(self.recipe, agent, tensors, logbook)
         return time.perf_counter()
 
 

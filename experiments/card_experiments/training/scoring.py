@@ -65,9 +65,7 @@ def final_score(
     """
     game, path = recipe.rules.game.name, str(shown_as or folder.agent)
     checkpoints = (read_checkpoint(folder.agent, recipe.network),)
-    likeliest, mixed = (
-        NetworkAgent(path, game, checkpoints, temperature) for temperature in (0, 1)
-    )
+    likeliest, mixed = (NetworkAgent(path, game, checkpoints, temperature=t) for t in (0, 1))
     # Against a fixed opponent or none, and in Survive! and Supply, the likeliest move is best.
     may_mix = not (recipe.opponent or knowledge_of(game).experts or recipe.rules.outcome.is_shared)
     gains = _gains(recipe, likeliest, mixed, device) if may_mix else None

@@ -51,6 +51,8 @@ def update(
         mean, deviation = known.mean(), max(known.std(), least_deviation)
     usual_size, metrics = np.abs(known).mean() + 1e-8, list[Array]()
     network: Any = model.policy.network
+    if compiled and not compiled.matches_torch():  # a callback has edited the module
+        compiled = None
     model.policy.set_training_mode(True)
     epochs = (generator.permutation(len(minibatches)) for _ in range(model.n_epochs))
     for index in itertools.chain.from_iterable(epochs):

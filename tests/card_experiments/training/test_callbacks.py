@@ -156,6 +156,13 @@ def test_a_callback_may_change_the_opponent_for_good(opponent):
     assert max(asked) > 1024
 
 
+def test_no_game_for_one_player_is_taken_for_sparring():
+    infos, settings = [], SMALL | {"rollout": 1}
+    callback = Doing(lambda c: infos.extend(filter(None, c.locals["infos"])), "step")
+    train("blackjack", opponent="first", steps=128, settings=settings, callback=callback)
+    assert {info["sparring"] for info in infos} == {False}
+
+
 def test_the_buffer_and_the_environment_are_those_of_the_run():
     def check(callback):
         buffer = callback.model.rollout_buffer
@@ -187,6 +194,25 @@ def test_a_frozen_layer_stays_as_it_is_while_the_others_learn(part):
     after = dict(trained(freeze, "training_start").policy.layers.named_parameters())
     kept = {name for name in before if torch.equal(before[name], after[name])}
     assert kept - {"score.bias"} == {name for name in before if name.startswith(part)}
+
+
+def test_a_gradient_hook_holds_for_every_minibatch():
+    def hook(callback):
+        callback.model.policy.layers["value"].bias.register_hook(torch.zeros_like)
+
+    assert not trained(hook, "training_start").policy.layers["value"].bias.any()
+
+
+def test_a_layer_that_a_callback_replaces_learns_as_the_old_one_would():
+    def learned(renewed):
+        def replace(callback):
+            policy = callback.model.policy
+            policy.layers["value"] = renewed(policy.layers["value"])
+            policy.optimizer = torch.optim.SGD(policy.layers.parameters(), lr=0.1)
+
+        return weights(trained(replace, "training_start", steps=128))
+
+    assert torch.allclose(learned(copy.deepcopy), learned(lambda same: same), atol=1e-5)
 
 
 def test_a_saved_model_goes_on_at_the_rate_and_with_the_optimiser_that_it_had(tmp_path):

@@ -143,6 +143,26 @@ def test_a_history_hides_a_secret_move():
     assert module.move_names[module.last_history[0, -1, 1]] == "pass"
 
 
+def test_a_network_that_changes_its_inputs_in_place_learns_as_one_that_does_not():
+    """The magnet, the update and later epochs all read a rollout's inputs again."""
+
+    class Shifting(Listener):
+        def forward(self, summaries, moves, owners, history):
+            return super().forward(summaries - 1, moves * 2, owners, history // 2)
+
+    class InPlace(Listener):
+        def forward(self, summaries, moves, owners, history):
+            return super().forward(
+                summaries.sub_(1), moves.mul_(2), owners, history.floor_divide_(2)
+            )
+
+    def learned(network):
+        model = train(nim.register(), network=network, steps=512, settings=SMALL | {"magnet": 1})
+        return nn.utils.parameters_to_vector(model.policy.parameters())
+
+    assert torch.equal(learned(InPlace), learned(Shifting))
+
+
 def spoilt(spoil):
     class Spoilt(Mine):
         def forward(self, *inputs):

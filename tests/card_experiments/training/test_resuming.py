@@ -4,10 +4,13 @@ import shutil
 
 import pytest
 
+import card_agents
+from card_agents.networks.checkpoint import parse_tensors
 from card_envs import CardEnvsError
 from card_experiments import train
 from card_experiments.training import folder, variants
 from card_experiments.training.folder import RunFolder
+from tests.card_experiments.training import nim
 
 SMALL = {"games": 16, "rollout": 4, "width": 8, "move_width": 4}
 
@@ -60,6 +63,23 @@ def test_a_finished_run_that_goes_on_extends_its_curve(run):
     after = (run / "curve.csv").read_text().splitlines()
     assert after[: len(before)] == before
     assert after[-1].startswith("512,")
+
+
+def test_resuming_keeps_the_magnet(tmp_path):
+    def saved():
+        tensors = parse_tensors((tmp_path / "resume.safetensors").read_bytes())[0]
+        return tensors["magnet/move2.weight"], tensors["network/move2.weight"]
+
+    train("supply", steps=256, settings=SMALL | {"magnet": 1}, out=tmp_path, max_turns=2)
+    magnet, network = saved()
+    train("supply", out=tmp_path, resume=True)
+    assert (saved()[0] == magnet).all() and (magnet != network).any()
+
+
+def test_a_league_goes_on_after_another_bot_is_registered(tmp_path):
+    train(game := nim.register(), opponent="league", steps=64, settings=SMALL, out=tmp_path)
+    card_agents.register_agent(game, "perfect", nim.Perfect)
+    assert train(game, steps=128, out=tmp_path, resume=True).num_timesteps == 128
 
 
 def test_a_users_opponent_is_not_taken_for_the_bot_of_its_name(tmp_path):

@@ -12,7 +12,9 @@ from card_envs import Table
 from card_experiments import evaluate, train
 from card_experiments.training.advantages import estimate_advantages
 from card_experiments.training.env import OpponentMix, TrainingEnv
+from card_experiments.training.matchmaking import League
 from card_experiments.training.recipes import check_request
+from tests.card_experiments.training import nim
 
 SMALL = {"games": 128, "rollout": 16, "width": 32, "move_width": 32}
 
@@ -89,6 +91,15 @@ def test_a_network_knows_the_options_that_were_drawn_for_it(cli, tmp_path):
         agent.choose(Table("survive", players=4, one_per_suit=True))
     with pytest.warns(UserWarning, match=r"with players=2\.\.4.*players=5"):
         agent.choose(Table("survive", players=5))
+
+
+def test_a_league_leaves_out_a_player_that_would_be_shown_the_wrong_rules():
+    def members(**request):
+        league = League(check_request({"game": game, "opponent": "league", **request}))
+        return [agent.name for agent in league.mix(None).opponents]
+
+    card_agents.register_agent(game := nim.register(), "perfect", nim.Perfect)
+    assert (members(), members(draw="misere")) == (["perfect", "random"], ["random"])
 
 
 def test_threads_do_not_change_the_rollouts():

@@ -145,7 +145,8 @@ def test_a_league_of_four_players_resumes_with_its_pool(tmp_path):
 
 
 def test_a_league_favours_the_opponents_that_the_learner_does_worst_against():
-    league = League(Ruleset("supply"), most_snapshots=2)
+    two = {"snapshots": 2}
+    league = League(check_request({"game": "supply", "opponent": "league", "settings": two}))
     bots = len(league.mix(None).opponents)
     easy, hard, newest = (
         card_agents.load("ppo:version=1", "supply").checkpoints[n].weights for n in (0, 1, 0)
