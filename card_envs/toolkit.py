@@ -1,4 +1,4 @@
-"""All that a user's own game is written with: see docs/toolkit.md."""
+"""The names that a user's own game is written with: see docs/toolkit.md."""
 
 from card_envs.declaring.fields import (
     State,

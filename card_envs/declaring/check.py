@@ -68,9 +68,10 @@ class Checked:
 
 
 def check_game(name: str, games: int | None = None, *, seed: int | None = 0) -> Checked:
-    """Play random games under random options, and raise for the first fault that shows.
+    """Look for bugs in a game, by playing random games under random options.
 
-    Without `games`, it plays 100, or as many as it can start in 20 seconds.
+    The first bug raises a `CardEnvsError`, whose `problem`, `seed`, `options` and `moves` describe
+    and reproduce it. Without `games`, it plays 100, or as many as it can start in 20 seconds.
     """
     return deque(check_each_game(name, games, seed), maxlen=1)[0]
 

@@ -1,7 +1,8 @@
 """The fields that a state is declared with, and where they lie in its record.
 
-A value is made of cells, which are int64 unless its field names a narrower `storage`. A pile is
-its size, and then its cards from the bottom up. Counts have a cell for each card.
+A field has a value for each seat and index, called a place. A value is made of cells, which are
+int64 unless its field names a narrower `storage`. A pile is its size, and then its cards from the
+bottom up. Counts have a cell for each card.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,6 +33,12 @@ class Kind(IntEnum):
 class State:
     """Declare a game's state as a subclass, with a field for each class attribute.
 
+    A field is a `card_set()`, `card_counts()`, `one_card()`, `pile()`, `number()`, `flag()` or
+    `choice()`. Each takes these keywords: `per_seat=True` gives every seat its own value; `size=N`
+    makes an array of N values; `seen_by` is "all", "owner", "team", "others" or "nobody";
+    `memory=True` marks a record of cards that lie in other fields; and `pictured=False` leaves it
+    out of pictures.
+
     The game's functions get a record with those fields, one for each option, and the three below.
     """
 
@@ -45,7 +52,7 @@ class State:
 
 
 class Keywords(TypedDict, total=False):
-    """What every kind of field takes: see docs/toolkit.md."""
+    """What every kind of field takes: see `State`."""
 
     per_seat: bool
     size: int | None
@@ -56,11 +63,13 @@ class Keywords(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class StateField:
+    """One declared field of a `State`."""
+
     kind: Kind
     per_seat: bool = False
     size: int | None = None
     seen_by: str = "all"
-    memory: bool = False  # it names cards that lie elsewhere, or is only a seat's own note
+    memory: bool = False  # it records cards that lie in other fields, or is a seat's own note
     pictured: bool = True
     low: int = 0
     high: int = 1
@@ -105,39 +114,39 @@ def _field(kind: Kind, keywords: Keywords, **values: Any) -> Any:
 
 
 def card_set(**keywords: Unpack[Keywords]) -> Any:
-    """Different cards, in no order."""
+    """A field that holds different cards in no order, as a bit mask. It starts empty."""
     return _field(Kind.CARD_SET, keywords)
 
 
 def card_counts(**keywords: Unpack[Keywords]) -> Any:
-    """Cards in no order, with copies: how many of each."""
+    """A field that holds cards with copies: `game.hand[card]` is how many. It starts empty."""
     return _field(Kind.CARD_COUNTS, keywords)
 
 
 def one_card(**keywords: Unpack[Keywords]) -> Any:
-    """A card, or NO_CARD."""
+    """A field that holds one card. It starts as NO_CARD."""
     return _field(Kind.CARD, keywords)
 
 
 def pile(**keywords: Unpack[Keywords]) -> Any:
-    """Cards in order."""
+    """A field that holds cards in order, for `shuffle`, `draw` and the like. It starts empty."""
     return _field(Kind.PILE, keywords)
 
 
 def number(low: int, high: int, **keywords: Unpack[Keywords]) -> Any:
-    """A whole number from `low` to `high`."""
+    """A field for a whole number from `low` to `high`. It starts at 0, or the nearest bound."""
     low = whole_number("a number's low", low, -MAX_NUMBER, MAX_NUMBER)
     high = whole_number("a number's high", high, low, MAX_NUMBER)
     return _field(Kind.NUMBER, keywords, low=low, high=high)
 
 
 def flag(**keywords: Unpack[Keywords]) -> Any:
-    """True or false."""
+    """A field that is true or false. It starts false."""
     return _field(Kind.FLAG, keywords)
 
 
 def choice(*names: str, **keywords: Unpack[Keywords]) -> Any:
-    """The index of one of the names."""
+    """A field that holds the index of one of the names, and starts at 0. People see the name."""
     are_words = all(isinstance(name, str) and name == name.strip().lower() for name in names)
     require(
         names and are_words and len(set(names)) == len(names),
@@ -195,7 +204,7 @@ class Schema:
         return self.width(field) * (field.size or 1) * field.per_seat
 
     def team_of(self, seat: int) -> int:
-        """The seats of its side, a bit each."""
+        """The seats of this seat's team, a bit each. Without teams, that is the seat alone."""
         return as_set(next(side for side in self.sides if seat in side))
 
     def places(self) -> Iterator[Place]:
@@ -214,7 +223,10 @@ class Schema:
         return np.repeat([f.start for f in fields], [self.width(f) for f in fields])
 
     def dtype(self, options: Sequence[Option], legal_words: int, mark: str) -> np.dtype[np.void]:
-        """The cells come first. `mark` names a spare byte, which tells this game from any other."""
+        """The record of a user's game. Its fields' cells come first.
+
+        `mark` names a spare byte, so that no two games have the same type, and numba compiles each.
+        """
         rules = [(option.name, np.int64) for option in options if option.name != "players"]
         return np.dtype([*self._columns(legal_words, rules), (f"_{mark}", np.int8)], align=True)
 

@@ -47,7 +47,11 @@ _nothing, _for_each_card = scratch_words(0), scratch_words(MAX_CARDS)
 
 @hook
 def redeal_cards(game: GameState, seat: int) -> None:
-    """The default redeal of the cards, for a game's own `redeal` to build on."""
+    """Deal again, at random, all the cards that a seat cannot see. Each field keeps its size.
+
+    This is the default redeal, which obeys `may_hold` and `must_hold`. A game's own `redeal` can
+    call it, and then resample its hidden numbers.
+    """
     raise NotImplementedError
 
 

@@ -1,6 +1,6 @@
-"""Piles, counts and chance, for a user's functions.
+"""The toolkit's functions for piles, `card_counts` fields and random numbers.
 
-A pile is its size, then its cards from the bottom up. Counts say how many there are of each card.
+In a record, a pile is its size, followed by its cards from the bottom up.
 """
 
 from card_envs.engine.cards import NO_CARD, count, first, only, only_nth
@@ -11,20 +11,20 @@ from card_envs.engine.streams import advanced, number_below
 
 @checked_kernel
 def random_below(game: GameState, limit: int) -> int:
-    """One of 0 to `limit - 1`, from the game's own random numbers."""
+    """A uniformly random integer from 0 to `limit - 1`, for a `limit` of up to 2**31."""
     game.stream = advanced(game.stream)
     return number_below(game.stream, limit)
 
 
 @checked_kernel
 def random_card(game: GameState, cards: int) -> int:
-    """Any card of a set, or NO_CARD if it is empty."""
+    """A uniformly random card of a set, or NO_CARD if it is empty."""
     return first(only_nth(cards, random_below(game, count(cards)))) if cards else NO_CARD
 
 
 @checked_kernel
 def shuffle(game: GameState, pile: Ints, cards: int) -> None:
-    """Make the pile hold these cards and no others, in random order."""
+    """Replace a pile's cards with the set `cards`, in random order."""
     take_all(pile)
     while cards:
         card = random_card(game, cards)
@@ -34,7 +34,7 @@ def shuffle(game: GameState, pile: Ints, cards: int) -> None:
 
 @hook
 def shuffle_deck(game: GameState, pile: Ints) -> None:
-    """Make the pile hold the game's whole deck, with every copy, in random order."""
+    """Replace a pile's cards with the game's whole deck, with every copy, in random order."""
     raise NotImplementedError
 
 
@@ -48,6 +48,7 @@ def shuffle_pile(game: GameState, pile: Ints) -> None:
 
 @checked_kernel
 def put_on_top(pile: Ints, card: int) -> None:
+    """Add a card to the top of a pile."""
     if pile[0] + 1 >= len(pile):
         raise IndexError("a pile cannot hold more cards than the deck has")
     pile[0] += 1
@@ -56,18 +57,19 @@ def put_on_top(pile: Ints, card: int) -> None:
 
 @checked_kernel
 def top_card(pile: Ints) -> int:
+    """A pile's top card, which stays there, or NO_CARD if the pile is empty."""
     return pile[pile[0]] if pile[0] else NO_CARD
 
 
 @checked_kernel
 def card_at(pile: Ints, depth: int) -> int:
-    """The card that lies under `depth` others, or NO_CARD."""
+    """The card at this depth in a pile, where the top card is 0, or NO_CARD if there is none."""
     return pile[pile[0] - depth] if 0 <= depth < pile[0] else NO_CARD
 
 
 @checked_kernel
 def draw(pile: Ints) -> int:
-    """Take the top card."""
+    """Remove a pile's top card, and return it. An empty pile is an error."""
     if not pile[0]:
         raise IndexError("the pile is empty")
     card, pile[pile[0]] = top_card(pile), 0  # a card left behind would outlast a redeal
@@ -77,7 +79,7 @@ def draw(pile: Ints) -> int:
 
 @checked_kernel
 def draw_cards(pile: Ints, number: int) -> int:
-    """Take up to `number` cards from the top, as a set."""
+    """Remove up to `number` cards from the top, and return them as a set, which has no copies."""
     cards = 0
     for _ in range(min(number, pile[0])):
         cards |= only(draw(pile))
@@ -86,25 +88,28 @@ def draw_cards(pile: Ints, number: int) -> int:
 
 @checked_kernel
 def take_all(pile: Ints) -> int:
+    """Empty a pile, and return its cards as a set, which has no copies."""
     return draw_cards(pile, pile[0])
 
 
 @checked_kernel
 def pile_size(pile: Ints) -> int:
+    """The number of cards in a pile."""
     return pile[0]
 
 
 @checked_kernel
 def cards_in(pile: Ints) -> int:
+    """The set of a pile's cards. The pile stays as it is."""
     cards = 0
-    for place in range(pile[0]):
-        cards |= 0 if pile[place + 1] == NO_CARD else only(pile[place + 1])  # a bot's is blank
+    for place in range(pile[0]):  # to a bot, each card of a hidden pile is NO_CARD
+        cards |= 0 if pile[place + 1] == NO_CARD else only(pile[place + 1])
     return cards
 
 
 @checked_kernel
 def kinds_in(counts: Ints) -> int:
-    """The set of the cards of which there is at least one."""
+    """The set of the cards of which a `card_counts` value has at least one."""
     cards = 0
     for card in range(len(counts)):
         cards |= only(card) if counts[card] else 0
@@ -113,6 +118,7 @@ def kinds_in(counts: Ints) -> int:
 
 @checked_kernel
 def total_of(counts: Ints) -> int:
+    """The number of cards in a `card_counts` value, counting every copy."""
     total = 0
     for card in range(len(counts)):
         total += counts[card]

@@ -69,12 +69,18 @@ def register_game(
     shown_at_end: Function = None,
     **parts: Any,
 ) -> None:
-    """Make a game known by its name to every part of the suite: see docs/own-game.md.
+    """Add a game, so that `name` works wherever "survive" does.
 
-    A `State` needs `set_up`, `legal`, `play` and `returns`, and all else follows. `parts` are
-    fields of `card_envs.registry.Game`, which replace what would follow. From a packed record,
-    given as its dtype, nothing follows: the game implements the engine's hooks, and
-    gives every part.
+    `state` is a subclass of `toolkit.State`. `moves` lists the moves' names, in which the word CARD
+    stands for each card of the deck. Four functions give the rules, and are compiled:
+    `set_up(game)` deals; `legal(game, move)` says whether a move is legal, or with which set of
+    cards; `play(game, move, card)` makes it, and sets `game.to_move`; and `returns(game, seat)` is
+    a seat's return at the end. Observations, positions, pictures and the redeal are derived from
+    the state's fields. Registering a name again replaces the game.
+
+    For a walk-through see docs/own-game.md, and for every other argument see docs/toolkit.md.
+    `parts` are fields of `card_envs.registry.Game`, which replace the derived ones. Survive! and
+    Supply give a numpy dtype as `state`, and supply every part themselves.
     """
     require(
         isinstance(name, str) and NAME.fullmatch(name),

@@ -1,4 +1,4 @@
-"""Writing an observation, for a user's functions: nothing lands outside the field that is named."""
+"""The toolkit's functions for writing an observation. Each stays inside its slot's field."""
 
 from card_envs.engine import layout
 from card_envs.engine.cards import first, without_first
@@ -17,21 +17,24 @@ def _check_index(row: Floats, slot: Slot, index: int) -> None:
 
 @kernel
 def put(row: Floats, slot: Slot, value: float, index: int = 0) -> None:
-    """Write a number, or the entry at `index` of a field of several."""
+    """Write a value to a field that `Layout.number` declared, at `index` if it has several.
+
+    The value is clipped to the field's range, and divided by its unit.
+    """
     _check_index(row, slot, index)
     layout.put(row, slot, value, index)
 
 
 @kernel
 def put_one(row: Floats, slot: Slot, chosen: int) -> None:
-    """Write a choice into a field that holds zeros."""
+    """Set the entry `chosen` of a one-hot field to 1. The row starts as zeros."""
     _check_index(row, slot, chosen)
     row[slot.start + chosen] = 1
 
 
 @kernel
 def put_cards(row: Floats, slot: Slot, cards: int) -> None:
-    """Write a set of cards into a field that holds zeros."""
+    """Set the entry of each card of a set to 1, in a field that `Layout.cards` declared."""
     while cards:
         put_one(row, slot, first(cards))
         cards = without_first(cards)

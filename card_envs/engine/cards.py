@@ -39,27 +39,31 @@ _TOTALS = _TOTALS.astype(np.int8)  # for each set of ranks
 
 @kernel
 def suit_of(card: int) -> int:
+    """A standard card's suit: SPADE, HEART, DIAMOND or CLUB, which are 0 to 3."""
     return int(_SUIT[card & 63])
 
 
 @kernel
 def rank_of(card: int) -> int:
+    """A standard card's rank, from 0 (Ace) to 12 (King). So the rank of a 7 is 6."""
     return int(_RANK[card & 63])
 
 
 @kernel
 def only(card: int) -> int:
-    """The set that holds one card."""
+    """The set that holds just this card, which must not be NO_CARD."""
     return as_word(1 << card)
 
 
 @kernel
 def has(cards: int, card: int) -> bool:
+    """Whether a set has this card, which must not be NO_CARD."""
     return cards >> card & 1 == 1
 
 
 @kernel
 def count(cards: int) -> int:
+    """The number of cards in a set."""
     return count_ones(cards)
 
 
@@ -77,6 +81,7 @@ def last(cards: int) -> int:
 
 @kernel
 def without_first(cards: int) -> int:
+    """A set without its lowest card, which is the one that `first` gives."""
     return as_word(cards & (cards - 1))
 
 
@@ -100,11 +105,13 @@ def before(card: int) -> int:
 
 @kernel
 def whole_suit(suit: int) -> int:
+    """The set of the 13 cards of a suit."""
     return SPADES << RANKS * suit
 
 
 @kernel
 def whole_rank(rank: int) -> int:
+    """The set of the four cards of a rank, where the Ace is 0."""
     return ACES << rank
 
 
@@ -154,6 +161,6 @@ def suit_total(cards: int, suit: int) -> int:
 
 @kernel
 def sum_of_numbers(cards: int) -> int:
-    """Ace 1, numbers at face value, Jack 11, Queen 12, King 13."""
+    """The total of a set's cards: Ace 1, numbers at face value, Jack 11, Queen 12, King 13."""
     low = count(cards & _ONES) + 2 * count(cards & _TWOS)
     return low + 4 * count(cards & _FOURS) + 8 * count(cards & _EIGHTS)

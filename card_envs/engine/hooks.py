@@ -128,7 +128,11 @@ def sides_of(game: GameState, seats: int) -> int:
 
 @kernel
 def reward_of_winners(game: GameState, seat: int, won: int) -> float:
-    """From -1 to 1, where `won` has a bit for each seat whose side shares the win."""
+    """A seat's return, from -1 to 1, in a game that is only won or lost.
+
+    `won` is the set of the winning seats, such as `only(0) | only(2)`. A lone winner gets 1, and
+    the others share -1. If all or none win, each gets 0. A team wins if any of its seats is named.
+    """
     if not won:
         return 0.0
     sides, winning = count(sides_of(game, before(game.players))), sides_of(game, won)

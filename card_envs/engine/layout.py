@@ -72,6 +72,7 @@ class Layout:
     def cards(
         self, name: str, meaning: str, size: int = DECK, cards: tuple[str, ...] = CARD_NAMES
     ) -> Slot:
+        """Declare a 0 or 1 for each of the cards 0 to `size - 1`. Write it with `put_cards`."""
         return self.append(Field(name, meaning, "cards", self.size, size, cards=cards))
 
     def counts(self, name: str, meaning: str, cards: tuple[str, ...], unit: int, high: int) -> Slot:
@@ -79,6 +80,7 @@ class Layout:
         return self.append(Field(name, meaning, "counts", self.size, size, unit, 0, high, cards))
 
     def choice(self, name: str, meaning: str, size: int) -> Slot:
+        """Declare a one-hot field of `size` entries. Write it with `put_one`."""
         return self.append(Field(name, meaning, "choice", self.size, size))
 
     def number(
@@ -91,6 +93,11 @@ class Layout:
         high: int | None = None,
         size: int = 1,
     ) -> Slot:
+        """Declare `size` numbers. Write each with `put`.
+
+        A value is clipped to the range from `low` to `high`, and then divided by `unit`. By default
+        `high` is `unit`.
+        """
         high = unit if high is None else high
         return self.append(Field(name, meaning, "number", self.size, size, unit, low, high))
 

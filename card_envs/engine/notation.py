@@ -39,7 +39,7 @@ def clean_move(text: str) -> str:
 
 
 def card_name(card: int) -> str:
-    """That of a standard card."""
+    """A standard card's name, such as "10D". It cannot be called in compiled functions."""
     return CARD_NAMES[whole_number("a card", card, 0, len(CARD_NAMES) - 1)]
 
 

@@ -307,6 +307,11 @@ def test_the_docs_name_every_helper_and_quote_leduc_as_it_is():
     assert quotes and all(quote in "".join(source) for quote in quotes)
 
 
+def test_every_helper_has_a_docstring():
+    helpers = filter(callable, (getattr(toolkit, name) for name in toolkit.__all__))
+    assert [helper.__name__ for helper in helpers if not helper.__doc__] == []
+
+
 @pytest.mark.parametrize("counters", [3, 60])
 def test_an_observation_shows_each_of_few_values_or_of_many(counters):
     class Counters(State):
