@@ -18,7 +18,11 @@ __all__ = [
     "register_game",
 ]  # fmt: skip
 
-_registry.PROVIDERS += [_workers.inherit, _installed.register_waiting_games, _register_classic]
+_registry.PROVIDERS += [
+    _workers.register_inherited,
+    _installed.register_waiting_games,
+    _register_classic,
+]
 for _name in _registry.CLASSICS:
     _registry.register_environments(_name)
 _workers.register_inherited_environments()

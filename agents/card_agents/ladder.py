@@ -21,7 +21,7 @@ from card_agents.search.ismcts import MAX_SIMULATIONS, SearchAgent
 from card_envs import CardEnvsError
 from card_envs.declaring.definitions import has_other_code
 from card_envs.declaring.ratings import Rating
-from card_envs.declaring.workers import left_by_ancestors
+from card_envs.declaring.workers import inherited_games
 from card_envs.engine.reading import require
 from card_envs.errors import number, one_of, typed_whole_number
 from card_envs.registry import Game, find_game
@@ -72,7 +72,7 @@ def _with_weights(maker: Maker, folder: Path, version: int) -> Maker:
 def registered(game: str) -> dict[str, Any]:
     """A parcel of each agent that a user has registered, here or in a process that started this."""
     if not (found := find_game(game)).carried:
-        left_by_ancestors(found.name)
+        inherited_games(found.name)
     return found.agents
 
 

@@ -26,7 +26,7 @@ from card_agents.tabular import is_strategy_file, read_strategy
 from card_agents.users_code import blamed_on, import_object
 from card_envs import CardEnvsError
 from card_envs.declaring.ratings import Rating
-from card_envs.declaring.workers import Parcel, bequeath
+from card_envs.declaring.workers import Parcel, save_for_workers
 from card_envs.engine.reading import require
 from card_envs.errors import quoted, unknown
 from card_envs.registry import NAME, find_game
@@ -115,7 +115,7 @@ def register_agent(game: str, name: str, agent: Any) -> None:
         source = getattr(inspect.getmodule(agent), "__file__", None)
         files = [*found.files, *filter(None, [source])]
         found.agents[name] = Parcel(load(agent, found.name), files)
-    bequeath(found)
+    save_for_workers(found)
 
 
 def split_settings(text: str) -> tuple[str, str]:

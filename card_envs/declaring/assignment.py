@@ -1,4 +1,4 @@
-"""Dealing unseen cards to hidden slots, with every deal that fits what is known equally likely.
+"""Dealing unseen cards to hidden gaps, with every deal that fits what is known equally likely.
 
 Cards with copies are kept in layers: each is a set, and a card has a copy in each that has it.
 """
@@ -20,8 +20,8 @@ NO_DEAL = "no deal of the hidden cards fits may_hold and must_hold"
 TOO_INTRICATE = "may_hold sets too many hands apart to deal them exactly: give a redeal of your own"
 
 
-class Slots(NamedTuple):
-    """A slot is room for one hidden card."""
+class Gaps(NamedTuple):
+    """A gap is room for one hidden card."""
 
     allowed: Array  # the set of cards that it may get
     owners: Array
@@ -49,28 +49,28 @@ def remove_cards(layers: Array, cards: int) -> int:
 
 @kernel
 def deal_freely(game: GameState, layers: Array, dealt: Array) -> None:
-    """Give any card to each slot that has none."""
+    """Give any card to each gap that has none."""
     left = cards_left(layers)
-    for slot in range(len(dealt)):
-        if dealt[slot] == NO_CARD:
+    for gap in range(len(dealt)):
+        if dealt[gap] == NO_CARD:
             index, layer = random_below(game, left), 0
             while layer + 1 < len(layers) and index >= count(layers[layer]):
                 index, layer = index - count(layers[layer]), layer + 1
             card = only_nth(layers[layer], index)
             layers[layer] &= ~card
-            dealt[slot], left = first(card), left - 1
+            dealt[gap], left = first(card), left - 1
 
 
 @allocating_kernel
-def deal_restricted(game: GameState, layers: Array, slots: Slots, held: Array) -> None:
-    """Deal the cards that some slot may not get, and those that a seat is known to have `held`.
+def deal_restricted(game: GameState, layers: Array, gaps: Gaps, held: Array) -> None:
+    """Deal the cards that some gap may not get, and those that a seat is known to have `held`.
 
-    There is a slot for every card. Slots that take the same cards form a group.
+    There is a gap for every card. Gaps that take the same cards form a group.
     """
     held = held.copy()
     for seat in range(len(held)):
         held[seat] = remove_cards(layers, held[seat])
-    groups, allowed, owners, room = _grouped(layers, slots, held)
+    groups, allowed, owners, room = _grouped(layers, gaps, held)
     cards, choices = _restricted_cards(layers, held, allowed, owners)
     strides, ways = _count_ways(choices, room)
 
@@ -81,30 +81,30 @@ def deal_restricted(game: GameState, layers: Array, slots: Slots, held: Array) -
             weights[group] = room[group] * ways[index + 1, state + strides[group]] if is_open else 0
         group = _pick(game, weights)
         skipped = random_below(game, room[group])
-        for slot in range(len(groups)):
-            if groups[slot] == group and slots.dealt[slot] == NO_CARD:
-                slots.dealt[slot] = cards[index] if skipped == 0 else NO_CARD
+        for gap in range(len(groups)):
+            if groups[gap] == group and gaps.dealt[gap] == NO_CARD:
+                gaps.dealt[gap] = cards[index] if skipped == 0 else NO_CARD
                 skipped -= 1
         state, room[group] = state + strides[group], room[group] - 1
 
 
 @allocating_kernel
-def _grouped(layers: Array, slots: Slots, held: Array) -> tuple[Array, Array, Array, Array]:
-    """Each slot's group; and each group's cards, its owner if that matters, and its size."""
+def _grouped(layers: Array, gaps: Gaps, held: Array) -> tuple[Array, Array, Array, Array]:
+    """Each gap's group; and each group's cards, its owner if that matters, and its size."""
     in_play, found = 0, 0
     for cards in layers:
         in_play |= cards
     for cards in held:
         in_play |= cards
-    groups, table = np.zeros(len(slots.dealt), np.int64), np.zeros((3, MAX_GROUPS), np.int64)
-    for slot in range(len(groups)):
-        cards, owner, group = slots.allowed[slot] & in_play, slots.owners[slot], 0
+    groups, table = np.zeros(len(gaps.dealt), np.int64), np.zeros((3, MAX_GROUPS), np.int64)
+    for gap in range(len(groups)):
+        cards, owner, group = gaps.allowed[gap] & in_play, gaps.owners[gap], 0
         owner = owner if owner != NO_OWNER and held[owner] else NO_OWNER
         while group < found and (table[0, group] != cards or table[1, group] != owner):
             group += 1
         if group == MAX_GROUPS:
             raise CardEnvsError(TOO_INTRICATE)
-        found, groups[slot] = max(found, group + 1), group
+        found, groups[gap] = max(found, group + 1), group
         table[0, group], table[1, group], table[2, group] = cards, owner, table[2, group] + 1
     return groups, table[0, :found], table[1, :found], table[2, :found]
 

@@ -12,9 +12,9 @@ import numpy as np
 from card_envs.declaring import kernels
 from card_envs.declaring.columns import FieldColumns
 from card_envs.declaring.kernels import Declared
-from card_envs.declaring.knowledge import implement_knowledge, knowledge_functions
 from card_envs.declaring.narration import DeclaredLooks
 from card_envs.declaring.positions import PositionFormat
+from card_envs.declaring.redeal import implement_redeal, knowledge_functions
 from card_envs.declaring.views import ViewDealer
 from card_envs.engine.jit import compile_alone, explain_refusals, users_kernel
 from card_envs.engine.mistakes import refusal, start_of
@@ -49,13 +49,13 @@ def default_parts(
     declared: Declared,
     rules: str,
     secret_moves: Sequence[str],
-    telling: Mapping[str, Callable[..., Any]],
+    narrators: Mapping[str, Callable[..., Any]],
     game: Callable[[], Game],
 ) -> dict[str, Any]:
     """Implement the engine's hooks, and return the fields of `Game`, which `game` will give."""
     schema, calls = declared.schema, guarded_calls(declared, declared.state, declared.state)
     kernels.implement_rules(declared, calls)
-    implement_knowledge(declared.name, schema, declared.state, calls)
+    implement_redeal(declared.name, schema, declared.state, calls)
     cards, *moves = kernels.implement_encodings(declared, calls)
 
     hides_cards = any(f.holds_cards and not f.is_public for f in schema.fields.values())
@@ -67,7 +67,7 @@ def default_parts(
         form.read(record(states, 0), {k: v for k, v in position.items() if k not in _HEADING})
         return PlainRecord(states)
 
-    looks = DeclaredLooks(rules, form, declared.moves, state_at, telling)
+    looks = DeclaredLooks(rules, form, declared.moves, state_at, narrators)
     return {
         "state": declared.state,
         "deck": schema.deck,

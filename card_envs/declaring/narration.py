@@ -18,7 +18,7 @@ from card_envs.rendering.outline import CardRow
 from card_envs.rendering.phrases import capitalised, listed
 
 # The functions that run in plain Python, and their arguments.
-TELLING = {
+NARRATOR_ARGUMENTS = {
     "events": ("before", "move", "after", "names"),
     "reason": ("game", "names"),
     "shown_at_end": ("game", "seat"),
@@ -34,15 +34,15 @@ class DeclaredLooks:
         form: PositionFormat,
         moves: Moves,
         state_at: Callable[[Position], PlainRecord],
-        telling: Mapping[str, Callable[..., Any]],
+        narrators: Mapping[str, Callable[..., Any]],
     ) -> None:
-        self._rules, self._form, self._state_at, self._telling = rules, form, state_at, telling
+        self._rules, self._form, self._state_at, self._narrators = rules, form, state_at, narrators
         self._schema, cards = form.schema, zip(moves.names, moves.cards.tolist(), strict=True)
         self._cards = {m: form.schema.deck.names[card] for m, card in cards if card != NO_CARD}
 
     def view(self, position: Position, seat: int) -> Position:
         shown: list[int] = []
-        if position["to_move"] is None and "shown_at_end" in self._telling:
+        if position["to_move"] is None and "shown_at_end" in self._narrators:
             game = self._state_at(position)
             shown = [n for n in range(game.players) if self._ask("shown_at_end", game, n)]
         return self._form.view(position, seat, shown)
@@ -75,7 +75,7 @@ class DeclaredLooks:
         return "Choose a move."
 
     def ending(self, position: Position, names: Sequence[str]) -> str:
-        if "reason" not in self._telling or position["truncated"]:
+        if "reason" not in self._narrators or position["truncated"]:
             return ""
         return self._told("reason", self._state_at(position), list(names))
 
@@ -98,7 +98,7 @@ class DeclaredLooks:
     ) -> str:
         """`move` is as the listener heard it."""
         events = ""
-        if function := self._telling.get("events"):
+        if function := self._narrators.get("events"):
             given = self._state_at(before), move, self._state_at(after), list(names), listener
             events = self._told("events", *given[: function.__code__.co_argcount])
         held, remembered = (self._public(after, m) - self._public(before, m) for m in (False, True))
@@ -133,7 +133,7 @@ class DeclaredLooks:
         return row
 
     def _ask(self, name: str, *arguments: Any) -> Any:
-        return call_reporting(name, self._telling[name], *arguments)
+        return call_reporting(name, self._narrators[name], *arguments)
 
     def _told(self, name: str, *arguments: Any) -> str:
         text = self._ask(name, *arguments) or ""

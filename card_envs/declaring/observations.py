@@ -39,7 +39,7 @@ _SHOWN_TO = {"others": 1, "team": 2}  # bits for how the observer stands to a va
 Target = tuple[Array, int, int, Floats, int]
 
 
-class Showing:
+class FieldEncoder:
     """A layout, and the entries by which `show` fills it."""
 
     def __init__(self, schema: Schema) -> None:
@@ -48,7 +48,7 @@ class Showing:
 
     def writer(self) -> Callable[[Target], None]:
         """The kernel that shows every value."""
-        return for_each(_shower(self._schema.deck.cards), self._entries)
+        return for_each(_value_writer(self._schema.deck.cards), self._entries)
 
     def add_value(self, place: Place, name: str) -> None:
         field, deck = place.field, self._schema.deck
@@ -83,7 +83,7 @@ class Showing:
 
 
 @functools.cache
-def _shower(deck: int) -> Callable[[Any, Target], None]:
+def _value_writer(deck: int) -> Callable[[Any, Target], None]:
     kinds = count(deck)
     put_cards = bit_spreader(kinds)
 
@@ -124,7 +124,7 @@ def seen_fields(schema: Schema, has_every_seat: bool) -> tuple[Layout, Layout, C
 
     It writes every entry, so the row need not be cleared.
     """
-    head, block = Showing(schema), Showing(schema)
+    head, block = FieldEncoder(schema), FieldEncoder(schema)
     for place in schema.places():
         if place.owner:
             continue

@@ -20,8 +20,8 @@ from card_envs.seam import GameArray
 
 DEALS = 2000
 # What redeals do this often, as many fair deals would all miss less than once in a million times.
-TELLING_COUNT = 25
-MOVES_LOOKED_BACK, REDEALS, TELLING_POSITIONS = 60, 200, 8
+SIGNIFICANT_COUNT = 25
+MOVES_LOOKED_BACK, REDEALS, SIGNIFICANT_POSITIONS = 60, 200, 8
 REMEDY = "Say what a seat knows with may_hold"
 
 Holdings = dict[Place, Counter[int]]
@@ -37,7 +37,7 @@ def check_first_redeals(rules: Ruleset, seed: int) -> None:
         redealt.redeal(dealt.rows, np.full(DEALS, seat), seeds[1])
         for place in _hidden_places(schema, rules.players, seat):
             true, guessed = (_how_often(games.states, place) for games in (dealt, redealt))
-            for card in np.flatnonzero((true == 0) & (guessed >= TELLING_COUNT))[:1]:
+            for card in np.flatnonzero((true == 0) & (guessed >= SIGNIFICANT_COUNT))[:1]:
                 raise CardEnvsError(
                     f"a redeal for seat {seat} puts {schema.deck.names[card]} in {place}, where "
                     f"set_up did not put it once in {DEALS:,} deals. {REMEDY}"
@@ -192,7 +192,7 @@ class KeptValues:
         for name in {p.name for p in hidden if value_at(game, p) != p.field.start} - changed:
             self._kept[name, seat] += 1
             require(
-                self._kept[name, seat] < TELLING_POSITIONS,
+                self._kept[name, seat] < SIGNIFICANT_POSITIONS,
                 f"no redeal for seat {seat} ever changes {name}, which it cannot see: draw it "
                 "afresh in redeal. If the seat can work it out, make it public or reset it",
             )

@@ -18,7 +18,7 @@ from card_envs.declaring.fields import MAX_NUMBER, Schema, State, declared_field
 from card_envs.declaring.fingerprints import fingerprint, source_fingerprint
 from card_envs.declaring.kernels import Declared
 from card_envs.declaring.moves import Moves
-from card_envs.declaring.narration import TELLING
+from card_envs.declaring.narration import NARRATOR_ARGUMENTS
 from card_envs.declaring.snapshots import Snapshot
 from card_envs.engine.cards import FULL_DECK
 from card_envs.engine.deck import Deck
@@ -137,17 +137,17 @@ def register_game(
         outcome != _outcome(None, largest_return, None, 2, max(seats, 2))
     )
     code = copies, outcome.largest_return, sorted(listed.heard(secret_moves)), *kind
-    telling = _checked_telling(_given(events=events, reason=reason, shown_at_end=shown_at_end))
+    narrators = _checked_narrators(_given(events=events, reason=reason, shown_at_end=shown_at_end))
     parts = {key: _reporting(key, Snapshot().of(part)) for key, part in parts.items()}
     parts["definition"] = define(declared, source_fingerprint(code))
     parts["is_classic"] = state.__module__ == CLASSICS.get(name)
     stamp = workers.classic_stamp(name) if parts["is_classic"] else workers.new_stamp()
-    game = _built(stamp, declared, rules or "", secret_moves, telling, parts)
+    game = _built(stamp, declared, rules or "", secret_moves, narrators, parts)
     if game.is_classic:
-        workers.welcome(game)
+        workers.register_if_newer(game)
     else:
         register(game)
-        workers.bequeath(game)
+        workers.save_for_workers(game)
 
 
 _OWN_PARTS = "files", "definition", "carried", "declared", "is_classic", "agents", "outcome"
@@ -176,15 +176,15 @@ def _built(
     declared: Declared,
     rules: str,
     secret_moves: Sequence[str],
-    telling: Mapping[str, FunctionType],
+    narrators: Mapping[str, FunctionType],
     parts: dict[str, Any],
 ) -> Game:
     @functools.cache
     def carried() -> tuple[Any, ...]:
-        packed = workers.pack((declared, rules, secret_moves, telling, parts), declared.files)
+        packed = workers.pack((declared, rules, secret_moves, narrators, parts), declared.files)
         return _unpacked, (stamp, packed)
 
-    defaults = default_parts(declared, rules, secret_moves, telling, lambda: game)
+    defaults = default_parts(declared, rules, secret_moves, narrators, lambda: game)
     game: Game = Game(**defaults | parts, carried=carried)
     workers.STAMPS[game] = stamp
     return game
@@ -193,7 +193,7 @@ def _built(
 def _unpacked(stamp: workers.Stamp, packed: bytes) -> Game:
     """The game that a pickle carries."""
     [game, *_] = workers.stamped(stamp) or [_built(stamp, *pickle.loads(packed))]
-    workers.welcome(game)
+    workers.register_if_newer(game)
     return game
 
 
@@ -243,13 +243,13 @@ def _teams(given: object, seats: int) -> Sides:
     return tuple(sorted(teams))
 
 
-def _checked_telling(functions: Mapping[str, Any]) -> dict[str, FunctionType]:
+def _checked_narrators(functions: Mapping[str, Any]) -> dict[str, FunctionType]:
     copies = Snapshot().of_each(functions)
     for name, function in copies.items():
-        extra = len(inspect.signature(function).parameters) - len(TELLING[name])
+        extra = len(inspect.signature(function).parameters) - len(NARRATOR_ARGUMENTS[name])
         require(
             extra == 0 or (extra == 1 and name == "events"),  # which may take the listener
-            f"{start_of(function)}: {name} must take ({', '.join(TELLING[name])})",
+            f"{start_of(function)}: {name} must take ({', '.join(NARRATOR_ARGUMENTS[name])})",
         )
     return copies
 

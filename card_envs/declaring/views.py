@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.assignment import NO_OWNER, Slots, deal_freely, deal_restricted
+from card_envs.declaring.assignment import NO_OWNER, Gaps, deal_freely, deal_restricted
 from card_envs.declaring.fields import Kind, Place
-from card_envs.declaring.knowledge import ANY_CARD, layers_of
 from card_envs.declaring.positions import PositionFormat
+from card_envs.declaring.redeal import ANY_CARD, layers_of
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.dealing import Cards, fill, shuffled, typed_cards
 from card_envs.engine.intrinsics import as_word
@@ -39,18 +39,18 @@ class ViewDealer:
         located = self._form.located(position)
         forgotten = [p for p, holder, key in located if p.field.memory and holder[key] is None]
         places = self._typed_places(position)
-        gaps = [(p, n) for p, cards in places.items() for n, card in enumerate(cards) if not card]
+        hidden = [(p, n) for p, cards in places.items() for n, card in enumerate(cards) if not card]
         named = {p: self._form.read_cards(str(p), [*filter(None, c)]) for p, c in places.items()}
         left = self._deck.counted() - Counter(card for cards in named.values() for card in cards)
         cards = shuffled(self._deck.named(left.elements()), seed)
         spare: Cards | None = None if self._form.is_dealt_whole else []
         fill({str(place): own for place, own in places.items()}, cards, spare, "are left")
         self._lay(position, places)
-        if gaps and (self._knowledge or self._deck.has_copies):
+        if hidden and (self._knowledge or self._deck.has_copies):
             game = self._state_at(position)
             game.stream = derived_seed(seed, "view")
-            dealt = in_python(self._deal_evenly)(game, gaps, forgotten, named, left)
-            for (place, index), card in zip(gaps, dealt, strict=False):
+            dealt = in_python(self._deal_evenly)(game, hidden, forgotten, named, left)
+            for (place, index), card in zip(hidden, dealt, strict=False):
                 places[place][index] = self._deck.names[card]
             self._lay(position, places)
         return position
@@ -88,29 +88,29 @@ class ViewDealer:
     def _deal_evenly(
         self,
         game: Any,
-        gaps: list[tuple[Place, int]],
+        hidden: list[tuple[Place, int]],
         forgotten: list[Place],
         named: dict[Place, list[int]],
         left: Counter[int],
     ) -> list[int]:
         """A card for each gap, as the redeal would choose it for the seat whose view this is."""
         layers = layers_of(left)
-        slots = Slots(*(np.full(left.total(), value) for value in (ANY_CARD, NO_OWNER, NO_CARD)))
+        gaps = Gaps(*(np.full(left.total(), value) for value in (ANY_CARD, NO_OWNER, NO_CARD)))
         seats = sorted(range(game.players), key=lambda seat: seat != game.to_move)
-        viewers = [seat for seat in seats if not any(place.is_seen_by(seat) for place, _ in gaps)]
+        viewers = [seat for seat in seats if not any(place.is_seen_by(seat) for place, _ in hidden)]
         viewers.sort(key=lambda seat: any(place.is_seen_by(seat) for place in forgotten))
         if self._knowledge and viewers:
             (may_hold, must_hold), viewer = self._knowledge, viewers[0]
             held = np.zeros(game.players, np.int64)
-            for slot, (place, _) in enumerate(gaps):
+            for gap, (place, _) in enumerate(hidden):
                 if (owner := place.owner) is not None:
                     own = (at for at in named if at.owner == owner and not at.is_seen_by(viewer))
                     placed = as_word(as_set(card for at in own for card in named[at]))
-                    slots.allowed[slot] = may_hold(game, viewer, owner, place.entry or 0)
-                    slots.owners[slot], held[owner] = (
+                    gaps.allowed[gap] = may_hold(game, viewer, owner, place.entry or 0)
+                    gaps.owners[gap], held[owner] = (
                         owner,
                         must_hold(game, viewer, owner) & ~placed,
                     )
-            in_python(deal_restricted)(game, layers, slots, held)
-        in_python(deal_freely)(game, layers, slots.dealt)
-        return list(slots.dealt.tolist())
+            in_python(deal_restricted)(game, layers, gaps, held)
+        in_python(deal_freely)(game, layers, gaps.dealt)
+        return list(gaps.dealt.tolist())

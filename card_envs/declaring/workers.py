@@ -66,7 +66,7 @@ def is_registered_here(name: str) -> bool:
     return stamp is None or stamp.process == _own_folder().name
 
 
-def welcome(game: Game) -> None:
+def register_if_newer(game: Game) -> None:
     """Register a game that has arrived, unless this process has its own, or a later one."""
     name = game.name
     if name not in GAMES or (not is_registered_here(name) and STAMPS[GAMES[name]] < STAMPS[game]):
@@ -125,7 +125,7 @@ def is_library(name: str) -> bool:
     return is_known or PathFinder.find_spec(name, _SITE_PACKAGES) is not None
 
 
-def bequeath(game: Game) -> None:
+def save_for_workers(game: Game) -> None:
     """Leave a game for the processes that this one starts, or has started."""
     folder = _own_folder()
     file = folder / f"{game.name}.pickle"
@@ -140,14 +140,14 @@ def bequeath(game: Game) -> None:
             file.write_bytes(b"")
 
 
-def inherit(name: str) -> None:
+def register_inherited(name: str) -> None:
     """Register the latest game of this name that an ancestor of this process has left."""
     if name not in GAMES or not is_registered_here(name):
-        for game in left_by_ancestors(name):
-            welcome(game)
+        for game in inherited_games(name):
+            register_if_newer(game)
 
 
-def left_by_ancestors(name: str) -> list[Game]:
+def inherited_games(name: str) -> list[Game]:
     """Opening each also tells a game that is known here of the agents registered there."""
     games = []
     for folder in _ancestors():

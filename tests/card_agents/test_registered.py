@@ -80,7 +80,7 @@ print(json.dumps([card_agents.load(name, "leduc").choose(table) for name in ("gr
 
 def test_survive_takes_an_agent_under_a_new_name(monkeypatch):
     monkeypatch.setitem(vars(find_game("survive")), "agents", {})
-    monkeypatch.setattr(card_agents.loading, "bequeath", lambda game: None)
+    monkeypatch.setattr(card_agents.loading, "save_for_workers", lambda game: None)
     register_agent("survive", "quick", "ismcts:simulations=4")
     identity = card_agents.load("quick", "survive").identity()
     assert identity == {"name": "quick", "version": 1, "registered_from": "ismcts:simulations=4"}

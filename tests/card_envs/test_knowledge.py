@@ -11,8 +11,8 @@ from scipy.stats import chisquare
 
 import card_agents
 from card_envs import CardEnvsError, Table, check_game, load_game
-from card_envs.declaring.assignment import NO_OWNER, Slots, deal_freely, deal_restricted
-from card_envs.declaring.knowledge import layers_of
+from card_envs.declaring.assignment import NO_OWNER, Gaps, deal_freely, deal_restricted
+from card_envs.declaring.redeal import layers_of
 from card_envs.declaring.redeal_checks import MoveEvidence
 from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
@@ -52,10 +52,10 @@ def test_every_deal_that_fits_is_equally_likely(seed):
             break
     game, dealt = PlainRecord(np.full(1, seed, [("stream", np.int64)])), Counter()
     for _ in range(40 * len(fitting)):
-        layers, slots = layers_of(Counter(cards)), Slots(allowed, owners, np.full(6, NO_CARD))
-        in_python(deal_restricted)(game, layers, slots, np.array([1, 0, 0]))
-        in_python(deal_freely)(game, layers, slots.dealt)
-        dealt[tuple(slots.dealt.tolist())] += 1
+        layers, gaps = layers_of(Counter(cards)), Gaps(allowed, owners, np.full(6, NO_CARD))
+        in_python(deal_restricted)(game, layers, gaps, np.array([1, 0, 0]))
+        in_python(deal_freely)(game, layers, gaps.dealt)
+        dealt[tuple(gaps.dealt.tolist())] += 1
     assert dealt.keys() <= fitting.keys()
     expected = [dealt.total() * ways / fitting.total() for ways in fitting.values()]
     assert chisquare([dealt[deal] for deal in fitting], expected).pvalue > 1e-4

@@ -8,7 +8,7 @@ from numba import types
 
 from card_envs.declaring.assignment import (
     NO_OWNER,
-    Slots,
+    Gaps,
     cards_left,
     deal_freely,
     deal_restricted,
@@ -143,7 +143,7 @@ def knowledge_functions(calls: Mapping[str, Any]) -> tuple[Any, Any] | None:
     return calls.get("may_hold", _any_card), calls.get("must_hold", _no_card)
 
 
-def implement_knowledge(name: str, schema: Schema, state: Any, calls: Mapping[str, Any]) -> None:
+def implement_redeal(name: str, schema: Schema, state: Any, calls: Mapping[str, Any]) -> None:
     hidden = _rows(schema, lambda field: not field.is_public)
     memories = _rows(schema, lambda field: field.memory and not field.is_public)
     deal = _card_dealer(schema, knowledge_functions(calls))
@@ -243,13 +243,13 @@ def _deal(
     dealt[:] = NO_CARD
 
     if len(held):
-        slots, start = Slots(_for_each_card()[:unseen], _for_each_card()[:unseen], dealt), 0
-        slots.allowed[:], slots.owners[:] = ANY_CARD, NO_OWNER
+        gaps, start = Gaps(_for_each_card()[:unseen], _for_each_card()[:unseen], dealt), 0
+        gaps.allowed[:], gaps.owners[:] = ANY_CARD, NO_OWNER
         for index, place in enumerate(places):
             end = start + _hidden_size(cells, place, viewer)
-            slots.allowed[start:end], slots.owners[start:end] = allowed[index], place[OWNER]
+            gaps.allowed[start:end], gaps.owners[start:end] = allowed[index], place[OWNER]
             start = end
-        deal_restricted(game, layers, slots, held)
+        deal_restricted(game, layers, gaps, held)
     deal_freely(game, layers, dealt[:needed])
 
     for place in places:
