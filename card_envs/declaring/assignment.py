@@ -1,12 +1,14 @@
-"""Dealing unseen cards to hidden gaps, with every deal that fits what is known equally likely.
+"""Dealing unseen cards uniformly over all the deals that fit `may_hold` and `must_hold`.
 
-Cards with copies are kept in layers: each is a set, and a card has a copy in each that has it.
+A multiset of cards is kept as layers. Each layer is a set, and a card has as many copies as there
+are layers that have it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from card_envs.declaring.cells import NO_OWNER
 from card_envs.declaring.piles import random_below
 from card_envs.engine.cards import NO_CARD, count, first, has, only, only_nth, without_first
 from card_envs.engine.jit import allocating_kernel, kernel
@@ -14,14 +16,13 @@ from card_envs.engine.state import Array, GameState
 from card_envs.engine.streams import advanced, fraction
 from card_envs.errors import CardEnvsError
 
-NO_OWNER = -1
 MAX_GROUPS, MAX_TABLE = 62, 2**23
 NO_DEAL = "no deal of the hidden cards fits may_hold and must_hold"
 TOO_INTRICATE = "may_hold sets too many hands apart to deal them exactly: give a redeal of your own"
 
 
 class Gaps(NamedTuple):
-    """A gap is room for one hidden card."""
+    """A gap is room for one hidden card. Each array has an entry for each gap."""
 
     allowed: Array  # the set of cards that it may get
     owners: Array
@@ -38,7 +39,7 @@ def cards_left(layers: Array) -> int:
 
 @kernel
 def remove_cards(layers: Array, cards: int) -> int:
-    """Take one copy of each out of the layers. It gives those of which there was one."""
+    """Take one copy of each of these cards out of the layers. Return those that were there."""
     missing = cards
     for layer in range(len(layers)):
         found = layers[layer] & missing
@@ -65,7 +66,9 @@ def deal_freely(game: GameState, layers: Array, dealt: Array) -> None:
 def deal_restricted(game: GameState, layers: Array, gaps: Gaps, held: Array) -> None:
     """Deal the cards that some gap may not get, and those that a seat is known to have `held`.
 
-    There is a gap for every card. Gaps that take the same cards form a group.
+    There is a gap for every unseen card. Gaps that take the same cards form a group. Each card in
+    turn goes to a group in proportion to the number of ways to deal the rest, which makes the deal
+    uniform. `deal_freely` deals the cards that are left.
     """
     held = held.copy()
     for seat in range(len(held)):
@@ -113,7 +116,7 @@ def _grouped(layers: Array, gaps: Gaps, held: Array) -> tuple[Array, Array, Arra
 def _restricted_cards(
     layers: Array, held: Array, allowed: Array, owners: Array
 ) -> tuple[Array, Array]:
-    """They are taken out of the layers. With each comes the set of groups that it may go to."""
+    """Take the restricted cards out of the layers. Return them, and the groups open to each."""
     free, found = -1, 0
     for own in allowed:
         free &= own
@@ -136,10 +139,11 @@ def _restricted_cards(
 
 @allocating_kernel
 def _count_ways(choices: Array, room: Array) -> tuple[Array, Array]:
-    """In how many ways, up to a factor, the cards from each on can be dealt from each state.
+    """Dynamic programming: `ways[i, state]` counts the deals of card i and all later ones.
 
-    A state says how many cards each group has got, as the digits of one number. The group that can
-    get most has no digit, since it has the rest.
+    Each row is scaled, so that it cannot overflow. A state says how many cards each group has got,
+    as the digits of one number, whose place values are `strides`. The group that can get most has
+    no digit, since it has the rest.
     """
     most = np.zeros(len(room), np.int64)
     for group in range(len(room)):
@@ -181,6 +185,7 @@ def _count_ways(choices: Array, room: Array) -> tuple[Array, Array]:
 
 @kernel
 def _pick(game: GameState, weights: Array) -> int:
+    """An index, at random in proportion to its weight."""
     total, chosen = 0.0, 0
     for index in range(len(weights)):
         if weights[index]:

@@ -1,5 +1,6 @@
 """Kernels that read any declared value, by its kind and its place in the record."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from card_envs.declaring.fields import Kind
+from card_envs.declaring.fields import Kind, Schema, StateField
 from card_envs.declaring.piles import cards_in, kinds_in, total_of
 from card_envs.engine.cards import NO_CARD, count, only
 from card_envs.engine.intrinsics import word_array
@@ -19,6 +20,22 @@ CARD_SET, CARD, PILE, CARD_COUNTS = map(
     int, (Kind.CARD_SET, Kind.CARD, Kind.PILE, Kind.CARD_COUNTS)
 )
 CHANCE = from_dtype(np.dtype([("stream", np.int64)], align=True))
+NO_OWNER = -1
+KIND, CELL, WIDTH, VIEWERS, OWNER, ENTRY, START, HOLDS_CARDS = range(8)  # a place table's columns
+
+
+def place_table(schema: Schema, chosen: Callable[[StateField], bool] = lambda field: True) -> Array:
+    """The places of the chosen fields, a row each, for kernels to loop over."""
+    rows = [
+        (
+            p.field.kind, p.cell, schema.width(p.field), p.viewers,
+            NO_OWNER if p.owner is None else p.owner, p.entry or 0, p.field.start,
+            p.field.holds_cards,
+        )
+        for p in schema.places()
+        if chosen(p.field)
+    ]  # fmt: skip
+    return np.array(rows, np.int64).reshape(-1, HOLDS_CARDS + 1)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

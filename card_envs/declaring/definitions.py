@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from card_envs.declaring.declaration import Declared
 from card_envs.declaring.fields import Kind, StateField
-from card_envs.declaring.kernels import Declared
 from card_envs.engine.layout import Field
 from card_envs.engine.reading import read_list, read_object, require
 from card_envs.errors import CardEnvsError, quoted
@@ -27,7 +27,7 @@ _DECLARED_BY = {Kind.CARD: "one_card"}
 
 
 def define(declared: Declared, code: str) -> dict[str, Any]:
-    """`code` is the fingerprint of the functions."""
+    """The definition that stored files record. `code` is the fingerprint of the functions."""
     schema, deck = declared.schema, declared.schema.deck
     rows = {"observe": "observation", "describe_move": "move", "summarise": "summary"}
     layouts = {row: declared.layouts.get(function) for function, row in rows.items()}

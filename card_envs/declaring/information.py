@@ -9,8 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.cells import PILE, cells_of, size_at
-from card_envs.declaring.kernels import Declared
+from card_envs.declaring.cells import (
+    CELL,
+    HOLDS_CARDS,
+    KIND,
+    PILE,
+    VIEWERS,
+    WIDTH,
+    cells_of,
+    place_table,
+    size_at,
+)
+from card_envs.declaring.declaration import Declared
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import has
 from card_envs.engine.jit import entry_point, hook, implements, kernel
@@ -21,11 +31,13 @@ from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 
 DEAL = -1  # in the place of an action, and of the seat that made it
-KIND, CELL, WIDTH, VIEWERS, SHOWS_SIZE = range(5)  # the columns of `places`
 
 
 class InformationStates:
-    """For a declared game. Keys and views are arrays with a column for each seat."""
+    """Computes the keys of a declared game's information states, move by move.
+
+    Keys and views are arrays of hashes, with a row for each game and a column for each seat.
+    """
 
     def __init__(self, rules: Ruleset) -> None:
         game, self._rules = rules.game, rules
@@ -44,7 +56,7 @@ class InformationStates:
         return np.where(is_own, actions[:, None], self._overheard[actions, None])
 
     def after(self, keys: Array, heard: Array, views: Array) -> Array:
-        """Before the deal, keys are 0."""
+        """The keys after a move, from those before it. Before the deal, keys are 0."""
         following = np.empty(keys.shape, np.int64)
         _extend(keys.ravel(), heard.ravel(), views.ravel(), following.ravel())
         return following
@@ -67,15 +79,10 @@ class InformationStates:
 def _tables_of(game: Game) -> tuple[Array, list[str], Array]:
     """Its places, all that can be heard, and which of that the others hear of each action."""
     implement_own_observations(game.declared)
-    schema = game.declared.schema
-    places = [
-        (p.field.kind, p.cell, schema.width(p.field), p.viewers, p.field.holds_cards)
-        for p in schema.places()
-    ]
     names = [*dict.fromkeys([*game.move_names, *game.secret_moves.values()])]
     numbers = {name: number for number, name in enumerate(names)}
     overheard = [*(numbers[game.heard(move)] for move in game.move_names), DEAL]
-    return np.array(places, np.int64), names, np.array(overheard)
+    return place_table(game.declared.schema), names, np.array(overheard)
 
 
 @kernel
@@ -118,7 +125,7 @@ def view_of(game: Any, seat: int, places: Array, observation: Floats, summary: F
         if has(places[index, VIEWERS], seat):
             for offset in range(min(cells[cell] + 1, width) if kind == PILE else width):
                 key = mixed(key, cells[cell + offset])
-        elif places[index, SHOWS_SIZE]:
+        elif places[index, HOLDS_CARDS]:
             key = mixed(key, size_at(cells, kind, cell, width))
     return key
 

@@ -22,7 +22,7 @@ def register_installed_games() -> None:
 
 
 def register_waiting_games(name: str | None = None) -> None:
-    """Try those again, unless the game that is wanted is known already."""
+    """Import the modules that had to wait, until the game called `name` is known."""
     while _waiting and name not in GAMES:
         if error := _load(entry := _waiting.pop()):
             _warn(entry, error)

@@ -1,114 +1,28 @@
 """The engine's hooks for a declared game, which call the user's functions."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from types import FunctionType
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from card_envs.declaring import observations
 from card_envs.declaring.cells import cells_of
-from card_envs.declaring.fields import Schema
-from card_envs.declaring.fingerprints import names_in
-from card_envs.declaring.guards import Guard, abandon, guarded
-from card_envs.declaring.moves import Moves
+from card_envs.declaring.declaration import IDS_PER_WORD, Declared
+from card_envs.declaring.guards import abandon
 from card_envs.declaring.piles import put_on_top, shuffle_deck, shuffle_pile, take_all
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import count, only, places_in
-from card_envs.engine.intrinsics import as_word, bit_spreader, for_each, scratch_words
+from card_envs.engine.intrinsics import bit_spreader, for_each, scratch_words
 from card_envs.engine.jit import implements, kernel
 from card_envs.engine.layout import Encoding, Layout, clear
-from card_envs.engine.options import Option
 from card_envs.engine.reading import as_set, require
 from card_envs.engine.state import GAME_OVER, Array, Floats, GameState, Ints
 from card_envs.errors import CardEnvsError
 
-IDS_PER_WORD = 32
 WORD_OF_IDS = 2**IDS_PER_WORD - 1
 MAX_OBSERVATION = 4_000_000
-MOVING_ON = ("set_up", "play", "redeal")  # after which the legal moves are found again
 
 Calls = Mapping[str, Any]  # a kernel for each of the user's functions
-
-
-@dataclass(frozen=True)
-class Declared:
-    """All that compiled code is made from. It holds snapshots, so a pickle of it is complete."""
-
-    name: str
-    fingerprint: str
-    schema: Schema
-    moves: Moves
-    options: Sequence[Option]
-    most_legal_moves: int
-    functions: Mapping[str, FunctionType]
-    reached: Sequence[FunctionType]  # those, and all that they call
-    recursive: Sequence[FunctionType]
-    layouts: Mapping[str, Layout]  # by the function that writes each
-
-    @property
-    def legal_words(self) -> int:
-        return -(-len(self.moves.names) // IDS_PER_WORD)
-
-    @property
-    def state(self) -> np.dtype[np.void]:
-        return self.schema.dtype(self.options, self.legal_words, self.fingerprint)
-
-    @property
-    def watched(self) -> Sequence[FunctionType]:
-        """The functions that need more checks than numba's."""
-        return self.reached if self.names("flat") else self.recursive
-
-    def names(self, attribute: str) -> bool:
-        """Whether any function may use an attribute or a field of this name."""
-        codes = (function.__code__ for function in self.reached)
-        return any(attribute in (*names_in(code), *code.co_consts) for code in codes)
-
-    @property
-    def files(self) -> frozenset[str]:
-        return frozenset(function.__code__.co_filename for function in self.reached)
-
-
-@kernel
-def _ignored(result: Any) -> None:
-    """What is done with the result of a function that should have none."""
-
-
-@kernel
-def _as_set(result: Any) -> int:
-    return as_word(result)
-
-
-@kernel
-def _as_float(result: Any) -> float:
-    """numba's `float` takes no bool."""
-    return float(result * 1.0)
-
-
-RESULTS = {  # the other functions have none
-    **dict.fromkeys(("legal", "may_hold", "must_hold"), _as_set),
-    **dict.fromkeys(("returns", "lead", "rate"), _as_float),
-}
-
-
-def call_of(declared: Declared, name: str, left_out: str | None) -> Any:
-    hint = f"`card-envs check` or check_game({declared.name!r}) finds the line, and the moves."
-    if name == "rate":
-        hint = "Let that bot play by its own name, and the error gives the line."
-    call = guarded(
-        declared.functions[name],
-        RESULTS.get(name, _ignored),
-        declared.files,
-        hint,
-        Guard(name in MOVING_ON, name in (*MOVING_ON, "legal"), declared.names("legal")),
-        is_watched=bool(declared.watched),
-    )
-    if left_out == "card":
-        return kernel(lambda game, move, card, *rest: call(game, move, *rest))
-    if left_out == "entry":
-        return kernel(lambda game, viewer, seat, entry: call(game, viewer, seat))
-    return call
 
 
 def implement_legal_moves(declared: Declared, own_legal: Any) -> None:

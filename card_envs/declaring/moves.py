@@ -49,7 +49,10 @@ class Moves:
         self.first_ids = np.searchsorted(self.indices, range(len(declared)))
 
     def heard(self, secret: Sequence[str]) -> dict[str, str]:
-        """Each secret move's name, and what the others hear: the first of several words."""
+        """For each secret move's name, what the other seats hear.
+
+        That is its first word, or "(secret)" if the first word would give it away.
+        """
         require(not isinstance(secret, str), f"secret_moves must be a list, not {quoted(secret)}")
         for move in secret:
             require(move in self.declared, f"the secret move {quoted(move)} is not among the moves")

@@ -34,13 +34,16 @@ from card_envs.engine.state import Array, Floats, GameState
 
 CARDS, TOP_CARD, COPIES, CARD_COUNT, NUMBER, ONE_HOT = range(6)  # what is shown of a value
 _SHOWN_TO = {"others": 1, "team": 2}  # bits for how the observer stands to a value's owner
+# An entry says how to show one value: which of the above; where the value is in the record, and
+# how far on the next seat's is; the bits of `_SHOWN_TO` that it needs; and its field in the row.
+SHOWN, KIND, CELL, WIDTH, SEAT_WIDTH, NEEDS, START, UNIT, LOW, HIGH, SIZE = range(11)
 
 # A game's cells; a seat; how the observer stands to it; a row; an offset in the row.
 Target = tuple[Array, int, int, Floats, int]
 
 
 class FieldEncoder:
-    """A layout, and the entries by which `show` fills it."""
+    """Builds the layout of some of a state's values, and the kernel that writes them to a row."""
 
     def __init__(self, schema: Schema) -> None:
         self.layout, self._schema = Layout(), schema
@@ -75,11 +78,11 @@ class FieldEncoder:
         self._add(CARD_COUNT, place, self.layout.number(f"{name}_size", "", most))
 
     def _add(self, shown: int, place: Place, slot: Slot) -> None:
-        where = int(place.field.kind), place.cell, self._schema.seat_width(place.field)
-        scale = self.layout.fields[-1].unit, slot.low, slot.high
-        needs = 0 if shown == CARD_COUNT else _SHOWN_TO.get(place.field.seen_by, 0)
-        rest = slot.size, self._schema.width(place.field), needs
-        self._entries.append((shown, *where, slot.start, *scale, *rest))
+        field, schema = place.field, self._schema
+        in_record = int(field.kind), place.cell, schema.width(field), schema.seat_width(field)
+        needs = 0 if shown == CARD_COUNT else _SHOWN_TO.get(field.seen_by, 0)
+        in_row = slot.start, self.layout.fields[-1].unit, slot.low, slot.high, slot.size
+        self._entries.append((shown, *in_record, needs, *in_row))
 
 
 @functools.cache
@@ -91,9 +94,10 @@ def _value_writer(deck: int) -> Callable[[Any, Target], None]:
     def show(entry: Any, target: Target) -> None:
         """Write one value. If it is kept by seat, it is that of the target's seat."""
         cells, seat, standing, row, offset = target
-        shown, kind, width, is_hidden = entry[0], entry[1], entry[9], entry[10] & ~standing
-        cell, start = unsigned(entry[2] + seat * entry[3]), unsigned(offset + entry[4])
-        slot = Slot(start, 1 / entry[5], entry[6], entry[7], entry[8])
+        shown, kind, width = entry[SHOWN], entry[KIND], entry[WIDTH]
+        cell = unsigned(entry[CELL] + seat * entry[SEAT_WIDTH])
+        start, is_hidden = unsigned(offset + entry[START]), entry[NEEDS] & ~standing
+        slot = Slot(start, 1 / entry[UNIT], entry[LOW], entry[HIGH], entry[SIZE])
         if is_hidden or shown in (ONE_HOT, COPIES):
             clear(row, start, slot.size)
         if is_hidden:

@@ -15,11 +15,14 @@ from card_envs.engine.state import GAME_OVER, Record
 from card_envs.errors import CardEnvsError, one_of, quoted, whole_number
 from card_envs.rendering.viewpoint import face_down
 
+HEADING = "game", "rules", "version"  # the keys that every position may start with
+
 
 class PositionFormat:
-    """With `is_dealt_whole`, every card of the deck is in a field, and a hidden one in only one.
+    """Writes a record as a position, reads it back, and hides what a seat cannot see.
 
-    Survive! and Supply extend it with their own checks, and keep the forms of their stored files.
+    With `is_dealt_whole`, a position must have every card of the deck, and a hidden card only once.
+    Survive! and Supply extend this with their own checks, and keep the forms of their stored files.
     """
 
     GROUPS_BY_SEAT = True  # under "players". Otherwise each field has a list, an entry for a seat
@@ -161,7 +164,7 @@ class PositionFormat:
         return list(cards)
 
     def lay(self, game: Record, place: Place, cards: list[int]) -> None:
-        """The reverse."""
+        """Store cards in a place, in the order that `cards_at` gives them."""
         field, width = place.field, self._widths[place.name]
         value: Any = cards[0] if cards else NO_CARD
         if field.kind == Kind.CARD_SET:
@@ -178,6 +181,7 @@ class PositionFormat:
         _store(game, place, value)
 
     def written(self, game: Record, place: Place) -> Any:
+        """A place's value, as a position has it."""
         field = place.field
         if field.names_cards:
             names = self._deck.named(self.cards_at(game, place))
@@ -190,7 +194,7 @@ class PositionFormat:
         return bool(value) if field.kind == Kind.FLAG else value
 
     def read_value(self, game: Record, place: Place, value: object) -> list[int]:
-        """Store one value. It gives any cards that it names."""
+        """Store one value of a position. Return the cards that it names."""
         field, what = place.field, self.label(place)
         if not field.names_cards:
             _store(game, place, _read_number(what, field, value))
@@ -251,7 +255,7 @@ class PositionFormat:
 
 
 def value_at(game: Record, place: Place) -> Any:
-    """From a record, or from a dict of its fields."""
+    """A place's value, from a record or from a dict of its fields."""
     value = game[place.name]
     if place.owner is not None:
         value = value[place.owner]
@@ -270,6 +274,7 @@ def _plain(value: Any) -> Any:
 
 
 def members(cards: int) -> list[int]:
+    """The cards of a set, lowest first."""
     cards, found = cards % 2**64, []
     while cards:
         found.append(cards.bit_length() - 1)

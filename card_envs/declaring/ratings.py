@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.defaults import guarded_calls
 from card_envs.declaring.fingerprints import fingerprint, source_fingerprint
+from card_envs.declaring.guards import guarded_calls
 from card_envs.declaring.kernels import implement_rating
 from card_envs.declaring.snapshots import Snapshot
 from card_envs.declaring.workers import pack
@@ -16,7 +16,11 @@ from card_envs.registry import Game
 
 
 class Rating:
-    """`mark` is an array of one record. `code` changes if the function does."""
+    """A bot's function `rate(game, move, card)`, compiled for one game.
+
+    `mark` is an array of one record, whose type makes `hooks.rating` call this function. `code` is
+    the function's fingerprint.
+    """
 
     def __init__(self, game: Game, function: Any) -> None:
         require(game.declared, f"only a declared game takes a rating of moves, not {game.title}")

@@ -1,13 +1,12 @@
-"""What a seat cannot see of a declared state: dealing it again, and blanking it."""
+"""The redeal of what a seat cannot see, and the blanked copy of a game that a bot rates."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import types
 
 from card_envs.declaring.assignment import (
-    NO_OWNER,
     Gaps,
     cards_left,
     deal_freely,
@@ -18,11 +17,20 @@ from card_envs.declaring.cells import (
     CARD,
     CARD_COUNTS,
     CARD_SET,
+    CELL,
     CHANCE,
+    ENTRY,
+    KIND,
+    NO_OWNER,
+    OWNER,
     PILE,
+    START,
+    VIEWERS,
+    WIDTH,
     cards_at,
     cells_of,
     chance_of,
+    place_table,
     size_at,
 )
 from card_envs.declaring.fields import Schema
@@ -55,34 +63,8 @@ def redeal_cards(game: GameState, seat: int) -> None:
     raise NotImplementedError
 
 
-class Row(NamedTuple):
-    """A place, as kernels read it."""
-
-    kind: int
-    cell: int
-    width: int
-    viewers: int
-    owner: int
-    entry: int
-    start: int
-
-
-def _rows(schema: Schema, chosen: Callable[[Any], bool]) -> Array:
-    rows = [
-        Row(
-            p.field.kind, p.cell, schema.width(p.field), p.viewers,
-            NO_OWNER if p.owner is None else p.owner, p.entry or 0, p.field.start,
-        )
-        for p in schema.places()
-        if chosen(p.field)
-    ]  # fmt: skip
-    return np.array(rows, np.int64).reshape(-1, len(Row._fields))
-
-
-KIND, CELL, WIDTH, VIEWERS, OWNER, ENTRY, START = range(len(Row._fields))
-
-
 def layers_of(copies: Mapping[int, int]) -> Array:
+    """The layers, as `assignment.py` describes them, for so many copies of each card."""
     depths = range(max([1, *copies.values()]))
     return np.array([as_word(as_set(c for c, n in copies.items() if n > d)) for d in depths])
 
@@ -144,8 +126,8 @@ def knowledge_functions(calls: Mapping[str, Any]) -> tuple[Any, Any] | None:
 
 
 def implement_redeal(name: str, schema: Schema, state: Any, calls: Mapping[str, Any]) -> None:
-    hidden = _rows(schema, lambda field: not field.is_public)
-    memories = _rows(schema, lambda field: field.memory and not field.is_public)
+    hidden = place_table(schema, lambda field: not field.is_public)
+    memories = place_table(schema, lambda field: field.memory and not field.is_public)
     deal = _card_dealer(schema, knowledge_functions(calls))
     secrets = [
         n for n, f in schema.fields.items() if not (f.is_public or f.names_cards or f.memory)
@@ -184,7 +166,10 @@ def implement_redeal(name: str, schema: Schema, state: Any, calls: Mapping[str, 
 
 def _card_dealer(schema: Schema, knowledge: tuple[Any, Any] | None) -> Callable[..., None]:
     """A kernel that fills each hidden place, to the size that it has, from the unseen cards."""
-    places, deck = _rows(schema, lambda field: field.holds_cards), layers_of(schema.deck.counted())
+    places, deck = (
+        place_table(schema, lambda field: field.holds_cards),
+        layers_of(schema.deck.counted()),
+    )
     if knowledge is None:
 
         @kernel
@@ -228,7 +213,11 @@ def _deal(
     allowed: Array,
     held: Array,
 ) -> None:
-    """`allowed` is by place, and `held` by seat. Both are empty if nothing is known."""
+    """Fill the places that the viewer does not see.
+
+    `allowed` is what `may_hold` gave for each place, and `held` what `must_hold` gave for each
+    seat. Both are empty if the game has neither function.
+    """
     layers, needed = _for_each_card()[: len(deck)], 0
     for layer in range(len(deck)):
         layers[layer] = deck[layer]

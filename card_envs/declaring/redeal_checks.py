@@ -68,9 +68,10 @@ def _how_often(states: States, place: Place) -> Array:
 
 
 class MoveEvidence:
-    """A seat that has only lost cards since a move must, after a redeal, still be able to make it.
+    """Checks that a redeal agrees with the moves that were made.
 
-    Its cards of that time are then those that it has in the redeal, and those that it has shown.
+    If a seat has only lost cards since a move, then at that move it held its redealt cards plus
+    those that it has shown since. The move must be legal with those.
     """
 
     def __init__(self, rules: Ruleset) -> None:

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from card_envs.declaring import workers
+from card_envs.declaring.declaration import Declared
 from card_envs.declaring.defaults import default_parts
 from card_envs.declaring.definitions import define
 from card_envs.declaring.fields import MAX_NUMBER, Schema, State, declared_fields
 from card_envs.declaring.fingerprints import fingerprint, source_fingerprint
-from card_envs.declaring.kernels import Declared
 from card_envs.declaring.moves import Moves
 from card_envs.declaring.narration import NARRATOR_ARGUMENTS
 from card_envs.declaring.snapshots import Snapshot
@@ -132,11 +132,10 @@ def register_game(
         name, fingerprint(compiled_from), schema, listed, tuple(options), most, copies,
         snapshot.functions, snapshot.recursive, layouts,
     )  # fmt: skip
-    # What was always so stays out, or files from before it could be declared would seem changed.
-    kind = [(outcome.payoff, outcome.sides)] * (
-        outcome != _outcome(None, largest_return, None, 2, max(seats, 2))
-    )
-    code = copies, outcome.largest_return, sorted(listed.heard(secret_moves)), *kind
+    code: tuple[Any, ...] = copies, outcome.largest_return, sorted(listed.heard(secret_moves))
+    # The default payoff and teams stay out, or files from before those arguments would seem edited.
+    if outcome != _outcome(None, largest_return, None, 2, max(seats, 2)):
+        code += ((outcome.payoff, outcome.sides),)
     narrators = _checked_narrators(_given(events=events, reason=reason, shown_at_end=shown_at_end))
     parts = {key: _reporting(key, Snapshot().of(part)) for key, part in parts.items()}
     parts["definition"] = define(declared, source_fingerprint(code))
@@ -163,7 +162,7 @@ def register_classic(name: str) -> None:
 
 
 def _reporting(name: str, part: Any) -> Any:
-    """A user's plain function, made to tell its mistakes in one line."""
+    """Wrap a user's plain Python function, so that an error in it is reported in one line."""
     return functools.partial(call_reporting, name, part) if inspect.isfunction(part) else part
 
 
@@ -198,7 +197,7 @@ def _unpacked(stamp: workers.Stamp, packed: bytes) -> Game:
 
 
 def _players(options: Sequence[Option], players: int) -> tuple[int, int]:
-    """The fewest and the most. An option called "players" decides them, if there is one."""
+    """The fewest and the most players, from `players` or an option of that name."""
     fewest = players
     for option in options:
         require(isinstance(option, Option), f"an option must be an Option, not {quoted(option)}")

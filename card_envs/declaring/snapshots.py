@@ -17,6 +17,8 @@ from card_envs.errors import quoted
 
 
 class Snapshot:
+    """Copies functions, and notes which of them call which."""
+
     def __init__(self) -> None:
         self._copies: dict[FunctionType, FunctionType] = {}
         self._callees: dict[FunctionType, set[FunctionType]] = {}

@@ -12,15 +12,11 @@ import numpy as np
 
 from card_envs.declaring import kernels, piles
 from card_envs.declaring import scripted_chance as chance
-from card_envs.declaring.cells import PILE, cells_of
-from card_envs.declaring.defaults import guarded_calls
+from card_envs.declaring.cells import CELL, KIND, PILE, VIEWERS, WIDTH, cells_of
 from card_envs.declaring.fingerprints import fingerprint
+from card_envs.declaring.guards import guarded_calls
 from card_envs.declaring.information import (
-    CELL,
     DEAL,
-    KIND,
-    VIEWERS,
-    WIDTH,
     InformationStates,
     implement_own_observations,
     mixed,
@@ -54,7 +50,10 @@ class Successors(NamedTuple):
 
 
 class SuccessorLister:
-    """With `settles_at_once`, a shuffle gives every order, for a game that reads piles directly."""
+    """Lists the outcomes of deals and moves, for exact solvers.
+
+    With `settles_at_once`, a shuffle gives every order, for a game that reads piles directly.
+    """
 
     def __init__(self, rules: Ruleset, *, settles_at_once: bool = False) -> None:
         self.information, self._settles_at_once = InformationStates(rules), settles_at_once

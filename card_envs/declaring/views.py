@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.assignment import NO_OWNER, Gaps, deal_freely, deal_restricted
+from card_envs.declaring.assignment import Gaps, deal_freely, deal_restricted
+from card_envs.declaring.cells import NO_OWNER
 from card_envs.declaring.fields import Kind, Place
-from card_envs.declaring.positions import PositionFormat
+from card_envs.declaring.positions import HEADING, PositionFormat
 from card_envs.declaring.redeal import ANY_CARD, layers_of
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.dealing import Cards, fill, shuffled, typed_cards
@@ -19,7 +20,10 @@ from card_envs.engine.streams import derived_seed
 
 
 class ViewDealer:
-    """`knowledge` is the game's `may_hold` and `must_hold`, if it has either."""
+    """Deals the hidden cards of a view, for `Table.from_view`.
+
+    `knowledge` is the game's `may_hold` and `must_hold`, if it has either.
+    """
 
     def __init__(
         self,
@@ -35,7 +39,7 @@ class ViewDealer:
 
     def deal_view(self, view: Position, seed: int) -> Position:
         """The cards that the view names nowhere fill its hidden places."""
-        position = self._form.shaped("the view", view, ("game", "rules", "version"))
+        position = self._form.shaped("the view", view, HEADING)
         located = self._form.located(position)
         forgotten = [p for p, holder, key in located if p.field.memory and holder[key] is None]
         places = self._typed_places(position)

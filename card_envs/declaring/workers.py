@@ -58,6 +58,7 @@ def classic_stamp(name: str) -> Stamp:
 
 
 def stamped(stamp: Stamp) -> list[Game]:
+    """The game in this process that has this stamp, in a list of one or none."""
     return [game for game, other in list(STAMPS.items()) if other == stamp]
 
 
@@ -98,7 +99,7 @@ def pack(value: object, files: Iterable[str]) -> bytes:
 
 
 class Parcel:
-    """A value that travels with a game. Only a process that asks for it unpacks it."""
+    """A registered agent, which is pickled with its game and unpickled only when it is used."""
 
     def __init__(self, value: object, files: Iterable[str], path: Path | None = None) -> None:
         """`files` are those beside which its modules lie; `path` is any that it names."""
@@ -126,7 +127,7 @@ def is_library(name: str) -> bool:
 
 
 def save_for_workers(game: Game) -> None:
-    """Leave a game for the processes that this one starts, or has started."""
+    """Save a game for the processes that this one starts, or has started."""
     folder = _own_folder()
     file = folder / f"{game.name}.pickle"
     try:
@@ -141,14 +142,17 @@ def save_for_workers(game: Game) -> None:
 
 
 def register_inherited(name: str) -> None:
-    """Register the latest game of this name that an ancestor of this process has left."""
+    """Register the latest game of this name that an ancestor of this process has saved."""
     if name not in GAMES or not is_registered_here(name):
         for game in inherited_games(name):
             register_if_newer(game)
 
 
 def inherited_games(name: str) -> list[Game]:
-    """Opening each also tells a game that is known here of the agents registered there."""
+    """The games of this name that this process's ancestors have saved.
+
+    Unpickling one also gives a game that is already known here the agents registered there.
+    """
     games = []
     for folder in _ancestors():
         file = folder / f"{name}.pickle"
