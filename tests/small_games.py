@@ -25,14 +25,17 @@ def play(game, move):
     {play}
 
 def returns(game, seat):
-    return 1 - 2 * seat
+    return {returns}
 
 register_game(
     "small", state=Small, moves=["left", "right"], set_up=set_up, legal=legal, play=play,
     returns=returns, {more}
 )
 """
-USUAL = {"top": "", "fields": "", "set_up": "pass", "legal": "True", "play": "", "more": ""}
+USUAL = {
+    "top": "", "fields": "", "set_up": "pass", "legal": "True", "play": "",
+    "returns": "1 - 2 * seat", "more": "",
+}  # fmt: skip
 
 
 def write_game(folder, **parts):

@@ -13,7 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.redeal_checks import KeptValues, MoveEvidence, check_first_redeals
+from card_envs.declaring.redeal_checks import (
+    KeptValues,
+    MoveEvidence,
+    PrivateMemories,
+    check_first_redeals,
+)
 from card_envs.engine import loops
 from card_envs.engine.jit import timed_compilation
 from card_envs.engine.mistakes import failure
@@ -119,6 +124,7 @@ class _CheckedGame:
         self, rules: Ruleset, seed: int, earlier_moves: int, kept: KeptValues | None
     ) -> None:
         self._kept, self._evidence = kept, rules.game.declared and MoveEvidence(rules)
+        self._memories = rules.game.declared and PrivateMemories(rules)
         self.moves: list[str] = []
         self._earlier_moves, self._is_users = earlier_moves, bool(rules.game.files)
         self._rules, self._seed, self._rng = rules, seed, random.Random(seed)
@@ -127,10 +133,16 @@ class _CheckedGame:
         twin = self._rules.blank_states(1)
         self._in_python(loops.deal, twin, ONLY_ROW, np.array([self._seed]))
         table = Table(self._rules.game.name, seed=self._seed, **self._rules)
+        require(
+            table.to_move is not None,
+            "set_up ended the game, and a batch or an environment needs a move in every game. "
+            "End it after a first move, even a forced one",
+        )
         # Each seat is checked, over every seat's fields.
         in_full = CHECKED_IN_FULL * (2 / min(max(table.players, 2), 6)) ** 2
         while True:
             self._check_twin(table, twin)
+            self._check_options(table)
             if table.to_move is None:
                 self._check_returns(table)
                 self._check_position(table)
@@ -160,6 +172,10 @@ class _CheckedGame:
             table.play(self.moves[-1])
             if self._evidence:
                 self._evidence.note(games_of(before).states, self.moves[-1])
+            if self._memories:
+                viewer = (self._seed + len(self.moves)) % table.players
+                both = copy_states(games_of(before).states), copy_states(games_of(table).states)
+                self._in_python(self._memories.check, *both, action[0], viewer)
             if self._evidence and (is_due or table.to_move is None):
                 listener = self._rng.choice([None, *range(table.players)])
                 move = table.history(listener)[-1][1]
@@ -190,6 +206,14 @@ class _CheckedGame:
             f"the same seed and moves gave two results, in {differing}. Take all chance from "
             "shuffle, random_card or random_below",
         )
+
+    def _check_options(self, table: Table) -> None:
+        for name, value in self._rules.items():
+            require(
+                games_of(table).states[name][0] == value,
+                f"the option {name} was changed, which would carry over to a batch's next game. "
+                "Keep what changes in a field",
+            )
 
     def _check_position(self, table: Table) -> None:
         games, position = games_of(table), table.position()

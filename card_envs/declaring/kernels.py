@@ -181,15 +181,16 @@ def implement_encodings(declared: Declared, calls: Calls) -> list[Encoding]:
 
     cleared = head.size if "observe" in calls else 0
 
+    # Callers pass `to_move` as the seat, which is GAME_OVER if the game ended in set_up or failed.
     @implements(hooks.observe, declared.state)
     def observe(game: GameState, seat: int, row: Floats) -> None:
         clear(row, 0, cleared)
-        write(game, seat, row)
+        write(game, max(seat, 0), row)
 
     @implements(features.summarise, declared.state)
     def summarise(game: GameState, seat: int, row: Floats) -> None:
         clear(row, 0, summary_size)
-        write_summary(game, seat, row[:summary_size])
+        write_summary(game, max(seat, 0), row[:summary_size])
 
     @implements(features.describe_move, declared.state)
     def describe_move(game: GameState, action: int, row: Floats) -> None:

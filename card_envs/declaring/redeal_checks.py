@@ -2,14 +2,15 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from card_envs.declaring.cells import cells_of
 from card_envs.declaring.fields import Kind, Place, Schema
 from card_envs.declaring.positions import PositionFormat, members, value_at
-from card_envs.engine import loops
+from card_envs.engine import hooks, loops
 from card_envs.engine.cards import NO_CARD
 from card_envs.engine.reading import as_set, require
 from card_envs.engine.state import Array, States, copy_states, record
@@ -168,6 +169,53 @@ class MoveEvidence:
 def _is_plain(place: Place, cards: Counter[int]) -> bool:
     """Whether these cards can lie there in only one way."""
     return place.field.kind in (Kind.CARD_SET, Kind.CARD_COUNTS) or cards.total() <= 1
+
+
+class PrivateMemories:
+    """Checks that a move has the same result after the default redeal has reset the memories.
+
+    A game's own `redeal` may fill them in again, so such a game is not checked.
+    """
+
+    def __init__(self, rules: Ruleset) -> None:
+        declared, self._players = rules.game.declared, rules.players
+        places = () if "redeal" in declared.functions else declared.schema.places()
+        self._cells = {p: slice(p.cell, p.cell + declared.schema.width(p.field)) for p in places}
+
+    def check(self, before: Any, after: Any, action: int, viewer: int) -> None:
+        """The states are for plain Python, and `before` is overwritten."""
+        game, truth = before[0], after[0]
+        cells = cells_of(game)
+        hidden = [p for p in self._cells if p.field.memory and not p.is_seen_by(viewer)]
+        if not (reset := [p for p in hidden if (cells[self._cells[p]] != p.field.start).any()]):
+            return
+        for place in reset:
+            cells[self._cells[place]] = place.field.start
+        try:
+            hooks.find_legal_moves(game)
+            if not hooks.is_legal(game, action):
+                return  # a seat that has forgotten something may have other moves
+            hooks.play(game, action)
+            change = self._difference(game, truth, hidden)
+        except CardEnvsError as error:
+            change = f"fails ({error})"
+        require(
+            not change,
+            f"the rules read a memory that is hidden from seat {viewer}: once a redeal has reset "
+            f"{', '.join(map(str, reset))}, the last move {change}. Declare that field without "
+            "memory=True, and if it holds no cards, resample it in a redeal of your own",
+        )
+
+    def _difference(self, game: Any, truth: Any, ignored: Collection[Place]) -> str:
+        own, true = cells_of(game), cells_of(truth)
+        for place, cells in self._cells.items():
+            if place not in ignored and (own[cells] != true[cells]).any():
+                return f"gives another {place}"
+        if (game.to_move, game.truncated) != (truth.to_move, truth.truncated):
+            return "gives another to_move"
+        seats = range(self._players)
+        is_alike = all(hooks.reward(game, seat) == hooks.reward(truth, seat) for seat in seats)
+        return "" if is_alike else "gives other returns"
 
 
 class KeptValues:

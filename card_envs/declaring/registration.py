@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import pickle
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from types import FunctionType
@@ -87,6 +88,7 @@ def register_game(
         f"a game's name is a word of lower-case letters, digits and _, not {quoted(name)}",
     )
     require(name not in GAMES or GAMES[name].carried, f"the game {name!r} cannot be replaced")
+    require(isinstance(rules, str | None), f"rules must be text, not {quoted(rules)}")
     for part in parts:
         if part not in _PARTS:
             raise unknown("argument of register_game", part, _ARGUMENTS)
@@ -139,7 +141,9 @@ def register_game(
     narrators = _checked_narrators(_given(events=events, reason=reason, shown_at_end=shown_at_end))
     parts = {key: _reporting(key, Snapshot().of(part)) for key, part in parts.items()}
     parts["definition"] = define(declared, source_fingerprint(code))
-    parts["is_classic"] = state.__module__ == CLASSICS.get(name)
+    # By the caller, since a user's variant may import a classic's state and functions.
+    caller = sys._getframe(1).f_globals.get("__name__")
+    parts["is_classic"] = name in CLASSICS and caller == CLASSICS[name]
     stamp = workers.classic_stamp(name) if parts["is_classic"] else workers.new_stamp()
     game = _built(stamp, declared, rules or "", secret_moves, narrators, parts)
     if game.is_classic:

@@ -25,12 +25,12 @@ from card_envs.toolkit import (
 FAULTS = (
     *("none", "endless game", "endless loop", "no move", "bad seat", "index", "zero division"),
     *("sum", "too large", "field", "bounds", "leak", "telling moves", "view", "kept secret"),
-    *("idle redeal", "dice", "too many moves", "kept number"),
+    *("idle redeal", "dice", "too many moves", "kept number", "no first move", "option"),
 )
 (
     _, ENDLESS_GAME, ENDLESS_LOOP, NO_MOVE, BAD_SEAT, INDEX, ZERO_DIVISION,
     SUM, TOO_LARGE, FIELD, BOUNDS, LEAK, TELLING_MOVES, VIEW, KEPT_SECRET,
-    IDLE_REDEAL, DICE, TOO_MANY_MOVES, KEPT_NUMBER,
+    IDLE_REDEAL, DICE, TOO_MANY_MOVES, KEPT_NUMBER, NO_FIRST_MOVE, OPTION,
 ) = range(len(FAULTS))  # fmt: skip
 
 SEEN = Layout()
@@ -52,6 +52,8 @@ def set_up(game):
     shuffle(game, game.stock, SPADES)
     game.hand[0], game.hand[1] = draw(game.stock), draw(game.stock)
     game.die = random.randrange(10**9) if game.fault == DICE else random_below(game, 10**9)
+    if game.fault == NO_FIRST_MOVE:
+        game.to_move = GAME_OVER
 
 
 def legal(game, move):
@@ -72,6 +74,7 @@ def play(game, move):
         game.die += 0 * game.hand[2 * (game.fault == INDEX)]  # the index
         game.die //= game.fault != ZERO_DIVISION  # the division
         game.turn += 5 * (game.fault == FIELD)
+        game.fault *= game.fault != OPTION
 
 
 def returns(game, seat):

@@ -46,6 +46,8 @@ def test_the_shipped_games_pass(game):
         ("idle redeal", "keeps hidden cards, in hand", 0),
         ("dice", "gave two results, in die", 0),
         ("too many moves", "more legal moves than most_legal_moves=2", 0),
+        ("no first move", "set_up ended the game", 0),
+        ("option", "the option fault was changed", 2),
     ],
 )
 def test_a_planted_fault_is_named_with_its_seed_and_moves(fault, named, moves, monkeypatch):

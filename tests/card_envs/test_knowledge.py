@@ -1,5 +1,6 @@
 """What a seat knows: the redeal keeps it, without bias, and forgets all else."""
 
+import contextlib
 import itertools
 import random
 from collections import Counter
@@ -14,14 +15,17 @@ from card_envs import CardEnvsError, Table, check_game, load_game
 from card_envs.declaring.assignment import Gaps, deal_freely, deal_restricted
 from card_envs.declaring.cells import NO_OWNER
 from card_envs.declaring.redeal import layers_of
-from card_envs.declaring.redeal_checks import MoveEvidence
+from card_envs.declaring.redeal_checks import MoveEvidence, PrivateMemories
 from card_envs.engine import loops
 from card_envs.engine.cards import NO_CARD
+from card_envs.engine.move_log import NO_LOG
 from card_envs.engine.plain import PlainRecord, in_python
+from card_envs.engine.state import copy_states
 from card_envs.registry import find_game
 from card_envs.ruleset import Ruleset
 from card_experiments import evaluate
 from tests.card_envs import kinds, planted
+from tests.small_games import write_game
 
 
 def after(moves, game, seed, **options):
@@ -158,6 +162,42 @@ def test_check_finds_knowledge_that_is_false(knowledge, named):
     in_python(loops.deal)(states := rules.blank_states(1), *np.zeros((2, 1), int))
     with pytest.raises(CardEnvsError, match=named):
         in_python(MoveEvidence(rules).check_knowledge)(states)
+
+
+SEALED_BID = {
+    "fields": "bid = number(0, 2, per_seat=True, seen_by='owner', memory=True)",
+    "set_up": "game.bid[1] = 1 + random_below(game, 2)",
+}
+
+
+@pytest.mark.parametrize(
+    ("parts", "named"),
+    [
+        (
+            {"play": "game.total = game.bid[1]"},
+            r"reset bid\[1\], the last move gives another total",
+        ),
+        ({"returns": "game.bid[1] * (1 - 2 * seat)"}, "gives other returns"),
+        ({"play": "game.total = 0 // game.bid[1]"}, r"fails \(.*line \d+: ZeroDivisionError"),
+        ({"play": "game.bid[1] += 1"}, None),
+    ],
+)
+def test_rules_must_not_read_a_memory_that_a_redeal_resets(tmp_path, parts, named):
+    rules = Ruleset(load_game(write_game(tmp_path, **SEALED_BID | parts)))
+    zero = np.zeros(1, int)
+    in_python(loops.deal)(before := rules.blank_states(1), zero, zero)
+    in_python(loops.play)(after := copy_states(before), zero, zero, NO_LOG.actions, NO_LOG.lengths)
+    check = in_python(PrivateMemories(rules).check)
+    check(copy_states(before), after, 0, 1)  # the bid's owner forgets nothing
+    with pytest.raises(CardEnvsError, match=named) if named else contextlib.nullcontext():
+        check(before, after, 0, 0)
+
+
+@pytest.mark.slow
+def test_check_finds_rules_that_read_a_rivals_memory(tmp_path):
+    name = load_game(write_game(tmp_path, **SEALED_BID, play="game.total = game.bid[1]"))
+    with pytest.raises(CardEnvsError, match="the rules read a memory that is hidden from seat 0"):
+        check_game(name, 20)
 
 
 def test_check_finds_a_hidden_number_that_is_kept():

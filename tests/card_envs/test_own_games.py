@@ -246,6 +246,7 @@ def state_with(**fields):
         ({"presets": {"big": {"size": 1}}}, "unknown option in the preset big"),
         ({"secret_moves": ["lift"]}, "'lift' is not among the moves"),
         ({"observation": planted.observe}, r"give \(a Layout, observe\)"),
+        ({"rules": ["Win."]}, "rules must be text"),
         ({"carried": 1}, "unknown argument of register_game"),
         ({"set_upp": print}, "did you mean 'set_up'"),
     ],

@@ -77,6 +77,14 @@ def test_a_move_that_fails_leaves_a_table_as_it_was_and_ends_a_batchs_game(fault
     assert batch.table(0).to_move is None
 
 
+@pytest.mark.parametrize("encoding", ["cards", "moves"])
+def test_a_game_without_a_mover_is_not_observed_from_seat_minus_one(encoding):
+    """The derived observation would read that seat's fields from before the record."""
+    name = planted.register("no first move")
+    seen = Batch(name, 1, seed=0, encoding=encoding).reset().observation[0]
+    assert seen.tolist() == Table(name, seed=0).observe(0, encoding).tolist()
+
+
 def test_no_position_that_is_accepted_leads_past_the_bounds(game):
     """Cards are moved at random for as long as the result is accepted, and then it is played."""
     accepted = 0

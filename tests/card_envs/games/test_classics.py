@@ -1,5 +1,6 @@
 """The classic games. interop/compare_classics.py plays four of them against OpenSpiel's."""
 
+import importlib
 import random
 import runpy
 from pathlib import Path
@@ -116,6 +117,16 @@ def test_a_users_game_replaces_a_classic_and_takes_none_of_its_agents():
     classic = find_game("leduc")
     assert card_envs.load_game(LEDUC) == "leduc" and find_game("leduc") is not classic
     assert card_agents.names("leduc") == ["first", "last", "random", "ismcts"]
+
+
+def test_a_variant_that_imports_a_classics_parts_replaces_it_too():
+    find_game("leduc")
+    leduc = importlib.import_module(CLASSICS["leduc"])
+    card_envs.register_game(
+        "leduc", title="Mine", state=leduc.Leduc, deck=leduc.DECK, moves=leduc.MOVES,
+        set_up=leduc.set_up, legal=leduc.legal, play=leduc.play, returns=lambda game, seat: 0,
+    )  # fmt: skip
+    assert find_game("leduc").title == "Mine" and "ppo" not in card_agents.names("leduc")
 
 
 def test_leducs_cards_are_shown_at_a_showdown_and_not_after_a_fold():
