@@ -12,10 +12,10 @@ from card_envs.engine import batch_loop
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.layout import Encoding
 from card_envs.engine.move_log import History
-from card_envs.engine.state import Array
+from card_envs.engine.state import GAME_OVER, Array
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
-from card_envs.errors import CardEnvsError, one_of, whole_number
+from card_envs.errors import CardEnvsError, IllegalMoveError, one_of, whole_number
 from card_envs.game_array import GameArray, as_actions
 from card_envs.ruleset import Rules, check_keywords
 from card_envs.starts import Positions, read_starts
@@ -26,17 +26,25 @@ MAX_BATCH = 2**24
 
 @dataclass(slots=True, eq=False)
 class Step:
-    """Where each game stands. The last three tell of the move that was just made.
+    """The arrays that `Batch.reset` and `Batch.step` return, with a row for each game.
 
-    A game that this move finished has already restarted, so the first three show its successor.
+    - `observation`, float32 or uint8 (games, features): what the seat to move sees;
+    - `action_mask`, bool (games, actions): its legal actions;
+    - `to_move`, int64 (games,): that seat;
+    - `rewards`, float32 (games, players): each seat's return if this move ended the game, else 0;
+    - `terminated`, bool (games,): whether this move ended the game by its rules;
+    - `truncated`, bool (games,): whether this move ended the game at its turn limit.
+
+    A finished game restarts in the same step, so `observation`, `action_mask` and `to_move` then
+    belong to the new game.
     """
 
-    observation: Array  # float32 or uint8 (games, features): the view of the seat to move
-    action_mask: Array  # bool (games, actions)
-    to_move: Array  # int64 (games,)
-    rewards: Array  # float32 (games, players)
-    terminated: Array  # bool (games,)
-    truncated: Array  # bool (games,)
+    observation: Array
+    action_mask: Array
+    to_move: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
 
 
 _FIELDS = tuple(field.name for field in fields(Step))
@@ -53,12 +61,15 @@ def _observation_type(dtype: DTypeLike, encoding: Encoding) -> np.dtype[Any]:
 
 
 class Batch:
-    """`size` games of `game`, under any of its options or a `preset`, which restart by themselves.
+    """`size` games that step together, with your code playing every seat. Finished games restart.
 
-    A row's games depend on `seed` and the row's number alone: not on `size`, nor on `threads`.
-    With `dtype="uint8"`, the "cards" observation holds whole numbers, in a quarter of the memory.
-    With `keep_endings`, each row's last finished game stays available through `ending`.
-    With `keep_history`, its tables know their moves. With `positions`, games start from those.
+    - `seed` and a row's index determine that row's games, whatever `size` and `threads` are.
+    - `encoding` is "cards", where an action is a fixed id, or "moves", where it is the index of a
+      legal move.
+    - `dtype="uint8"` stores the "cards" observation as integers from 0 to 255.
+    - `keep_endings=True` keeps each row's last finished game, for `ending(row)`.
+    - `keep_history=True` logs the moves, for `table(row).history()`.
+    - `positions` are positions or tables that games start from, instead of fresh deals.
     """
 
     def __init__(
@@ -96,7 +107,7 @@ class Batch:
         self._is_seeded, self._is_a_twin = seed is not None, False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Copies of a batch that was never seeded part ways at their next reset."""
+        """A copy of a batch that was never seeded draws a fresh seed at its next reset."""
         vars(self).update(state, _is_a_twin=not state["_is_seeded"])
 
     def _start(self, seed: int) -> None:
@@ -130,7 +141,7 @@ class Batch:
         return self._size
 
     def reset(self, seed: int | None = None) -> Step:
-        """Start afresh from `seed`; without one, replace any games that have begun by the next."""
+        """Start again from `seed`. Without one, abandon the games under way, and deal the next."""
         if seed is not None or self._is_a_twin:
             self._start(checked_seed(seed))
             self._is_seeded, self._is_a_twin = seed is not None, False
@@ -146,8 +157,8 @@ class Batch:
     def step(self, actions: Any, *, out: Step | None = None) -> Step:
         """Make one move in each game. If any is illegal, none is made.
 
-        The result is fresh and safe to keep. To spare its allocation, pass an earlier step that
-        you no longer need as `out`, and it is overwritten.
+        The result is new, and safe to keep. To avoid allocating it, pass an earlier `Step` as
+        `out`, and that is overwritten.
         """
         actions = as_actions(actions, self._size)
         step = self._new_step() if out is None else self._checked_step(out)
@@ -164,16 +175,15 @@ class Batch:
                 self._observe(step, start, stop)
 
         if min(split_rows(check, self._size, self._threads)) == NO_ACTION:
-            row = int(ids.argmin())
-            raise self._games.illegal_action(self._encoding, row, int(actions[row]))
+            raise self._refusal(int(ids.argmin()), actions)
+        self._played = True  # first, so that `reset` deals again if a user's function raises
         split_rows(advance, self._size, self._threads)
         if self._keep_history or self._starts is not None or self._games.memories:
             self._follow_up(ids, step)
-        self._played = True
         return step
 
     def random_actions(self) -> Array:
-        """A uniformly random legal action for each game, from streams apart from the games'."""
+        """A uniformly random legal action for each game. It does not affect the deals."""
         actions = np.empty(self._size, np.int64)
         streams, by_index = self._action_streams, self._encoding.by_index
 
@@ -204,8 +214,17 @@ class Batch:
     def __repr__(self) -> str:
         return f"<Batch of {self._size:,} games of {self._rules}>"
 
+    def _refusal(self, row: int, actions: Array) -> CardEnvsError:
+        state = self._games.states[row]
+        if state["to_move"] == GAME_OVER and not state["truncated"]:  # a failed game is truncated
+            return IllegalMoveError(
+                f"{self._rules.game.title} game {row} was over as soon as it was dealt, and a "
+                "Batch needs a move in every game: let set_up leave a forced move that ends it"
+            )
+        return self._games.illegal_action(self._encoding, row, int(actions[row]))
+
     def _follow_up(self, ids: Array, step: Step) -> None:
-        """What the kernel leaves out, since most batches do without it."""
+        """Log the moves, and restart from `positions`. The kernel does neither, for speed."""
         games, ended = self._games, np.flatnonzero(step.terminated | step.truncated)
         if self._keep_history:
             games.log.add(self._rows, ids)
@@ -221,7 +240,8 @@ class Batch:
     def _observe(self, step: Step, start: int, stop: int) -> None:
         part = slice(start, stop)
         outputs = step.observation[part], step.action_mask[part]
-        self._games.observe_into(self._encoding, self._rows[part], step.to_move[part], *outputs)
+        seats = np.maximum(step.to_move[part], 0)  # a game may be over at its deal
+        self._games.observe_into(self._encoding, self._rows[part], seats, *outputs)
 
     def _new_step(self) -> Step:
         return Step(*[np.empty(shape, dtype) for shape, dtype in self._shapes])

@@ -90,7 +90,7 @@ class GameArray:
     def begin(self, rows: Array, seeds: Array, starts: States | None = None) -> None:
         """Put in each row the game that `Table` deals from its seed.
 
-        Among positions, the seed picks one by its remainder, and decides the shuffles to come.
+        With `starts`, the seed modulo their number picks one, and the seed decides later shuffles.
         """
         is_usual, starts = starts is None, self.starts if starts is None else starts
         if starts is None:
@@ -116,7 +116,7 @@ class GameArray:
         actions = self.log.actions[row, self._named[row] : self.log.lengths[row]].astype(np.int64)
         if len(actions):
             told = np.empty((2, len(actions)), np.int64)
-            loops.recount(self._named_states, row, actions, told[0], told[1])
+            loops.play_and_name(self._named_states, row, actions, told[0], told[1])
             seats, names = told.tolist()
             move_names = map(self.rules.game.move_names.__getitem__, names)
             past = past.then(zip(seats, move_names, strict=True))
@@ -133,8 +133,12 @@ class GameArray:
         return where + ("" if past is None else f", after {counted(past.length, 'move')}")
 
     def play(self, rows: Array, actions: Array) -> None:
-        if loops.play(self.states, rows, actions, self.log.actions, self.log.lengths):
-            self.log.widen()
+        may_be_full = True  # if a user's function raises, the kernel does not get to say
+        try:
+            may_be_full = loops.play(self.states, rows, actions, self.log.actions, self.log.lengths)
+        finally:
+            if may_be_full:
+                self.log.make_room()
 
     def redeal(self, rows: Array, seats: Array, seeds: Array) -> None:
         """In fresh copies, replace all that each game's seat cannot see, and future shuffles."""
@@ -152,7 +156,7 @@ class GameArray:
         return self.states["to_move"][rows].astype(np.int64)
 
     def returns(self, rows: Array) -> Array:
-        """In shape (rows, players)."""
+        """Each seat's return, in shape (rows, players)."""
         rewards = np.empty((len(rows), self.rules.players))
         loops.write_rewards(self.states, rows, rewards)
         return rewards
@@ -187,7 +191,7 @@ class GameArray:
         return dict(zip(map(self.rules.game.move_names.__getitem__, names), actions, strict=True))
 
     def count_moves(self, rows: Array) -> Array:
-        """How many are legal in each game."""
+        """The number of legal moves in each game."""
         counts = np.empty(len(rows), np.int64)
         loops.count_moves(self.states, rows, counts)
         return counts

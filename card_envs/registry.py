@@ -29,6 +29,8 @@ CLASSICS = {  # the module of each, which is imported when the game is first ask
 
 @dataclass(frozen=True, eq=False)
 class Game:
+    """A registered game, apart from its kernels, which the type of its `state` selects."""
+
     name: str
     title: str
     state: np.dtype[np.void]  # has a field for each option
@@ -103,6 +105,7 @@ class _SpecName(str):
 
 
 def _name_of(game: Game | None, name: str) -> str:
+    """`game` is only there to be unpickled, which registers it."""
     return _SpecName(name)
 
 

@@ -48,7 +48,10 @@ class Rules(Mapping[str, Any]):
 
 
 class Ruleset(Rules):
-    """The rules with all that follows from them. Users are only ever given `public`."""
+    """A game with its options, and the encodings and outcome that follow from them.
+
+    It is internal: users get `public`, a plain `Rules`.
+    """
 
     def __init__(self, game: str | Game, options: Mapping[str, Any] | None = None) -> None:
         self.game = game if isinstance(game, Game) else find_game(game)
@@ -64,6 +67,14 @@ class Ruleset(Rules):
     @staticmethod
     def of(rules: Rules) -> "Ruleset":
         return rules._ruleset
+
+    def __eq__(self, other: object) -> bool:
+        """Two games with the same options differ, and so do two registrations of one name."""
+        if isinstance(other, Ruleset) and other.game is not self.game:
+            return False
+        return super().__eq__(other)
+
+    __hash__ = Rules.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ruleset, (self.game, self._values)
@@ -108,7 +119,7 @@ class Ruleset(Rules):
 
 
 def check_keywords(called: Callable[..., Any], game: str, options: Mapping[str, Any]) -> None:
-    """Refuse a keyword that a function or class took for a game's option, and that is none."""
+    """Raise if the `**options` of `called` hold a keyword that is not an option of the game."""
     if not options:
         return
     found = find_game(game)

@@ -30,7 +30,7 @@ __all__ = [
 class Chooser(Protocol):
     @property
     def remembers(self) -> bool:
-        """If so, it is asked for only moves too, and its games are logged."""
+        """If so, it is also asked for forced moves, and its games keep their histories."""
 
     def decide(self, games: GameArray, rows: Array, seeds: Array) -> Array:
         """A legal action id for each of `rows`, from the mover's view and the row's seed alone."""
@@ -40,7 +40,7 @@ C = TypeVar("C", bound=Chooser)
 
 
 def games_of(holder: Table | Batch) -> GameArray:
-    """The games themselves, and no copy."""
+    """The games themselves, not a copy."""
     return holder._games
 
 
@@ -50,7 +50,7 @@ def table_at(games: GameArray, row: int) -> Table:
 
 
 def table_from(position: Position, game: Game, seed: int = 0) -> Table:
-    """`Table.from_position` under these rules, though others have been registered since."""
+    """`Table.from_position` for `game`, even if another has since been registered in its place."""
     return Table._read(position, seed, game)
 
 
@@ -80,7 +80,7 @@ def next_decisions(
     """Each chooser that some of `rows` wait for, with those rows and a seed for each.
 
     `seating` and `streams` are int64 of shape (all games, players): each seat's index into
-    `choosers`, and its random stream. With `skip_forced`, an only move is made unasked.
+    `choosers`, and its random stream. With `skip_forced`, forced moves are made without asking.
     """
     remembers = [*(chooser.remembers for chooser in choosers), False]  # the last is for NOBODY
     skips, log = skip_forced & ~np.array(remembers), games.log
@@ -90,7 +90,7 @@ def next_decisions(
         seats = games.states, rows, seating, streams, skips
         if group_by_chooser(*seats, log.actions, log.lengths, grouped, seeds, ends):
             break
-        log.widen()
+        log.make_room()
     spans = zip(choosers, itertools.pairwise([0, *ends.tolist()]), strict=True)
     return [(chooser, grouped[a:b], seeds[a:b]) for chooser, (a, b) in spans if b > a]
 

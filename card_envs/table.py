@@ -41,7 +41,7 @@ class Table:
 
     @classmethod
     def _read(cls, position: Mapping[str, Any], seed: int | None, game: Game | None) -> Self:
-        """A position of `game` is read by its rules, though others have been registered since."""
+        """A position that names `game` is read as that, even if it has since been replaced."""
         require(
             isinstance(position, Mapping), f"a position must be an object, not {quoted(position)}"
         )
@@ -114,13 +114,13 @@ class Table:
         return bool(self._games.states["truncated"][0])
 
     def legal_moves(self) -> list[str]:
-        """In order of action id, which is also the order of the "moves" encoding's rows."""
+        """The legal moves' names, in order of action id and of the "moves" encoding's rows."""
         return list(self._games.legal_moves(0))
 
     def history(self, seat: int | None = None) -> list[tuple[int, str]]:
         """Each move's seat and name, since the deal or the position that the game started from.
 
-        Of the secret moves, only `seat`'s are whole: by default none, or after `redeal` its seat's.
+        Secret moves are masked, except those of `seat`. After `redeal(n)`, `seat` defaults to n.
         """
         if (past := self._games.history(0)) is None:
             raise CardEnvsError("this game's moves were not kept: a Batch needs keep_history=True")
@@ -208,7 +208,7 @@ class Table:
         return chosen.decode(np.asarray(observation))
 
     def returns(self) -> list[float]:
-        """A reward for each seat: all 0 until the end."""
+        """Each seat's return: all 0 until the end."""
         return [float(r) for r in self._games.returns(ONLY_ROW)[0]]
 
     def position(self) -> Position:

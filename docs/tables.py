@@ -42,7 +42,6 @@ PUBLIC_MEMBERS = {
     "Player": "start choose",
     "Recording": "load games moves table offers arrays array_batches",
     "Replay": "load save to_json moves table tables html",
-    "Step": "observation action_mask to_move rewards terminated truncated",
     "Table": "from_position from_view rules to_move truncated legal_moves play last_shuffle "
     "history action_id observe action_mask decode returns position view render redeal copy",
 }

@@ -60,9 +60,10 @@ def step(
     terminated: Array,
     truncated: Array,
 ) -> None:
-    """Play, pay, restart and, if `with_cards`, observe, a few games at a time.
+    """Make the moves, restart finished games and, if `with_cards`, write "cards" observations.
 
-    Their records then stay in the cache, and none is read while it is still being written.
+    It takes a few games at a time. Their records then stay in the processor's cache, and the
+    stores of a move have finished before the observation reads them.
     """
     rewards[start:stop] = 0
     for first in range(start, stop, GAMES_AT_A_TIME):
@@ -84,5 +85,6 @@ def step(
             for row in rows:
                 prefetch(observations[min(row + 1, stop - 1)])
                 prefetch(masks[min(row + 1, stop - 1)])
-                hooks.observe(states[row], states[row].to_move, observations[row])
+                seat = max(states[row].to_move, 0)  # a game may be over at its deal
+                hooks.observe(states[row], seat, observations[row])
                 hooks.write_mask(states[row], masks[row])

@@ -27,8 +27,8 @@ from numba.core.runtime import rtsys
 from card_envs.errors import CardEnvsError
 from card_envs.storage.files import user_path, write_file
 
-_DEFINES_KERNELS = re.compile(rb"^ *@(\w*kernel|entry_point|\w*hook|implements)\b", re.MULTILINE)
-_IMPORTS = re.compile(rb"^from (card_\w+[\w.]*) import \(?([\w, ]*)", re.MULTILINE)
+_DEFINES_KERNELS = re.compile(rb"(?m)^ *@(\w*kernel|entry_point|\w*hook|implements|subroutine)\b")
+_IMPORTS = re.compile(rb"(?m)^from (card_[\w.]+) import (\([^)]*|.*)")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 MAX_BYTES = 256 * 2**20  # of all compiled code together
 
@@ -106,15 +106,15 @@ def _fingerprint(package: str) -> str:
     """A hash of the modules that define kernels, and of all that they import from the suite."""
     sources = _sources("card_envs") | _sources(package)
     pending = [name for name, text in sources.items() if _DEFINES_KERNELS.search(text)]
-    reached: set[str] = set()
+    reached: dict[str, bytes] = {}
     while pending:
         name = pending.pop()
-        if name in sources and name not in reached:
-            reached.add(name)
-            for module, members in _IMPORTS.findall(sources[name]):
+        if name not in reached and (source := _sources(name.partition(".")[0]).get(name)):
+            reached[name] = source
+            for module, members in _IMPORTS.findall(source):
                 pending.append(module.decode())
-                pending += [(module + b"." + m.strip()).decode() for m in members.split(b",")]
-    return hashlib.sha256(b"\0".join(sources[name] for name in sorted(reached))).hexdigest()[:16]
+                pending += [(module + b"." + m).decode() for m in re.findall(rb"\w+", members)]
+    return hashlib.sha256(b"\0".join(reached[name] for name in sorted(reached))).hexdigest()[:16]
 
 
 @functools.cache

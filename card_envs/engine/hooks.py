@@ -58,7 +58,7 @@ def shuffle_unseen(game: GameState, seat: int) -> None:
 
 @large_hook
 def as_seen(game: GameState, spare: GameState) -> GameState:
-    """The game for a bot to rate. That of a user's bot is `spare`: a copy without hidden values."""
+    """The game as a bot may see it. A declared game fills `spare` with a copy without secrets."""
     return game
 
 
@@ -114,7 +114,7 @@ def is_over(game: GameState) -> bool:
 
 @hook
 def reward(game: GameState, seat: int) -> float:
-    """A seat's return: 0 until the end, and summing to 0 over the seats."""
+    """A seat's return: 0 until the end, and in a truncated game."""
     if not is_over(game) or game.truncated:
         return 0.0
     return reward_of_winners(game, seat, winners(game))

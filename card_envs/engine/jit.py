@@ -131,7 +131,7 @@ def hook(declaration: F, options: dict[str, Any] = INLINED) -> F:
 
 
 def large_hook(declaration: F) -> F:
-    """A hook that is not copied to each of several calls, which would take long to compile."""
+    """A hook that is not forced inline, since a copy at every call would take long to compile."""
     return hook(declaration, {**INLINED, "forceinline": False})
 
 
@@ -145,9 +145,11 @@ def implements(declaration: Callable[..., Any], state: np.dtype[Any]) -> Callabl
     return register
 
 
-def exact_version(function: F, *types: Any) -> F:
-    """An entry point for arguments of these types, without numba's search for the one that fits."""
-    return function if numba.config.DISABLE_JIT else cast(F, cast(Any, function).compile(types))
+def exact_version(function: F, *examples: Any) -> F:
+    """An entry point for arguments of the same types as these, without numba's dispatch."""
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(F, cast(Any, function)._compile_for_args(*examples))
 
 
 def timed_compilation(report: Callable[[float], None]) -> AbstractContextManager[Any]:

@@ -76,6 +76,7 @@ class Layout:
         return self.append(Field(name, meaning, "cards", self.size, size, cards=cards))
 
     def counts(self, name: str, meaning: str, cards: tuple[str, ...], unit: int, high: int) -> Slot:
+        """The number of copies of each card, divided by `unit`."""
         size = len(cards)
         return self.append(Field(name, meaning, "counts", self.size, size, unit, 0, high, cards))
 

@@ -31,7 +31,7 @@ def find_legal_moves(states: States) -> None:
 
 @entry_point
 def play(states: States, rows: Array, actions: Array, log: Array, lengths: Array) -> bool:
-    """Return whether a game has filled its row of the log."""
+    """Make a move in each game. Return whether a game has filled its row of the log."""
     is_full = False
     for index in range(len(rows)):
         is_full |= play_logged(states, rows[index], actions[index], log, lengths)
@@ -50,7 +50,10 @@ def play_logged(states: States, row: int, action: int, log: Array, lengths: Arra
 
 @entry_point
 def retrace(states: States, lengths: Array, actions: Array, before: States) -> bool:
-    """Make each game's `lengths` of the actions, keeping its state `before` each, while legal."""
+    """Replay `lengths[row]` of the actions in each game, saving the state `before` every move.
+
+    Return False at the first illegal action.
+    """
     move = 0
     for row in range(len(states)):
         for _ in range(lengths[row]):
@@ -63,7 +66,7 @@ def retrace(states: States, lengths: Array, actions: Array, before: States) -> b
 
 
 @entry_point
-def recount(states: States, row: int, actions: Array, seats: Array, names: Array) -> None:
+def play_and_name(states: States, row: int, actions: Array, seats: Array, names: Array) -> None:
     """Make some moves in one game, noting who made each and what it is called."""
     game = states[row]
     for move in range(len(actions)):

@@ -21,11 +21,12 @@ class MoveLog:
     def add(self, rows: Array, actions: Array) -> None:
         self.actions[rows, self.lengths[rows]] = actions
         self.lengths[rows] += 1
-        if self.lengths.max() == self.actions.shape[1]:
-            self.widen()
+        self.make_room()
 
-    def widen(self) -> None:
-        self.actions = np.pad(self.actions, ((0, 0), (0, self.actions.shape[1] // 2)))
+    def make_room(self) -> None:
+        """Widen the log if a row is full."""
+        if self.lengths.max(initial=0) == self.actions.shape[1]:
+            self.actions = np.pad(self.actions, ((0, 0), (0, self.actions.shape[1] // 2)))
 
     def joined(self) -> Array:
         """All actions, game after game."""
@@ -38,7 +39,7 @@ NO_LOG = MoveLog(0)
 class History:
     """A game's moves, each as (seat, name). It never changes, so copies of a game share it.
 
-    Secret moves are kept whole, unless it is a `hearer`'s: that has only its own.
+    It is a linked list. If `hearer` is a seat, the other seats' secret moves have been masked.
     """
 
     __slots__ = ("_earlier", "_last", "hearer", "length")
@@ -68,7 +69,7 @@ class History:
         return moves[::-1]
 
     def heard_by(self, seat: int | None, secret_moves: Mapping[str, str]) -> "History":
-        """With all that the seat did not hear left out for good. None stands for an onlooker."""
+        """A copy with the other seats' secret moves masked. None stands for an onlooker."""
         if not secret_moves:
             return self
         heard = ((n, m if n == seat else secret_moves.get(m, m)) for n, m in self.moves())

@@ -1,5 +1,6 @@
 """A game's options: their declaration, and the reading of a user's values."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,6 +9,13 @@ import numpy as np
 from card_envs.errors import CardEnvsError, quoted, typed_whole_number
 
 Options = Mapping[str, int]  # a switch is a bool
+
+# The keywords of `Table`, `Batch` and the environments, which take the options as keywords too.
+ARGUMENT_NAMES = (
+    "autoreset_mode", "dense_reward", "dtype", "encoding", "keep_endings", "keep_history",
+    "limit_is_ending", "max_cycles", "max_episode_steps", "num_envs", "on_illegal", "opponent",
+    "positions", "preset", "render_mode", "render_seat", "seat", "seed", "skip_forced", "threads",
+)  # fmt: skip
 
 _SWITCH_WORDS = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -24,6 +32,14 @@ class Option:
     meaning: str
     low: int = 0
     high: int = 1
+
+    def __post_init__(self) -> None:
+        if self.name in ARGUMENT_NAMES:
+            warnings.warn(
+                f"the option {self.name!r} cannot be set through Table, Batch or an environment "
+                "that has a keyword of that name. Choose another name",
+                stacklevel=3,
+            )
 
     @property
     def is_switch(self) -> bool:

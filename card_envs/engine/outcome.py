@@ -24,7 +24,7 @@ class Outcome:
     """
 
     payoff: str
-    largest_return: float  # either way
+    largest_return: float  # the most that a seat can win or lose
     sides: Sides
     is_paid_by_winners: bool = False  # whether every return is a `reward_of_winners`
 
@@ -55,7 +55,7 @@ class Outcome:
 
     @property
     def contenders(self) -> int:
-        """How many compete for a win. A shared payoff competes with another try at its deal."""
+        """The number of sides. A shared payoff counts 2: it is compared with a baseline."""
         return max(len(self.sides), 2)
 
     @functools.cached_property
@@ -67,7 +67,7 @@ class Outcome:
     def shares(self, returns: Array) -> Array:
         """The share of the win of each seat's side: 1 alone, and 1/k among k equal sides.
 
-        A shared payoff has no winner, so its merit stands in.
+        A shared payoff has no winner, so this gives its `merits`.
         """
         if self.is_shared:
             return self.merits(returns)
@@ -76,7 +76,7 @@ class Outcome:
         return np.asarray(leads / leads.sum(axis=-1, keepdims=True)).round(12)[..., self.side_of]
 
     def merits(self, returns: Array) -> Array:
-        """What a player should make large, from 0 to 1: its share of the win, or its points."""
+        """The primary metric, scaled from 0 to 1: the share of the win, or else the points."""
         if self.counts_points:
             return np.asarray((returns / self.largest_return + 1) / 2)
         return self.shares(returns)
@@ -101,7 +101,7 @@ class Outcome:
         return np.asarray((shares * self.contenders - 1) / (self.contenders - 1)).round(10)
 
     def share_of(self, edges: Array | float) -> Array:
-        """The reverse. In a game that is only won or lost, a return is an edge."""
+        """The inverse of `edge_of`. A `reward_of_winners` is on that scale."""
         return np.asarray((np.asarray(edges) * (self.contenders - 1) + 1) / self.contenders)
 
     def forfeit_returns(self, offenders: Collection[int]) -> list[float]:

@@ -27,7 +27,10 @@ binding.add_symbol(_KEY, _new_key)
 
 
 def watched_kernel(function: Callable[..., Any]) -> None:
-    """A user's function, with both checks. numba sees recursion only through a dispatcher."""
+    """Compile a user's function with checks for stack overflow and for writes to `.flat`.
+
+    It gets a dispatcher of its own, since only then can numba compile recursion.
+    """
     if not numba.config.DISABLE_JIT:
         WATCHED.append(numba.njit(pipeline_class=_Compiler, **USERS_OPTIONS)(function))
         registry.cpu_target.typing_context.insert_global(function, numba.typeof(WATCHED[-1]))

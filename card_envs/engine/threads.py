@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -25,7 +25,11 @@ def split_rows(work: Callable[[int, int], T], size: int, threads: int) -> list[T
         return [work(0, size)]
     own, *others = itertools.pairwise(size * part // threads for part in range(threads + 1))
     futures = [_pool(os.getpid()).submit(work, *part) for part in others]
-    return [work(*own), *(future.result() for future in futures)]
+    try:
+        return [work(*own), *(future.result() for future in futures)]
+    except BaseException:
+        wait(futures)  # or they would still write to games that the caller goes on to reset
+        raise
 
 
 def threads_worth_using(size: int, threads: int) -> int:

@@ -16,7 +16,7 @@ Observer = int | Literal["all"] | None  # a seat, somebody who sees every hand, 
 
 
 class Narration(Protocol):
-    """A game's `narration` module."""
+    """A game's rules, prompts and moves in words. A shipped game has a `narration` module."""
 
     def rules_text(self, rules: Options) -> dict[str, str]: ...
     def prompt(self, view: Position, moves: Sequence[str]) -> str: ...
@@ -36,10 +36,13 @@ class Narration(Protocol):
 
 @dataclass(frozen=True)
 class Looks:
-    view: Callable[[Position, int], Position]
+    """A game's functions for showing it to people."""
+
+    view: Callable[[Position, int], Position]  # the position as a seat knows it
     narration: Narration
-    scene: Callable[["Viewpoint", bool], Scene]
-    text: Callable[["Viewpoint"], "Text"]
+    scene: Callable[["Viewpoint", bool], Scene]  # the picture; if true, for a narrow screen
+    text: Callable[["Viewpoint"], "Text"]  # the table for a terminal
+    # The keys of the scene's targets that a player clicks, in order, to make a move.
     clicks: Callable[[Options, str], tuple[str, ...]] = lambda rules, move: ()
     # A view as it is listed in words: what belongs to a seat stands under "players".
     outline: Callable[[Position], Position] = lambda view: view

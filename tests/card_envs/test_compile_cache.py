@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 import card_envs
+from card_envs.engine.cache import _fingerprint, _sources
 from card_envs.registry import find_game
 from tests.card_envs.playouts import GAMES
 from tests.reference.survive import cards_in
@@ -120,6 +121,12 @@ def test_an_edit_to_a_helper_in_another_file_takes_effect(warm):
     finally:
         helpers.write_bytes(original)
     assert len(cards_in(position)) == 48
+
+
+def test_an_edit_to_an_agents_kernel_recompiles_the_trainers_that_calls_it(monkeypatch):
+    before = _fingerprint("card_experiments")
+    monkeypatch.setitem(_sources("card_agents"), "card_agents.networks.dense", b"# edited")
+    assert _fingerprint("card_experiments") != before
 
 
 def test_games_run_where_no_cache_can_be_written(tmp_path):

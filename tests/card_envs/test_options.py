@@ -1,9 +1,17 @@
 """Bad games, options and presets are refused with the valid ones; good ones are read as typed."""
 
+import inspect
+
 import numpy as np
 import pytest
 
+from card_agents.gymnasium_envs import CardVectorEnv
+from card_agents.sb3_env import CardVecEnv
 from card_envs import Batch, CardEnvsError, Table
+from card_envs.adapters.gymnasium.base import GymnasiumBase
+from card_envs.adapters.pettingzoo.base import PettingZooBase
+from card_envs.ruleset import Ruleset
+from card_envs.toolkit import Option
 from tests.card_envs.playouts import GAMES, REFERENCES
 
 RANGES = {
@@ -80,3 +88,20 @@ def test_a_value_of_the_wrong_kind_is_refused(make, name, value):
 def test_values_from_text_or_numpy_become_plain(make, name, value, read):
     found = make("supply", **{name: value}).rules[name]
     assert (found, type(found)) == (read, type(read))
+
+
+@pytest.mark.parametrize(
+    "maker", [Table, Batch, PettingZooBase, GymnasiumBase, CardVectorEnv, CardVecEnv]
+)
+def test_an_option_that_a_keyword_would_shadow_gives_a_warning(maker):
+    parameters = inspect.signature(maker.__init__).parameters.values()
+    for name in ["preset", *(p.name for p in parameters if p.default is not p.empty)]:
+        with pytest.warns(UserWarning, match=f"the option '{name}' cannot be set"):
+            Option(name, 1, "", 1, 5)
+
+
+def test_rule_sets_of_different_games_differ_though_their_options_are_the_same():
+    leduc, blackjack = Ruleset("leduc"), Ruleset("blackjack")
+    assert dict(leduc) == dict(blackjack)
+    assert len({leduc, Ruleset("leduc"), blackjack}) == 2
+    assert leduc == leduc.public == {}

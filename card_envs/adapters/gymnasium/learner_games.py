@@ -73,7 +73,7 @@ class LearnerGames:
     ) -> None:
         """With `rule_sets`, each game draws its rules from them.
 
-        With `whole_team` the learner holds its partners' seats too, and `observe` does not serve.
+        With `whole_team` the learner holds its partners' seats too, and must not call `observe`.
         """
         self.rules, self.encoding = rules, rules.encoding(encoding)
         self.rows = np.arange(whole_number("the number of games", size, 1, MAX_ENVS))
@@ -104,6 +104,8 @@ class LearnerGames:
         self.set_opponents(opponents)
         self.forfeited = np.zeros(size, np.bool_)
         self._paid = np.zeros(self._seating.shape)
+        # An error in an opponent or in a user's game leaves some games at an opponent's turn, which
+        # the learner must not take. So this is true only once the opponents have finished.
         self._is_ready = False
         self._is_seeded = np.zeros(size, np.bool_)
         self.generator: np.random.Generator | None = None  # if set, it gives every game its seed
@@ -162,6 +164,7 @@ class LearnerGames:
             self.require_ready()
         if self.generator is not None:
             self._follow(rows, np.frombuffer(self.generator.bytes(8 * len(rows)), "<i8") & MAX_SEED)
+        self._is_ready = False
         seeds = self._next_seeds[rows]
         players: Any = self.rules.players
         if self._rule_sets:
@@ -200,6 +203,7 @@ class LearnerGames:
 
     def play(self, rows: Array, ids: Array) -> None:
         """The same for action ids that are known to be legal."""
+        self._is_ready = False
         self.array.play(rows, ids)
         self._play_opponents(rows)
 
@@ -264,9 +268,10 @@ class LearnerGames:
 
     def require_ready(self) -> None:
         if not self._is_ready:
-            raise CardEnvsError("call reset() first: no game has begun, or an opponent has failed")
+            raise CardEnvsError("call reset() first: no game has begun, or the last step failed")
 
     def _follow(self, rows: Array, seeds: Array) -> None:
+        """Set each row's next deal, and the learner's seat in it."""
         self._next_seeds[rows] = seeds
         # A seed's remainder picks among positions, so it must not pick the seat as well.
         starts = self.array.starts
@@ -275,7 +280,7 @@ class LearnerGames:
         )
 
     def _judge(self, rows: Array, actions: Array) -> None:
-        """Deal with the actions that are no moves."""
+        """Raise or forfeit for illegal actions. A finished game's idle action is allowed."""
         offends = ~self.is_over(rows) | (actions != self._idle_action)
         rows, actions = rows[offends], actions[offends]
         if len(rows):
@@ -294,8 +299,6 @@ class LearnerGames:
         return drawn
 
     def _play_opponents(self, rows: Array) -> None:
-        # An opponent that raises leaves a game at its own turn, which the learner must not take.
-        self._is_ready = False
         opponents = self._choosers
         if self._threads > 1:
             # The trainer's choosers say if they run a user's code, which may not be thread-safe.

@@ -80,11 +80,13 @@ class CardAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
 
     def _start(self, seed: int | None, options: Any) -> None:
         super()._start(seed, options)
-        self.agent_selection = self.possible_agents[self._to_move]
+        self.agent_selection = self.possible_agents[max(self._to_move, 0)]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations, self.truncations, self.infos = self._statuses()
         self._skip_agent_selection = None
+        if self._to_move == GAME_OVER:  # the deal has decided the game
+            self._pay()
 
     def _moves_a_cycle(self) -> int:
         return self._rules.players

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 
 from card_envs.adapters.arguments import read_dense_reward, read_limit, read_start
 from card_envs.adapters.forfeits import ForfeitRule
-from card_envs.adapters.pettingzoo.direct_calls import DirectCalls
+from card_envs.adapters.pettingzoo.kernels import DirectCalls
 from card_envs.adapters.render_modes import RENDER_METADATA, Frame, Renderer
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.state import GAME_OVER, Array, copy_states
@@ -70,8 +70,8 @@ class PettingZooBase:
         low, high = np.tile(rules.encoding("cards").bounds(), rules.players)
         self.state_space = Box(low, high, dtype=np.float32)
 
-        self._calls = DirectCalls(rules)
         self._states = rules.blank_states(1)
+        self._calls = DirectCalls(self._states)
         self._games = GameArray(rules, self._states)
         self._next_seed, self._is_seeded = np.zeros(1, np.int64), False
         self._start(None, None)

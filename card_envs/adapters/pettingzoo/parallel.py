@@ -13,6 +13,7 @@ from card_envs.errors import CardEnvsError, IllegalMoveError, quoted
 
 Observations = dict[str, dict[str, Array]]
 Infos = dict[str, dict[str, Any]]
+StepResult = tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]
 
 
 class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
@@ -29,10 +30,12 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         self._start(seed, options)
         return self._show(), {agent: {} for agent in self.agents}
 
-    def step(
-        self, actions: Mapping[str, Any]
-    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def step(self, actions: Mapping[str, Any]) -> StepResult:
         by_seat = self._read_actions(actions)
+        if self._to_move == GAME_OVER:  # the deal has decided the game, so this step only pays
+            return self._end_step()
+        if self._to_move not in by_seat:
+            raise CardEnvsError(f"{self.agents[self._to_move]} is to move, and has no action")
         move = by_seat.pop(self._to_move)
         offenders = [seat for seat, action in by_seat.items() if action != self._wait]
         for seat in offenders:
@@ -51,6 +54,9 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             self._moves_left -= 1
             self._to_move = to_move if self._moves_left else GAME_OVER
             self._moves.append(move)
+        return self._end_step()
+
+    def _end_step(self) -> StepResult:
         if self._to_move == GAME_OVER:
             self.agents = []
         return self._show(), self._collect_rewards(), *self._statuses()
@@ -64,13 +70,10 @@ class CardParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             raise CardEnvsError("the game is over: call reset()")
         if not isinstance(actions, Mapping):
             raise CardEnvsError(f"actions must be a dict by agent, not {quoted(actions)}")
-        by_seat = {
+        return {
             self._seat_of[self._checked_agent(agent)]: read_action(action)
             for agent, action in actions.items()
         }
-        if self._to_move not in by_seat:
-            raise CardEnvsError(f"{self.agents[self._to_move]} is to move, and has no action")
-        return by_seat
 
     def _report_out_of_turn(self, seat: int, action: int) -> None:
         offence = IllegalMoveError(

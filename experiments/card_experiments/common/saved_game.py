@@ -92,6 +92,7 @@ class SavedGame:
         return replay
 
     def save(self, path: PathLike) -> None:
+        """Write the replay as JSON. It replaces any file at `path`."""
         write_file(path, self.to_json())
 
     def to_json(self) -> str:
@@ -102,6 +103,7 @@ class SavedGame:
 
     @property
     def moves(self) -> list[str]:
+        """The names of the moves, in the order in which they were made."""
         return [step.move for step in self._steps]
 
     def place_of(self, step: int) -> str:
