@@ -39,10 +39,11 @@ def card_values(
     seed: int | None = 0,
     **options: Any,
 ) -> pd.DataFrame:
-    """Trials of buying or keeping each card, or of another `choice`, at the agent's positions.
+    """Measure what buying or keeping each card is worth, or the moves of another `choice`.
 
-    A row holds a position's counters, the forced `move`, the move forced `instead`, and the `gain`
-    in the mover's chance. Each game gives one trial of each move that it offered, so that long
+    At positions from the agent's own games, it forces a `move`, forces another `instead`, and plays
+    on from both. Each row is one such trial, with the position's counters and the `gain` in the
+    mover's chance of winning. Each game gives one trial of each move that it offered, so that long
     games weigh no more than short ones.
     """
     check_keywords(card_values, game, options)
@@ -75,7 +76,8 @@ def compare_moves(
     """Each decision of `agent` in games against `other`, beside what `other` would do `instead`.
 
     The rows are those of `card_values`, and say whether the two `differ`. As `other` plays on
-    after both moves, a game's gains add up, on average, to the agent's lead over it.
+    after both moves, a game's gains add up, on average, to the agent's lead over it. In a game for
+    points or with a shared payoff, `return_gain` gives the gain in the game's own points.
     """
     check_keywords(compare_moves, game, options)
     rules = Ruleset(game, options)
@@ -136,11 +138,12 @@ def _force(
         _luck(transcript, rows[differ], "trial"),
     )
     forced, other = (
-        _merits_after(agent, tried, moves[differ], seeds, playouts, end_turn)
+        _results_after(agent, tried, moves[differ], seeds, playouts, end_turn)
         for moves in (actions, instead)
     )
-    gains = np.zeros(len(rows))
-    gains[differ] = (forced - other).mean(axis=1)
+    gains = np.zeros((2, len(rows)))
+    gains[:, differ] = (forced - other).mean(axis=-1)
+    in_points = {"return_gain": gains[1]} if transcript.rules.outcome.counts_points else {}
     place, counters = columns.position_columns(transcript, rows)
     alternative = columns.move_names(positions, instead)
     return pd.DataFrame(
@@ -150,17 +153,21 @@ def _force(
             "instead": alternative["move"],
             "instead_verb": alternative["verb"],
             **counters,
-            "gain": gains,
+            "gain": gains[0],
+            **in_points,
         }
     )
 
 
-def _merits_after(
+def _results_after(
     agent: Agent, positions: GameArray, actions: Array, seeds: Array, playouts: int, end_turn: bool
 ) -> Array:
-    """Each mover's merit after its action, by position and play-out. Equal seeds share luck."""
+    """Each mover's share of the win, and its return, after its action; by position and play-out.
+
+    Equal seeds give equal redeals and random numbers.
+    """
     require_affordable(total := len(positions) * playouts)
-    luck, merits = branch_seeds(seeds, "play-outs", playouts).ravel(), np.empty(total)
+    luck, results = branch_seeds(seeds, "play-outs", playouts).ravel(), np.empty((2, total))
     ends = [np.full(len(actions), positions.rules.game.pass_action)] * end_turn
     lines = np.column_stack([actions, *ends])
     for start in range(0, total, PLAYOUTS_AT_ONCE):
@@ -170,8 +177,8 @@ def _merits_after(
         games.redeal(rows, seats, luck[part])
         force(games, seats, lines[part // playouts])
         returns = play_out(games, [agent] * games.rules.players, luck[part])
-        merits[part] = games.rules.outcome.merits(returns)[rows, seats]
-    return merits.reshape(len(positions), playouts)
+        results[:, part] = games.rules.outcome.shares(returns)[rows, seats], returns[rows, seats]
+    return results.reshape(2, len(positions), playouts)
 
 
 def _luck(transcript: Transcript, rows: Array, purpose: str) -> Array:

@@ -57,6 +57,15 @@ def test_the_gains_of_an_agents_moves_add_up_to_its_lead():
     assert set(trials["seat"]) == {0, 1}
 
 
+def test_in_a_game_for_points_a_gain_is_a_chance_and_the_return_has_its_own_column():
+    """`first` checks or folds, so it loses its ante to any raise, and else half of the pots."""
+    trials = compare_moves("leduc", "last", "first", games=1000, playouts=1)
+    totals = trials.groupby("game")[["gain", "return_gain"]].sum()
+    for column, lead in (("gain", 0.5), ("return_gain", 1)):
+        total = estimate(totals, column).iloc[0]
+        assert 0.8 * lead < total.low < lead < total.high < 1.2 * lead
+
+
 def test_an_agent_without_luck_never_differs_from_itself(game):
     trials = compare_moves(game, "first", "first", games=2)
     assert len(trials) and not trials["differ"].any() and not trials["gain"].any()
