@@ -36,6 +36,8 @@ class Earlier:
 
 
 class Host:
+    """Makes the sittings of one command: a new deal each, or the `earlier` game to go on with."""
+
     def __init__(
         self,
         rules: Ruleset,
@@ -146,7 +148,7 @@ def _first_and_last_decisions(rules: Ruleset) -> tuple[Table, Table]:
 
 def _recorded_opponent(replay: Replay, seat: int) -> str:
     name = replay.agents[(seat + 1) % len(replay.agents)]
-    if name.strip().lower() in (HUMAN, UNKNOWN):
+    if len(replay.agents) == 1 or name.strip().lower() in (HUMAN, UNKNOWN):
         return default_agent(replay.game)
     if shipped := shipped_agent(name, replay.game):
         return shipped

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from card_agents.descriptions import describe
+from card_envs.engine.notation import clean_move
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, printable
 from card_envs.rendering.phrases import with_symbols
@@ -53,8 +54,10 @@ class TerminalGame:
     def _play_on(self) -> None:
         sitting = self._sitting
         self._say(f"{sitting.table.rules}. You are seat {sitting.seat}.", "bold")
-        if about := describe(sitting.opponent_name, sitting.table.game):
-            self._say(f"Against {sitting.opponent_name}. {about}")
+        about = describe(sitting.opponent_name, sitting.table.game)
+        if about and sitting.table.players > 1:
+            is_ally = Ruleset.of(sitting.table.rules).outcome.is_shared
+            self._say(f"{'With' if is_ally else 'Against'} {sitting.opponent_name}. {about}")
         self._say(_HOW_TO_MOVE, "dim")
         while True:
             with self._console.status("Thinking"):
@@ -78,7 +81,10 @@ class TerminalGame:
 
     def _obey(self, typed: str) -> None:
         sitting, (word, _, rest) = self._sitting, typed.partition(" ")
-        match word.lower() if not rest or word.lower() == "save" else None:
+        # A user's game may have a move such as "save 7H" or "quit". Typed in full, it is that move.
+        is_move = clean_move(typed) in map(clean_move, sitting.table.legal_moves())
+        is_command = not is_move and (not rest or word.lower() == "save")
+        match word.lower() if is_command else None:
             case "":
                 self._show_table()
             case "h" | "hint":

@@ -2,6 +2,7 @@ import io
 import re
 import signal
 import sys
+from unittest.mock import Mock
 
 import pexpect
 import pytest
@@ -10,6 +11,7 @@ from card_envs import Table
 from card_envs.ruleset import Ruleset
 from card_experiments.play.host import Host
 from card_experiments.play.saving import Archive
+from card_experiments.play.terminal import TerminalGame
 from card_experiments.replays import Replay
 
 QUICK = "--opponent", "first", "--hints", "first"
@@ -90,6 +92,25 @@ def test_a_typo_asks_again_and_the_commands_answer(typing):
         assert answer in run.out
     assert "Discard pile (You): none" in run.out and "save [FILE]: save" in run.out
     assert (run.code, Replay.load("game.json").moves) == (0, ["play 4S"])
+
+
+@pytest.mark.parametrize(("typed", "move"), [("save 7h", "save 7H"), ("Undo", "undo")])
+def test_a_move_that_is_named_like_a_command_can_be_typed(typed, move):
+    sitting = Mock(log=[""], **{"table.legal_moves.return_value": ["save 7H", "undo"]})
+    TerminalGame(sitting, Mock(), Mock())._obey(typed)
+    sitting.play.assert_called_once_with(move)
+
+
+def test_only_a_rival_is_called_one(typing):
+    assert "Against first." in typing([], "leduc", *QUICK).out
+    assert "With first." in typing([], "hanabi", *QUICK).out
+    assert " first." not in typing([], "blackjack", *QUICK).out
+
+
+def test_a_game_for_one_resumes_whoever_played_it(typing):
+    Replay(Table("blackjack", seed=0), [], ["mine:Agent"]).save("game.json")
+    assert typing(["stick"], "--resume", "game.json", "--hints", "first").code == 0
+    assert Replay.load("game.json").moves == ["stick"]
 
 
 def test_the_opponents_moves_are_told_and_their_hand_is_not(typing):
