@@ -52,7 +52,8 @@ def waiting() -> None:
             [kept] = Path(out).glob("progress/*.jsonl")
             print(f"killed after 12 s, with {len(kept.read_text().splitlines()) - 1} games kept")
         found.append(timed("resumed", command(64, "--out", out, "--resume")))
-    print("the results are", "the same" if found == found[:1] * len(found) else "DIFFERENT")
+    assert all(result == found[0] for result in found), "the results differ"
+    print("the results are the same")
 
 
 def batches() -> None:

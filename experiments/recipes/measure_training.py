@@ -32,7 +32,8 @@ def trained(game: str, seed: int, flags: list[object], against: str | None) -> t
             sys.exit(finished.stderr)
         result = json.loads(finished.stdout)
         if against:
-            result |= evaluate(game, result["agent"]["name"], against, seed=seed).to_json()
+            agent, rules = result["agent"]["name"], result["rules"]
+            result |= evaluate(result["game"], agent, against, seed=seed, **rules).to_json()
         return result, seconds
 
 

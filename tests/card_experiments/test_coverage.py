@@ -23,3 +23,11 @@ def test_intervals_hold_their_truths(module, monkeypatch):
     }
     assert rows
     assert {row: held for row, held in rows.items() if held < LEAST_HELD} == {}
+
+
+@pytest.mark.parametrize("arguments", [["--only", "no such case"], ["--trials", "0"], ["truths"]])
+def test_checking_nothing_is_no_success(arguments, monkeypatch):
+    monkeypatch.syspath_prepend(RECIPES)
+    monkeypatch.setattr("sys.argv", ["interval_coverage.py", *arguments, "sequential"])
+    with pytest.raises(SystemExit, match="2"):
+        importlib.import_module("interval_coverage").main()
