@@ -25,7 +25,7 @@ _LONGEST_NAME = 40
 
 
 class SavedGame:
-    """A game that can be saved and looked at again, whatever becomes of the random generator.
+    """A game's starting position, moves and reshuffles, which replay it without a seed.
 
     `start` is the table before the first move, and is left as it is. The moves are played on a
     copy of it, so a copy taken before the real game meets the same reshuffles. `agents` has a

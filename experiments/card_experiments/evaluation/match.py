@@ -356,21 +356,28 @@ def evaluate(
     overwrite: bool = False,
     **options: Any,
 ) -> Evaluation:
-    """Play exactly `games` (by default about 10,000), with `opponent` in all the other seats.
+    """Play a match, and return the agent's score and mean return with their 95% intervals.
 
-    An agent is anything that `card_agents.load` takes, or several training seeds as a list or a
-    pattern such as "runs/ppo-*", of which each plays `games`. `options` are those of the game.
-    The agent holds its whole team, unless a `partner` is named. A shared payoff needs no opponent:
-    any plays the same deals by itself, for comparison.
-    With `positions`, games start from each of those in turn, and not from deals.
-    The folder `replays` gets the first few games. The result does not depend on `workers` or `ray`.
+    Each deal is played once with `agent` in each seat, and `opponent` in all the others, for
+    exactly `games` games (by default about 10,000). `options` are the game's options. See
+    docs/evaluation.md for the result's fields.
+
+    An agent is anything that `card_agents.load` takes. To evaluate several training seeds, give a
+    list or a pattern such as "runs/ppo-*"; each then plays `games` games.
+
+    In a team game the agent plays every seat of its team, unless you name a `partner`. A game with
+    a shared payoff needs no `opponent`. If you name one, it plays the same deals as a baseline.
+
+    With `positions`, games start from each of those in turn, and not from deals. The first few
+    games are saved in the folder `replays`. The result does not depend on `workers` or `ray`.
 
     A `sequential` match stops as soon as its verdict is clear, or with `interval_width` as soon as
-    its interval is that narrow; `games` is then the most.
+    its interval is that narrow. `games` is then the upper limit.
 
-    `concurrency` games wait for a `Player` at once. After an illegal answer, an exception or a call
-    of more than `time_limit` seconds, `on_illegal` rules: "error", "forfeit" or "random". The
-    folder `out` gets each finished game and then the result, and `resume` goes on from it.
+    `concurrency` is the number of games that may wait for a `Player` at once. `on_illegal` says
+    what follows an illegal move, an exception, or a call that takes over `time_limit` seconds:
+    "error", "forfeit" or "random". Finished games and the result are saved in the folder `out`,
+    and `resume` continues the match that is saved there.
     """
     check_keywords(evaluate, game, options)
     rules, starts = read_starts(game, options, positions)

@@ -175,10 +175,11 @@ def report_card(
     overwrite: bool = False,
     **options: Any,
 ) -> ReportCard:
-    """Play a version of the suite, by default the newest, and with `full` its search agents too.
+    """Play `agent` against a standard suite of opponents, and return each result and an Elo rating.
 
-    `games` (against each rung), `seed` and the game's `options` depart from the standard card.
-    The agent and the other arguments are as for `evaluate`.
+    `full` adds the search agents to the opponents. `suite` is the number of an older suite to play
+    instead of the newest. Setting `games` (against each opponent), `seed` or the game's `options`
+    marks the card as not standard. The agent and the other arguments are as for `evaluate`.
     """
     check_keywords(report_card, game, options)
     rules, seed = Ruleset(game, options), checked_seed(seed)

@@ -37,7 +37,10 @@ _Reader = Callable[[str, range | None, list[str] | None], pd.DataFrame]
 
 
 class Recording:
-    """What `record` returns. A table on disk is read when it is first used."""
+    """Recorded games as two DataFrames, `games` and `moves`. See docs/recordings.md.
+
+    Each is read from disk when it is first used.
+    """
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class Recording:
 
     @classmethod
     def load(cls, folder: PathLike) -> "Recording":
+        """Open a folder that `record(out=...)` or `card-envs record` wrote."""
         storage, path = storage_module(), user_path(folder)
         about = storage.read_description(path)
         try:
@@ -81,14 +85,15 @@ class Recording:
 
     @functools.cached_property
     def games(self) -> pd.DataFrame:
+        """A row for each game: its seed, length and winner, and each seat's agent and reward."""
         return self._with_bounds(self._read("games", None, None))
 
     @functools.cached_property
     def moves(self) -> pd.DataFrame:
-        """A row for each move. Some columns are derived on loading, so old recordings have them."""
+        """A row for each move: who made it, the position before it, and the mover's result."""
         moves = self._read("moves", None, None)
         seated = self._read("games", None, [f"agent_{n}" for n in range(self._rules.players)])
-        added = {
+        added = {  # derived here and not stored, so that old recordings have them too
             "agent": derived_columns.movers(moves, seated),
             **derived_columns.ranks(moves["rank"]),
         }

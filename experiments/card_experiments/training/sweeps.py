@@ -55,12 +55,15 @@ def sweep(
     progress: bool = True,
     **options: Any,
 ) -> Sweep:
-    """Train a run for each of `seeds` (a list, or so many from `seed`) and each mix of `vary`.
+    """Train a grid of configurations on several seeds each, and score them all on the same deals.
 
-    `vary` maps settings, options of the game, "preset", "opponent", "init", "network", "reward" or
-    "imitate" to their values. Each run then plays the same `games` against the agent `against`.
-    The folder `out`, by default a new one in runs/, gets the runs, a figure and a table. The other
-    arguments are those of `train`.
+    `vary` maps each thing to vary to its values, as in `{"entropy": [0.01, 0.04]}`. It takes
+    training settings, options of the game, "preset", "opponent", "init", "network", "reward" and
+    "imitate". `seeds` is a list of seeds, or how many to use, counting up from `seed`.
+
+    After training, each run plays `games` games against the agent `against`. The runs, a figure
+    and a table are saved in the folder `out`, by default a new one in runs/. The other arguments
+    are those of `train`.
     """
     check_keywords(sweep, game, options)
     request = {
