@@ -238,7 +238,8 @@ if __name__ == "__main__":
     given, by_game = parser.parse_args(), {}
     for kind in (kind for kind in GAMES if given.only in kind):
         results = measures[given.measure](kind, itertools.count(given.seed * 1_000_000))
-        by_game[kind] = list(itertools.islice(results, given.count))
-        print(kind, summary(by_game[kind]), file=sys.stderr, flush=True)
+        for row in itertools.islice(results, given.count):
+            by_game.setdefault(kind, []).append(row)
+            print(kind, summary(by_game[kind]), file=sys.stderr, flush=True)
     by_game["All"] = [row for rows in by_game.values() for row in rows]
     print(pd.DataFrame({kind: summary(rows) for kind, rows in by_game.items()}).T.to_string())
