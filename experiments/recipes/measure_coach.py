@@ -100,21 +100,22 @@ def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
         lost = points * (max(merits.mean() for merits in truths.values()) - advised.mean())
         yield {
             "mid-turn": [in_turn[step]], "moves agree": held, "advised agrees": held[:1],
-            "advised loses": [lost], "over 10": [lost > 10],
+            "advised loses": [lost], "over 10": [] if outcome.counts_points else [lost > 10],
         }  # fmt: skip
 
 
 def reviews(title: str, seeds: Iterator[int]) -> Iterator[Row]:
-    """Games that `greedy`, in the first seat, loses to the three kinds of player by turns."""
-    rivals = itertools.cycle(PLAYERS)
-    rival = next(rivals)
-    for seed in seeds:
+    """Games that `greedy`, in the first seat, loses. It meets the three kinds of player by turns.
+
+    In a game for points, a loss of 5 is 5% of the range of returns.
+    """
+    for seed, rival in zip(seeds, itertools.cycle(PLAYERS)):
         seats = Table(GAMES[title][0], **GAMES[title][1]).players
         replay = play(title, ["greedy", *[rival] * (seats - 1)], seed)
         tables = list(replay.tables())
         if tables[-1].returns()[0] >= 0:
             continue
-        found, rival = review(replay, seed=seed), next(rivals)
+        found = review(replay, seed=seed)
         curves = found.curves.query("measured and low < high")
         points = curves.sample(min(CURVE_POINTS, len(curves)), random_state=seed % 2**32)
         own = list(found.mistakes.query("seat == 0").itertuples())
@@ -241,5 +242,4 @@ if __name__ == "__main__":
         for row in itertools.islice(results, given.count):
             by_game.setdefault(kind, []).append(row)
             print(kind, summary(by_game[kind]), file=sys.stderr, flush=True)
-    by_game["All"] = [row for rows in by_game.values() for row in rows]
     print(pd.DataFrame({kind: summary(rows) for kind, rows in by_game.items()}).T.to_string())
