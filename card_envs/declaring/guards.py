@@ -154,13 +154,11 @@ def _trusted(game: GameState, guard: Guard) -> Trusted:
 
 
 @kernel
-def _went_wrong(game: GameState, guard: Guard, before: Trusted, has_failed: bool) -> bool:
-    """Whether the function raised, or changed what it must not. The game is left safe to use."""
-    is_changed = _trusted(game, guard) != before
-    if is_changed or (has_failed and guard.ends_on_failure):
+def _make_safe(game: GameState, guard: Guard, before: Trusted) -> None:
+    """After a function has raised, or changed what it must not, end the game if need be."""
+    if guard.ends_on_failure or _trusted(game, guard) != before:
         game.players = before[0]
         abandon(game)
-    return is_changed or has_failed
 
 
 def _guarded(declared: Declared, name: str) -> Any:
@@ -181,7 +179,9 @@ def _guarded(declared: Declared, name: str) -> Any:
         if is_watched:
             mark_stack()
         returned, has_raised = attempt(arguments)
-        if _went_wrong(arguments[0], guard, before, has_raised):
+        # One branch for all failures, so that LLVM sees no store on the way to the next call.
+        if has_raised or _trusted(arguments[0], guard) != before:
+            _make_safe(arguments[0], guard, before)
             raise FunctionError(key)  # compiled code cannot tell which exception it was
         return returned
 
@@ -191,14 +191,15 @@ def _guarded(declared: Declared, name: str) -> Any:
         try:
             returned = function(*arguments)
         except (Exception, SystemExit) as error:
-            _went_wrong(game, guard, before, True)
+            _make_safe(game, guard, before)
             raise CardEnvsError(failure(error, files)) from error
-        if _went_wrong(game, guard, before, False):
+        if _trusted(game, guard) != before:
+            _make_safe(game, guard, before)
             raise CardEnvsError(f"{where} must not change {fixed}")
         try:
             return result(returned)
         except (TypeError, ValueError):
-            _went_wrong(game, guard, before, True)
+            _make_safe(game, guard, before)
             raise CardEnvsError(f"{where} returned {returned!r}") from None
 
     return call

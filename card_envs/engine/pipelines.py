@@ -67,13 +67,21 @@ class _EntryPointLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        """In one go, with neighbouring stores merged. numba's first pass is for its allocations."""
+        """With neighbouring stores merged, and a first round only for code that counts references.
+
+        numba counts them even for a game's fields. Until a round has removed those calls, LLVM must
+        read the game again after each.
+        """
         self._link_recursion()
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:
                 function.linkage = "internal"  # or another game's of the same name could be called
-        passes, builder = self._codegen._module_pass_manager(slp_vectorize=True)
-        passes.run(self._final_module, builder)
+        rounds: list[dict[str, int]] = [{"slp_vectorize": True}]
+        if any(function.name == "NRT_decref" for function in self._final_module.functions):
+            rounds.insert(0, {"opt": 1, "loop_vectorize": False})
+        for options in rounds:
+            passes, builder = self._codegen._module_pass_manager(**options)
+            passes.run(self._final_module, builder)
 
     def _finalize_specific(self) -> None:
         """An inlined function that calls Python, as `print` does, needs its own environment."""
