@@ -12,6 +12,7 @@ from card_envs.engine import batch_loop
 from card_envs.engine.hooks import NO_ACTION
 from card_envs.engine.layout import Encoding
 from card_envs.engine.move_log import History
+from card_envs.engine.reading import require
 from card_envs.engine.state import GAME_OVER, Array
 from card_envs.engine.streams import checked_seed, derived_seed, row_seeds
 from card_envs.engine.threads import MAX_THREADS, split_rows
@@ -22,6 +23,7 @@ from card_envs.starts import Positions, read_starts
 from card_envs.table import Table
 
 MAX_BATCH = 2**24
+_UNFINISHED = "call reset() first: the last step failed or was interrupted"
 
 
 @dataclass(slots=True, eq=False)
@@ -72,6 +74,8 @@ class Batch:
     - `positions` are positions or tables that games start from, instead of fresh deals.
     """
 
+    _is_mid_step = False  # whether moves were made that `_follow_up` has not dealt with
+
     def __init__(
         self,
         game: str,
@@ -104,11 +108,11 @@ class Batch:
         endings = self._rules.blank_states(self._size if keep_endings else 0)
         self._endings = GameArray(self._rules, endings)
         self._start(checked_seed(seed))
-        self._is_seeded, self._is_a_twin = seed is not None, False
+        self._is_seeded, self._is_unseeded_copy = seed is not None, False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy of a batch that was never seeded draws a fresh seed at its next reset."""
-        vars(self).update(state, _is_a_twin=not state["_is_seeded"])
+        vars(self).update(state, _is_unseeded_copy=not state["_is_seeded"])
 
     def _start(self, seed: int) -> None:
         self._action_streams = row_seeds(derived_seed(seed, "random actions"), self._rows)
@@ -134,21 +138,25 @@ class Batch:
 
     @property
     def seeds(self) -> Array:
-        """The seed of each game under way: `Table(game, seed=...)` deals it again."""
+        """The seed of each game under way: `Table(game, seed=...)` deals it again.
+
+        With `positions`, it picks the position instead.
+        """
         return self._seeds.copy()
 
     def __len__(self) -> int:
         return self._size
 
     def reset(self, seed: int | None = None) -> Step:
-        """Start again from `seed`. Without one, abandon the games under way, and deal the next."""
-        if seed is not None or self._is_a_twin:
+        """Start again from `seed`. Without one, deal the next games, if any move has been made."""
+        if seed is not None or self._is_unseeded_copy:
             self._start(checked_seed(seed))
-            self._is_seeded, self._is_a_twin = seed is not None, False
+            self._is_seeded, self._is_unseeded_copy = seed is not None, False
         elif self._played:
             batch_loop.advance_seeds(self._seeds, self._rows)
             self._games.begin(self._rows, self._seeds)
             self._played = False
+        self._is_mid_step = False
         step = Step(*[np.zeros(*shape) for shape in self._shapes])
         step.to_move[:] = self._games.states["to_move"]
         self._observe(step, 0, self._size)
@@ -160,6 +168,7 @@ class Batch:
         The result is new, and safe to keep. To avoid allocating it, pass an earlier `Step` as
         `out`, and that is overwritten.
         """
+        require(not self._is_mid_step, _UNFINISHED)
         actions = as_actions(actions, self._size)
         step = self._new_step() if out is None else self._checked_step(out)
         states, by_index = self._games.states, self._encoding.by_index
@@ -177,9 +186,13 @@ class Batch:
         if min(split_rows(check, self._size, self._threads)) == NO_ACTION:
             raise self._refusal(int(ids.argmin()), actions)
         self._played = True  # first, so that `reset` deals again if a user's function raises
+        self._is_mid_step = bool(
+            self._keep_history or self._starts is not None or self._games.memories
+        )
         split_rows(advance, self._size, self._threads)
-        if self._keep_history or self._starts is not None or self._games.memories:
+        if self._is_mid_step:
             self._follow_up(ids, step)
+            self._is_mid_step = False
         return step
 
     def random_actions(self) -> Array:
@@ -195,6 +208,7 @@ class Batch:
 
     def table(self, row: int) -> Table:
         """A copy of one of the games."""
+        require(not self._is_mid_step, _UNFINISHED)
         return self._copy_of(self._games, row)
 
     def ending(self, row: int) -> Table:
@@ -240,8 +254,7 @@ class Batch:
     def _observe(self, step: Step, start: int, stop: int) -> None:
         part = slice(start, stop)
         outputs = step.observation[part], step.action_mask[part]
-        seats = np.maximum(step.to_move[part], 0)  # a game may be over at its deal
-        self._games.observe_into(self._encoding, self._rows[part], seats, *outputs)
+        self._games.observe_into(self._encoding, self._rows[part], step.to_move[part], *outputs)
 
     def _new_step(self) -> Step:
         return Step(*[np.empty(shape, dtype) for shape, dtype in self._shapes])

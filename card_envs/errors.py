@@ -11,7 +11,7 @@ _HARMLESS = "\u00a0\u202f\u3000\u200c\u200d"  # the spaces and joiners of French
 
 
 class CardEnvsError(ValueError):
-    """Input that the suite refuses. The message names the cause, and nothing was changed."""
+    """Input that the suite refuses, or a user's function that failed. It names the cause."""
 
 
 class IllegalMoveError(CardEnvsError):

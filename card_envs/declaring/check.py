@@ -126,7 +126,7 @@ class _CheckedGame:
         self._kept, self._evidence = kept, rules.game.declared and MoveEvidence(rules)
         self._memories = rules.game.declared and PrivateMemories(rules)
         self.moves: list[str] = []
-        self._earlier_moves, self._is_users = earlier_moves, bool(rules.game.files)
+        self._earlier_moves, self._is_declared = earlier_moves, bool(rules.game.files)
         self._rules, self._seed, self._rng = rules, seed, random.Random(seed)
 
     def play(self, checks_deals: bool) -> None:
@@ -152,10 +152,10 @@ class _CheckedGame:
             is_due = self._rng.random() * (self._earlier_moves + len(self.moves)) < in_full
             if is_due:
                 self._check_position(table)
-            elif self._is_users:
+            elif self._is_declared:
                 table.position()  # which holds each field to its range
             require(
-                len(self.moves) < LONGEST_GAME or not self._is_users,
+                len(self.moves) < LONGEST_GAME or not self._is_declared,
                 f"the game has not ended after {LONGEST_GAME:,} moves. If it can go on for ever, "
                 "count the turns, and at a limit set truncated and end it",
             )
@@ -163,7 +163,7 @@ class _CheckedGame:
             require(legal, "there is no legal move, and the game is not over")
             self.moves.append(self._rng.choice(legal))
             action = np.array([table.action_id(self.moves[-1])])
-            if is_due or self._is_users:
+            if is_due or self._is_declared:
                 twin = copy_states(games_of(table).states)
                 self._in_python(loops.play, twin, ONLY_ROW, action, NO_LOG.actions, NO_LOG.lengths)
             else:
@@ -176,7 +176,7 @@ class _CheckedGame:
                 viewer = (self._seed + len(self.moves)) % table.players
                 both = copy_states(games_of(before).states), copy_states(games_of(table).states)
                 self._in_python(self._memories.check, *both, action[0], viewer)
-            if self._evidence and (is_due or table.to_move is None):
+            if self._is_declared and (is_due or table.to_move is None):
                 listener = self._rng.choice([None, *range(table.players)])
                 move = table.history(listener)[-1][1]
                 told = before.position(), move, table.position(), self._names, listener
@@ -187,10 +187,10 @@ class _CheckedGame:
         return [f"Seat {seat}" for seat in range(self._rules.players)]
 
     def _check_ending(self, table: Table, checks_deals: bool) -> None:
-        if self._evidence:
+        if self._is_declared:
             looks_of(table).narration.ending(table.position(), self._names)
             table.render("svg")
-        if self._evidence and checks_deals:
+        if self._is_declared and checks_deals:
             self.moves, moves = [], self.moves  # a fault of the deal shows before any move
             check_first_redeals(self._rules, self._seed)
             self.moves = moves
@@ -239,7 +239,7 @@ class _CheckedGame:
                 self._check_secrets(table, seat)
 
     def _check_bounds(self, table: Table, seat: int) -> None:
-        if self._is_users:
+        if self._is_declared:
             observation = np.empty((1, self._rules.encoding("cards").size), np.float32)
             mask = np.empty((1, self._rules.encoding("cards").actions), np.bool_)
             states, seats = games_of(table).states, np.array([seat])
@@ -255,7 +255,7 @@ class _CheckedGame:
 
     def _check_secrets(self, table: Table, seat: int) -> None:
         seeds = self._rng.randrange(10**6), self._rng.randrange(10**6)
-        if self._is_users:
+        if self._is_declared:
             twin = copy_states(games_of(table).states)
             self._in_python(loops.redeal, twin, ONLY_ROW, np.array([seat]), np.array(seeds[:1]))
         other, call = table.redeal(seat, seeds[0]), f"redeal({seat}, seed={seeds[0]})"
@@ -277,7 +277,7 @@ class _CheckedGame:
             self._kept.check(games_of(table), seat, seeds[1])
 
     def _check_reach(self, table: Table, seat: int, seed: int) -> None:
-        """Another deal that looks the same must be dealt again alike, or the redeal skips some."""
+        """Two deals with one view must get the same redeal, or it keeps some hidden cards."""
         view, names = table.view(seat), self._rules.game.deck.names
         try:
             guess = Table.from_view(_hiding_only_cards(view, table.position(), names), seed)

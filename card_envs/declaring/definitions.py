@@ -1,6 +1,6 @@
 """What a stored file records of a user's game, and whether the game is still that one.
 
-A shipped game needs no record, since its rules never change under its name.
+Survive! and Supply need no record, since their rules never change under their names.
 """
 
 import itertools

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring import observations
+from card_envs.declaring import observations, piles
 from card_envs.declaring.cells import cells_of
 from card_envs.declaring.declaration import IDS_PER_WORD, Declared
 from card_envs.declaring.guards import abandon
-from card_envs.declaring.piles import put_on_top, shuffle_deck, shuffle_pile, take_all
 from card_envs.engine import features, hooks
 from card_envs.engine.cards import count, only, places_in
 from card_envs.engine.intrinsics import bit_spreader, for_each, scratch_words
@@ -27,20 +26,22 @@ Calls = Mapping[str, Any]  # a kernel for each of the user's functions
 
 def implement_legal_moves(declared: Declared, own_legal: Any) -> None:
     state, deck, most = declared.state, declared.schema.deck.cards, declared.most_legal_moves
-    moves, kinds = declared.moves, count(deck)
+    moves, kinds, reads_legal = declared.moves, count(deck), declared.mentions("legal")
     no_seat = f"{declared.name} set to_move to something that is neither a seat nor GAME_OVER"
     no_move = f"{declared.name} has no legal move, and to_move is not GAME_OVER"
     too_many = f"{declared.name} has more legal moves than most_legal_moves={most}"
     not_over = f"{declared.name} set truncated, and to_move is not GAME_OVER"
 
-    @implements(hooks.ids_per_verb, state)
-    def ids_per_verb(game: GameState) -> int:
+    @implements(hooks.ids_per_word, state)
+    def ids_per_word(game: GameState) -> int:
         return IDS_PER_WORD
 
     @kernel
     def add_legal(entry: Any, target: tuple[GameState, Array]) -> None:
         game, words = target
         move, first_id, takes_card = entry[0], entry[1], entry[2]
+        for word in range(len(words) if reads_legal else 0):  # it may look at the moves so far
+            game.legal[word] = words[word]
         given = own_legal(game, move)
         if not takes_card:
             _add_ids(words, first_id, int(given != 0))
@@ -97,7 +98,8 @@ def _add_ids(words: Array, first_id: int, ids: int) -> None:
         words[word + 1] |= ids >> IDS_PER_WORD - shift
 
 
-def implement_rules(declared: Declared, calls: Calls) -> None:
+def implement_rules(declared: Declared, calls: Calls, chance: Any = piles) -> None:
+    """`chance` is the module whose `take_all` and `shuffle_pile` shuffle the deck."""
     state, blank = declared.state, declared.schema.blank_cells()
     indices, cards = declared.moves.indices, declared.moves.cards
     own_set_up, own_play, returns = calls["set_up"], calls["play"], calls["returns"]
@@ -123,12 +125,12 @@ def implement_rules(declared: Declared, calls: Calls) -> None:
 
     whole_deck = np.array(list(declared.schema.deck.counted().elements()))
 
-    @implements(shuffle_deck, state)
+    @implements(piles.shuffle_deck, state)
     def shuffle_whole_deck(game: GameState, pile: Ints) -> None:
-        take_all(pile)
+        chance.take_all(pile)
         for index in range(len(whole_deck)):
-            put_on_top(pile, whole_deck[index])
-        shuffle_pile(game, pile)
+            piles.put_on_top(pile, whole_deck[index])
+        chance.shuffle_pile(game, pile)
 
     if len(declared.schema.sides) < declared.schema.seats:
         teams = np.array([as_set(side) for side in declared.schema.sides])

@@ -36,7 +36,8 @@ CARDS, TOP_CARD, COPIES, CARD_COUNT, NUMBER, ONE_HOT = range(6)  # what is shown
 _SHOWN_TO = {"others": 1, "team": 2}  # bits for how the observer stands to a value's owner
 # An entry says how to show one value: which of the above; where the value is in the record, and
 # how far on the next seat's is; the bits of `_SHOWN_TO` that it needs; and its field in the row.
-SHOWN, KIND, CELL, WIDTH, SEAT_WIDTH, NEEDS, START, UNIT, LOW, HIGH, SIZE = range(11)
+SHOWN, ENTRY_KIND, ENTRY_CELL, ENTRY_WIDTH, SEAT_WIDTH, NEEDS = range(6)
+ENTRY_START, UNIT, LOW, HIGH, SIZE = range(6, 11)
 
 # A game's cells; a seat; how the observer stands to it; a row; an offset in the row.
 Target = tuple[Array, int, int, Floats, int]
@@ -88,15 +89,15 @@ class FieldEncoder:
 @functools.cache
 def _value_writer(deck: int) -> Callable[[Any, Target], None]:
     kinds = count(deck)
-    put_cards = bit_spreader(kinds)
+    put_cards, in_order = bit_spreader(kinds), np.array([c for c in range(64) if deck >> c & 1])
 
     @kernel
     def show(entry: Any, target: Target) -> None:
         """Write one value. If it is kept by seat, it is that of the target's seat."""
         cells, seat, standing, row, offset = target
-        shown, kind, width = entry[SHOWN], entry[KIND], entry[WIDTH]
-        cell = unsigned(entry[CELL] + seat * entry[SEAT_WIDTH])
-        start, is_hidden = unsigned(offset + entry[START]), entry[NEEDS] & ~standing
+        shown, kind, width = entry[SHOWN], entry[ENTRY_KIND], entry[ENTRY_WIDTH]
+        cell = unsigned(entry[ENTRY_CELL] + seat * entry[SEAT_WIDTH])
+        start, is_hidden = unsigned(offset + entry[ENTRY_START]), entry[NEEDS] & ~standing
         slot = Slot(start, 1 / entry[UNIT], entry[LOW], entry[HIGH], entry[SIZE])
         if is_hidden or shown in (ONE_HOT, COPIES):
             clear(row, start, slot.size)
@@ -113,8 +114,11 @@ def _value_writer(deck: int) -> Callable[[Any, Target], None]:
             put_cards(row, start, places_in(deck, (card != NO_CARD) * only(card & 63)))
         elif shown == CARDS:
             put_cards(row, start, places_in(deck, cards_at(cells, kind, cell, width)))
+        elif kind == CARD_COUNTS:
+            for place in range(kinds):
+                put(row, slot, cells[unsigned(cell + in_order[place])], place)
         else:
-            cards = deck if kind == CARD_COUNTS else cards_at(cells, kind, cell, width) & deck
+            cards = cards_at(cells, kind, cell, width) & deck
             for _ in range(count(cards)):
                 card, cards = first(cards), without_first(cards)
                 copies = copies_at(cells, kind, cell, width, card)

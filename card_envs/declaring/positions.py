@@ -27,7 +27,7 @@ class PositionFormat:
 
     GROUPS_BY_SEAT = True  # under "players". Otherwise each field has a list, an entry for a seat
     ENGINE_KEYS: tuple[str, ...] = ("truncated", "chance")  # the stream, so that shuffles repeat
-    NO_CARD: str | None = ""
+    NO_CARD_WRITTEN: str | None = ""
     MAY_REPEAT_PUBLIC_CARDS = True  # without copies, that cannot mislead a redeal
 
     def __init__(self, schema: Schema, is_dealt_whole: bool) -> None:
@@ -185,7 +185,7 @@ class PositionFormat:
         field = place.field
         if field.names_cards:
             names = self._deck.named(self.cards_at(game, place))
-            return next(iter(names), self.NO_CARD) if field.kind == Kind.CARD else names
+            return next(iter(names), self.NO_CARD_WRITTEN) if field.kind == Kind.CARD else names
         value = int(value_at(game, place))
         if not field.low <= value <= field.high:
             whole_number(self.label(place), value, field.low, field.high)
@@ -200,7 +200,7 @@ class PositionFormat:
             _store(game, place, _read_number(what, field, value))
             return []
         if field.kind == Kind.CARD:
-            value = [] if value == self.NO_CARD else [value]
+            value = [] if value == self.NO_CARD_WRITTEN else [value]
         cards = self.read_cards(what, value)
         for card, copies in Counter(cards).items() if len(set(cards)) < len(cards) else ():
             is_set = field.kind == Kind.CARD_SET

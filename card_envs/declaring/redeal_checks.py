@@ -20,7 +20,7 @@ from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray
 
 DEALS = 2000
-# What redeals do this often, as many fair deals would all miss less than once in a million times.
+# If redeals put a card somewhere this often, as many fair deals all miss it with p < 1e-6.
 SIGNIFICANT_COUNT = 25
 MOVES_LOOKED_BACK, REDEALS, SIGNIFICANT_POSITIONS = 60, 200, 8
 REMEDY = "Say what a seat knows with may_hold"
@@ -138,7 +138,7 @@ class MoveEvidence:
         return {p: Counter(self._form.cards_at(game, p)) for p in self._places}
 
     def _gains(self, before: Holdings, after: Holdings) -> set[Place]:
-        """A drawn card that turns up in no hand has replaced its like, in any of them."""
+        """The places that gained a card. If a draw replaced its copy unnoticed, all hands count."""
         stocks = [place for place in self._places if not place.viewers]
         hands = [place for place in self._places if place.viewers and not place.field.is_public]
         drawn = sum((before[place] - after[place] for place in stocks), Counter[int]())

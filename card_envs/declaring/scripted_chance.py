@@ -20,9 +20,10 @@ LOOSE = 2**32  # added to a card whose place among its pile's other loose cards 
 # Below this chance of the answers so far, the rest are random. That ends a loop which draws
 # until it is content, at no measurable cost in exactness.
 NEGLIGIBLE = 1e-9
+ALWAYS_RANDOM = 2  # in its place, this is above every probability
 
 # The script's cells. `draw` is given no game, so the script is one global, under a lock.
-ASKED, ANSWERED, PROBABILITY, RANDOM_BELOW, RANDOM_COUNT, SETTLES_AT_ONCE, ANSWERS = range(7)
+ASKED, ANSWERED, PROBABILITY, LEAST_SCRIPTED, RANDOM_COUNT, SETTLES_AT_ONCE, ANSWERS = range(7)
 SCRIPT, SCRIPT_LOCK = np.zeros(ANSWERS + 4096), threading.Lock()
 _script = global_floats("card_envs_chance_script", SCRIPT)
 
@@ -62,10 +63,10 @@ def _happens(chance: float) -> bool:
         return chance >= 1
     script = _script()
     cell = ANSWERS + int(script[ASKED])
-    if script[PROBABILITY] < script[RANDOM_BELOW] or cell == len(script):
+    if script[PROBABILITY] < script[LEAST_SCRIPTED] or cell == len(script):
         script[RANDOM_COUNT] += 1
         does = fraction(int(script[RANDOM_COUNT])) < chance
-        if script[RANDOM_BELOW] <= 1:  # this run stands for all that could follow
+        if script[LEAST_SCRIPTED] != ALWAYS_RANDOM:  # this run stands for all that could follow
             return does
     else:
         if script[ASKED] == script[ANSWERED]:

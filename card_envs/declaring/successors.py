@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from card_envs.declaring import kernels, piles
+from card_envs.declaring import kernels
 from card_envs.declaring import scripted_chance as chance
 from card_envs.declaring.cells import CELL, KIND, PILE, VIEWERS, WIDTH, cells_of
 from card_envs.declaring.fingerprints import fingerprint
@@ -25,16 +25,16 @@ from card_envs.declaring.information import (
 )
 from card_envs.declaring.snapshots import Substitution
 from card_envs.engine import hooks
-from card_envs.engine.jit import entry_point, implements
+from card_envs.engine.jit import entry_point
 from card_envs.engine.reading import require
-from card_envs.engine.state import Array, Floats, GameState, Ints, States, copy_states, take_states
+from card_envs.engine.state import Array, Floats, States, copy_states, take_states
 from card_envs.registry import Game
 from card_envs.ruleset import Ruleset
 
 USUAL_RUNS, USUAL_ROOM = 4096, 16_384  # a step that needs more is first measured on a sample
 MOST_BYTES = 2**30  # of one step's states
 SAMPLE = 31
-# A step whose usual outcomes are few, and that still takes this many runs, has a loop.
+# A step is taken to loop if it needs this many runs for each outcome, and this many in all.
 RUNS_A_WAY, RUNS_OF_A_LOOP = 1000, 2_000_000
 
 
@@ -116,8 +116,9 @@ class SuccessorLister:
             np.empty(shape, np.int64),
         )  # fmt: skip
         keys, slots = np.empty(room, np.int64), np.zeros(2 << room.bit_length(), np.int32)
+        least = chance.ALWAYS_RANDOM if at_random else chance.NEGLIGIBLE
         with chance.SCRIPT_LOCK:
-            chance.SCRIPT[chance.RANDOM_BELOW] = 2 if at_random else chance.NEGLIGIBLE
+            chance.SCRIPT[chance.LEAST_SCRIPTED] = least
             chance.SCRIPT[chance.SETTLES_AT_ONCE] = self._settles_at_once
             chance.SCRIPT[chance.RANDOM_COUNT] = 0
             done, size = _list_successors(
@@ -142,18 +143,9 @@ def _scripted_state(game: Game) -> np.dtype[np.void]:
         functions=functions, reached=snapshot.functions, recursive=snapshot.recursive,
     )  # fmt: skip
     calls = guarded_calls(declared, declared.state, declared.state)
-    kernels.implement_rules(declared, calls)
+    kernels.implement_rules(declared, calls, chance)
     kernels.implement_encodings(declared, calls)
     implement_own_observations(declared)
-    deck = np.array(list(declared.schema.deck.counted().elements()))
-
-    @implements(piles.shuffle_deck, declared.state)
-    def shuffle_deck(game: GameState, pile: Ints) -> None:
-        chance.take_all(pile)
-        for index in range(len(deck)):
-            piles.put_on_top(pile, deck[index])
-        chance.shuffle_pile(game, pile)
-
     return declared.state  # type: ignore[no-any-return]
 
 

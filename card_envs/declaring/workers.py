@@ -102,7 +102,7 @@ class Parcel:
     """A registered agent, which is pickled with its game and unpickled only when it is used."""
 
     def __init__(self, value: object, files: Iterable[str], path: Path | None = None) -> None:
-        """`files` are those beside which its modules lie; `path` is any that it names."""
+        """Modules beside `files` are pickled by value. `path` is the agent's file, if any."""
         self.time, self._files, self.path = time.time_ns(), tuple(files), path
         self._value, self._packed = [value], b""
 

@@ -85,6 +85,5 @@ def step(
             for row in rows:
                 prefetch(observations[min(row + 1, stop - 1)])
                 prefetch(masks[min(row + 1, stop - 1)])
-                seat = max(states[row].to_move, 0)  # a game may be over at its deal
-                hooks.observe(states[row], seat, observations[row])
+                hooks.observe(states[row], states[row].to_move, observations[row])
                 hooks.write_mask(states[row], masks[row])

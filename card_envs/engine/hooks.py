@@ -1,7 +1,7 @@
 """What a game must implement, and what follows from that for any game.
 
-An action id is `verb * ids_per_verb + card`, so `game.legal`, a set of cards for each of the
-game's verbs, is the set of legal actions.
+`game.legal` holds the legal action ids as bits: an id is `word * ids_per_word + bit`. In Survive!
+and Supply, a word is a verb and a bit is a card.
 """
 
 from typing import Any
@@ -15,7 +15,7 @@ NO_ACTION = -1
 
 
 @hook
-def ids_per_verb(game: GameState) -> int:
+def ids_per_word(game: GameState) -> int:
     """How many action ids each word of `game.legal` stands for."""
     raise NotImplementedError
 
@@ -102,9 +102,9 @@ def redeal(game: GameState, seat: int, seed: int) -> None:
 
 @kernel
 def split_action(action: int, width: int) -> tuple[int, int]:
-    """An action id's verb and card. Unlike `divmod`, it spends nothing on negative numbers."""
-    verb = (action & 0xFFFF) // width
-    return verb, action - verb * width
+    """An action id's word and bit. Unlike `divmod`, it spends nothing on negative numbers."""
+    word = (action & 0xFFFF) // width
+    return word, action - word * width
 
 
 @kernel
@@ -144,9 +144,9 @@ def reward_of_winners(game: GameState, seat: int, won: int) -> float:
 
 @kernel
 def is_legal(game: GameState, action: int) -> bool:
-    if not 0 <= action < ids_per_verb(game) * len(game.legal):
+    if not 0 <= action < ids_per_word(game) * len(game.legal):
         return False
-    word, card = split_action(action, ids_per_verb(game))
+    word, card = split_action(action, ids_per_word(game))
     return has(game.legal[word], card)
 
 
@@ -166,14 +166,14 @@ def nth_legal(game: GameState, index: int) -> int:
     for candidate in range(len(game.legal)):
         word, rest = (candidate, index) if index >= 0 else (word, rest)
         index -= count(game.legal[candidate])
-    action = word * ids_per_verb(game) + first(only_nth(game.legal[word], rest & 63))
+    action = word * ids_per_word(game) + first(only_nth(game.legal[word], rest & 63))
     return action if -count_legal(game) <= index < 0 else NO_ACTION
 
 
 @kernel
 def next_legal(game: GameState, action: int) -> int:
     """The legal action after `action`, or NO_ACTION. The first comes after NO_ACTION."""
-    width = ids_per_verb(game)
+    width = ids_per_word(game)
     word, card = split_action(action + 1, width)
     while word < len(game.legal):
         later = game.legal[word] >> card
@@ -186,7 +186,7 @@ def next_legal(game: GameState, action: int) -> int:
 @kernel
 def index_of_legal(game: GameState, action: int) -> int:
     """How many legal actions have a lower id: the action's row in the "moves" encoding."""
-    last_word, card = split_action(action, ids_per_verb(game))
+    last_word, card = split_action(action, ids_per_word(game))
     index = count(game.legal[last_word]) - count(game.legal[last_word] >> card)
     for word in range(last_word):
         index += count(game.legal[word])

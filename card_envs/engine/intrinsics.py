@@ -49,7 +49,7 @@ def as_word(number: int) -> int:
 
 @lowered_by(_on_word(lambda builder, word: builder.and_(word, _WORD(2**63 - 1))))
 def unsigned(index: int) -> int:
-    """An index that cannot be negative, which spares an array the check for one."""
+    """Tell the compiler that an index is not negative, so that it omits the wrap-around."""
     return index
 
 

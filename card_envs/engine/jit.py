@@ -1,6 +1,6 @@
 """The decorators that turn Python into compiled code.
 
-Kernels allocate nothing, so they are compiled without reference counting.
+Most kernels allocate nothing, so they are compiled without reference counting.
 """
 
 import functools

@@ -58,6 +58,11 @@ def refusal(error: Exception, function: FunctionType, reached: Sequence[Function
         cause = calls[-1]
     if "reflected" in text:
         cause = "a constant cannot be a list or a set. Make it a tuple, or a numpy array"
+    if not text:
+        cause = (
+            "numba gives no reason. One known cause is a choice between a shared field and a "
+            "seat's, as in `game.heap if x else game.own[seat]`: use an if statement"
+        )
     if unknown := _UNKNOWN_NAME.fullmatch(cause):
         name = unknown["field"] or unknown["name"]
         problem = "the state has no field" if unknown["field"] else "nothing is called"

@@ -12,9 +12,10 @@ Options = Mapping[str, int]  # a switch is a bool
 
 # The keywords of `Table`, `Batch` and the environments, which take the options as keywords too.
 ARGUMENT_NAMES = (
-    "autoreset_mode", "dense_reward", "dtype", "encoding", "keep_endings", "keep_history",
+    "autoreset_mode", "dense_reward", "dtype", "encoding", "game", "keep_endings", "keep_history",
     "limit_is_ending", "max_cycles", "max_episode_steps", "num_envs", "on_illegal", "opponent",
-    "positions", "preset", "render_mode", "render_seat", "seat", "seed", "skip_forced", "threads",
+    "positions", "preset", "render_mode", "render_seat", "seat", "seed", "size", "skip_forced",
+    "threads",
 )  # fmt: skip
 
 _SWITCH_WORDS = {

@@ -121,7 +121,7 @@ def _without_idle_passes(pipelines: Any, state: Any) -> Any:
 
 
 class EntryPointCompiler(compiler.Compiler):  # type: ignore[misc]
-    """It takes it that no array which is written to overlaps another argument.
+    """Compiles with `noalias`: no array that is written to may overlap another argument.
 
     A game's fields can then stay in registers while its features are written.
     """

@@ -28,7 +28,7 @@ class GameState(Protocol):
     players: int
     to_move: int
     truncated: bool
-    legal: Ints  # for each verb, the cards that it may be used with now
+    legal: Ints  # a bit for each action id that is legal now
 
 
 def copy_states(states: States) -> States:

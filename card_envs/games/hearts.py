@@ -171,7 +171,7 @@ DIRECTION, SIZE = (
 )
 CARD, SUIT = MOVE.cards("card", "The move's card."), MOVE.choice("suit", "Its suit.", 4)
 RANKED = MOVE.number("ranked", "Own, then unseen cards above and below it.", 4, high=12, size=4)
-WINS = MOVE.number("wins", "1 if it would lead the trick.")
+WINS = MOVE.number("wins", "1 if it would be winning the trick.")
 
 
 def summarise(game: Hearts, seat: int, row: Any) -> None:

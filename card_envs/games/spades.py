@@ -147,7 +147,7 @@ SIZE = SEEN.number("size", "Its hand's.", 13)
 AMOUNT, SUIT = MOVE.choice("bid", "What it bids.", 14), MOVE.choice("suit", "Its card's.", 4)
 RANKED = MOVE.number("ranked", "Own, then unseen cards above and below it.", 4, high=12, size=4)
 FLAGS = MOVE.number(
-    "flags", "It would lead the trick; no unseen card of its suit is higher.", size=2
+    "flags", "It would be winning the trick; no unseen card of its suit is higher.", size=2
 )
 HEIGHT = MOVE.number("height", "Its card's place in the suit, or its bid.", 6, high=13)
 
@@ -188,7 +188,7 @@ def describe(game: Spades, move: int, card: int, row: Any) -> None:
 
 register_game(
     "spades", rules=__doc__, state=Spades, players=4, teams=TEAMS, payoff="points",
-    largest_return=230, rank_order="2 3 4 5 6 7 8 9 10 J Q K A",
+    largest_return=243.5, rank_order="2 3 4 5 6 7 8 9 10 J Q K A",
     moves=["play CARD", *(f"bid {tricks}" for tricks in range(14))], most_legal_moves=14,
     set_up=set_up, legal=legal, play=play, returns=returns, may_hold=may_hold, events=events,
     reason=reason, summary=(SEEN, summarise), move_features=(MOVE, describe),

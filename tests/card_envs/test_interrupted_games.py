@@ -2,6 +2,7 @@
 
 import threading
 import time
+from unittest.mock import patch
 
 import numpy as np
 import pettingzoo
@@ -102,3 +103,27 @@ def test_an_error_is_raised_only_once_the_other_threads_have_stopped():
     with pytest.raises(CardEnvsError):
         split_rows(work, 2, 2)
     assert finished.is_set()
+
+
+def test_a_batch_with_histories_refuses_to_go_on_after_ctrl_c_between_a_move_and_its_log():
+    batch = Batch("survive", 2, seed=0, keep_history=True)
+    with (
+        patch.object(batch, "_follow_up", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        batch.step(batch.random_actions())
+    for use in (lambda: batch.step(batch.random_actions()), lambda: batch.table(0)):
+        with pytest.raises(CardEnvsError, match=r"call reset\(\) first"):
+            use()
+    batch.reset()
+    batch.step(batch.random_actions())
+    assert len(batch.table(0).history()) == 1
+
+
+def test_pettingzoo_does_not_book_a_failure_of_the_game_as_a_forfeit(small):
+    env = pettingzoo.make("aec", "card_envs/small-v0")
+    env.reset()
+    with pytest.raises(CardEnvsError, match="play failed"):
+        env.step(FAIL)
+    with pytest.raises(CardEnvsError, match=r"call reset\(\) first"):
+        env.step(PASS_TURN)

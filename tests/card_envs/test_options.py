@@ -95,7 +95,10 @@ def test_values_from_text_or_numpy_become_plain(make, name, value, read):
 )
 def test_an_option_that_a_keyword_would_shadow_gives_a_warning(maker):
     parameters = inspect.signature(maker.__init__).parameters.values()
-    for name in ["preset", *(p.name for p in parameters if p.default is not p.empty)]:
+    for name in [
+        "preset",
+        *(p.name for p in parameters if p.name != "self" and p.kind != p.VAR_KEYWORD),
+    ]:
         with pytest.warns(UserWarning, match=f"the option '{name}' cannot be set"):
             Option(name, 1, "", 1, 5)
 

@@ -20,7 +20,7 @@ from card_envs.toolkit import Option, State, card_set, flag, number
 from tests.card_envs import planted
 from tests.conftest import LEDUC
 from tests.positions import play_all
-from tests.small_games import run_python
+from tests.small_games import run_python, write_game
 
 OH_HELL = Path(__file__).with_name("oh_hell.py")
 TINY = """
@@ -336,3 +336,8 @@ def test_an_observation_shows_each_of_few_values_or_of_many(counters):
     assert [seen[f"totals_{index}"] for index in range(counters)] == [*range(1, counters + 1)]
     assert (seen["turned_0"], seen["turned_1"]) == (["2H"], [])
     assert (seen["stock"], seen["stock_top"]) == (["AS", "KC"], ["AS"])
+
+
+def test_legal_sees_the_moves_that_were_found_before_it(tmp_path):
+    game = load_game(write_game(tmp_path, legal="return not game.legal.any()"))
+    assert len(Table(game).legal_moves()) == 1

@@ -13,7 +13,7 @@ from card_envs.adapters.render_modes import RENDER_METADATA, Frame, Renderer
 from card_envs.engine import batch_loop, loops
 from card_envs.engine.state import GAME_OVER, Array, copy_states
 from card_envs.engine.streams import checked_seed
-from card_envs.errors import unknown
+from card_envs.errors import CardEnvsError, IllegalMoveError, unknown
 from card_envs.rendering.viewpoint import Observer
 from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.seam import ONLY_ROW, GameArray, table_at
@@ -145,7 +145,11 @@ class PettingZooBase:
         return {"observation": observation, "action_mask": mask}
 
     def _report_illegal(self, action: int) -> None:
+        if self._states["to_move"][0] == GAME_OVER:  # a user's function failed, and ended the game
+            raise CardEnvsError("call reset() first: the last step failed")
         offence = self._games.illegal_action(self._encoding, 0, action)
+        if action == self._encoding.actions < self._actions:
+            offence = IllegalMoveError(f"seat {self._to_move} is to move, and so may not wait")
         self._on_illegal.raise_or_warn(offence, in_space=0 <= action < self._actions)
 
     def _forfeit(self, offenders: Collection[int]) -> None:

@@ -52,8 +52,8 @@ from card_envs.games.supply.state import (
 TOO_MANY_OF_A_KIND = 3
 
 
-@implements(hooks.ids_per_verb, STATE)
-def ids_per_verb(game: SupplyState) -> int:
+@implements(hooks.ids_per_word, STATE)
+def ids_per_word(game: SupplyState) -> int:
     return DECK_WITH_JOKERS
 
 

@@ -14,7 +14,7 @@ from card_envs.games.survive.state import SCHEMA
 
 class SurviveFormat(PositionFormat):
     GROUPS_BY_SEAT = MAY_REPEAT_PUBLIC_CARDS = False
-    ENGINE_KEYS, NO_CARD = (), None
+    ENGINE_KEYS, NO_CARD_WRITTEN = (), None
 
     def in_play(self, game: Record) -> Counter[int]:
         return Counter(members(ranks_below(int(game.ranks))))

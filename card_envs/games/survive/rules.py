@@ -27,8 +27,8 @@ from card_envs.games.survive.state import COMMON, DISCARD, END, KEEP, STATE, Sur
 DECISIVE_LEAD = 50
 
 
-@implements(hooks.ids_per_verb, STATE)
-def ids_per_verb(game: SurviveState) -> int:
+@implements(hooks.ids_per_word, STATE)
+def ids_per_word(game: SurviveState) -> int:
     return DECK
 
 

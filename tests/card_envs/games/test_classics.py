@@ -16,10 +16,12 @@ import card_agents
 import card_envs
 from card_envs import Table
 from card_envs.registry import CLASSICS, find_game
+from card_envs.ruleset import Ruleset
 from card_envs.seam import looks_of
 from card_experiments import evaluate
 from card_experiments.replays.story import ending, sentence
 from tests.conftest import LEDUC
+from tests.small_games import run_python
 
 ROOT = Path(card_envs.__file__).parents[1]
 NAMES = ["North", "East", "South", "West"]
@@ -67,6 +69,16 @@ def test_spades_scores_contracts_bags_and_nils(bids, scores):
         table.play(f"bid {bid}")
     lead = (scores[1] - scores[0]) / 2
     assert finish(table).returns() == [-lead, lead, -lead, lead]
+
+
+def test_no_hand_of_spades_pays_more_than_four_nils_of_which_two_fail_with_bags():
+    position = a_suit_each("spades", "HDSC").position()
+    north, south = (position["players"][seat]["hand"] for seat in (0, 2))
+    north[north.index("2H")], south[south.index("2S")] = "2S", "2H"
+    table = Table.from_position(position)
+    for _ in range(4):
+        table.play("bid 0")
+    assert max(finish(table).returns()) == (200 + 287) / 2 == Ruleset("spades").largest_return
 
 
 def test_at_hanabi_the_third_misplay_loses_all():
@@ -152,3 +164,15 @@ def test_the_libraries_checkers_pass_for_one_player_and_for_teams(game):
     api_test(pettingzoo.make("aec", f"card_envs/{game}-v0"), num_cycles=20)
     parallel_api_test(pettingzoo.make("parallel", f"card_envs/{game}-v0"), num_cycles=20)
     check_env(gymnasium.make(f"card_envs/{game.title()}-v0").unwrapped, skip_render_check=True)
+
+
+def test_a_processor_without_vector_or_bit_instructions_plays_the_same_games():
+    script = """
+import hashlib, json, card_envs
+batch, digest = card_envs.Batch("hanabi", 8, seed=5), hashlib.sha256()
+for _ in range(40):
+    step = batch.step(batch.random_actions())
+    digest.update(step.observation.tobytes() + step.action_mask.tobytes())
+print(json.dumps(digest.hexdigest()))
+"""
+    assert run_python(script, NUMBA_CPU_NAME="generic") == run_python(script)
