@@ -18,11 +18,11 @@ _BOTS = {
         "saboteur": "Cuts the leader down whenever it can, and keeps the ceilings low.",
         "dumper": "Plays its whole hand, every turn.",
     },
-    "leduc": {"greedy": "Raises with a King or a pair, folds a weak card, and never bluffs."},
+    "leduc": {"greedy": "Opens with a King, raises with a pair, folds a Jack, and never bluffs."},
     "hearts": {"greedy": "Passes its high cards, ducks every trick that it can, and sheds points."},
     "spades": {"greedy": "Bids its likely tricks, and wins each as cheaply as it can."},
     "hanabi": {
-        "greedy": "Plays what is surely playable, hints at what is, and discards the oldest."
+        "greedy": "Plays what is probably playable, hints at what is, and discards the oldest."
     },
     "blackjack": {"greedy": "Plays as the dealer does: hits until it has 17."},
     "supply": {

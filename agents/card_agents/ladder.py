@@ -13,13 +13,12 @@ from card_agents.agent import Agent
 from card_agents.games import knowledge_of
 from card_agents.knowledge import FOR_ANY_GAME
 from card_agents.networks.agent import NetworkAgent, shipped
-from card_agents.networks.checkpoint import stored_definition
+from card_agents.networks.checkpoint import check_stored_game
 from card_agents.scripted.bot import Bot
 from card_agents.scripted.trivial import PICKS, TrivialAgent
 from card_agents.search.champion import Champion
 from card_agents.search.ismcts import MAX_SIMULATIONS, SearchAgent
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import has_other_code
 from card_envs.declaring.ratings import Rating
 from card_envs.declaring.workers import inherited_games
 from card_envs.engine.reading import require
@@ -92,7 +91,7 @@ def _is_ready(name: str, path: Path, game: Game) -> bool:
     if not path.exists():
         return False
     try:
-        has_other_code(stored_definition(path), game)
+        check_stored_game(path, game)
     except CardEnvsError as error:
         warnings.warn(f"{name} is left out until it is trained again: {error}", stacklevel=1)
         return False

@@ -90,7 +90,7 @@ class PlayerAgent(Agent):
         return type(self._player)
 
     def strategy(self, games: GameArray, rows: Array, seeds: Array) -> Array | None:
-        if not _states(self._player, "probabilities"):
+        if not _has_method(self._player, "probabilities"):
             return None
         chances = np.zeros((len(rows), games.rules.encoding("moves").actions))
         for place, (row, stated) in enumerate(self._answers("probabilities", games, rows, seeds)):
@@ -103,7 +103,7 @@ class PlayerAgent(Agent):
         return chances
 
     def _estimate(self, game: GameArray) -> float | None:
-        if not _states(self._player, "value"):
+        if not _has_method(self._player, "value"):
             return None
         [(_, value)] = self._answers("value", game, ONLY_ROW, self._fixed_seed())
         return None if value is None else number(f"the value of {self.name!r}", value, -1e9, 1e9)
@@ -186,7 +186,7 @@ def _together(calls: list[Callable[[], Any]]) -> Iterator[Answer]:
                 pending.give_up()
 
 
-def _states(player: Player, method: str) -> bool:
+def _has_method(player: Player, method: str) -> bool:
     """Whether it has this optional method, and not a helper of its own with the same name."""
     own = getattr(player, method, None)
     if not inspect.ismethod(own):

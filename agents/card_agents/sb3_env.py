@@ -33,7 +33,8 @@ class CardVecEnv(VecEnv):
     With `skip_forced`, the learner is not asked when it has only one move. With
     `limit_is_ending`, a game stopped by its turn limit terminates with reward 0. Otherwise SB3
     bootstraps from the value of its last position, which rewards a leader for stalling.
-    `threads` compute the opponents' moves and the observations, and do not change the results.
+    `threads` compute the opponents' moves and the observations, and do not change the results. An
+    opponent of your own is then called from several threads at once.
     """
 
     def __init__(

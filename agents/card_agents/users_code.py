@@ -27,10 +27,10 @@ def blamed_on(culprit: str) -> Iterator[None]:
 
 def failed_with(error: BaseException) -> str:
     cause = str(error).strip().partition("\n")[0]
-    return f"failed with {type(error).__name__}: {cause}{_users_line(error)}"
+    return f"failed with {type(error).__name__}: {cause}{_failing_line(error)}"
 
 
-def _users_line(error: BaseException) -> str:
+def _failing_line(error: BaseException) -> str:
     frames = list(traceback.extract_tb(error.__traceback__))
     frames = frames[2:] if frames[0].filename == __file__ else frames  # less `blamed_on`'s caller
     return users_line(frames)

@@ -43,7 +43,10 @@ _HOOKS = (
 
 
 class Buffers(NamedTuple):
-    """One shard's arrays. All but `sizes` and `scores` hold a padded matrix for each layer."""
+    """One shard's arrays. All but `sizes` and `scores` hold a padded matrix for each layer.
+
+    The shards share `sizes`, `weights` and `transposed`.
+    """
 
     sizes: Array  # each layer's number of outputs and of inputs
     weights: Floats  # a row for each output

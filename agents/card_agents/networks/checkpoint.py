@@ -64,7 +64,7 @@ class Checkpoint:
     def distance(self, rules: Ruleset) -> int:
         """How many options have a value that it never met."""
         met = {name: (value, value) for name, value in self.rules.items()} | self.drawn
-        return sum(not low <= rules[name] <= high for name, (low, high) in met.items())
+        return sum(n in rules and not low <= rules[n] <= high for n, (low, high) in met.items())
 
     def check_game(self, what: str, game: Game) -> None:
         if game is not self.rules.game:
@@ -124,9 +124,17 @@ def file_of(path: PathLike) -> Path:
         return given / FILE_NAME if given.is_dir() else given
 
 
-def stored_definition(path: PathLike) -> Any:
-    """What a checkpoint records of its game."""
-    return parse_tensors(read_bytes(file_of(path), MAX_BYTES))[1].get("definition")
+def check_stored_game(path: PathLike, game: Game) -> None:
+    """Refuse a checkpoint or a strategy that was stored for another definition of the game."""
+    about = parse_tensors(read_bytes(file_of(path), MAX_BYTES))[1]
+    has_other_code(about.get("definition"), game, reads_options=_reads_options(about))
+    Ruleset(game, about.get("rules"))
+
+
+def _reads_options(about: Mapping[str, Any]) -> bool:
+    if about.get("encoding") == "cards":
+        return bool(about.get("draw"))
+    return bool(about.get("encoding_version", 1) != 1)  # a strategy has no encoding
 
 
 def read_checkpoint(path: PathLike, network: Any = None) -> Checkpoint:
@@ -146,8 +154,7 @@ def read_checkpoint(path: PathLike, network: Any = None) -> Checkpoint:
             )
         game = find_game(about.get("game", ""))
         found = about.get("encoding"), about.get("encoding_version")
-        reads_options = bool(about.get("draw")) if found[0] == "cards" else found[1] != 1
-        if has_other_code(about.get("definition"), game, reads_options=reads_options):
+        if has_other_code(about.get("definition"), game, reads_options=_reads_options(about)):
             warnings.warn(f"{file}: {other_code(game)}", stacklevel=1)
         rules = Ruleset(game, about.get("rules"))
         users, drawn = about.get("network"), read_ranges(about.get("draw", {}), rules)

@@ -4,7 +4,8 @@
                                     -> context -+
     each legal move ----------------> move1 ----+-> move2 -> score
 
-Every layer but `value` and `score` ends in a ReLU; `context` is added to `move1` before its own.
+Every layer but `value`, `context` and `score` ends in a ReLU. `context` is added to `move1` before
+that layer's ReLU.
 """
 
 import functools

@@ -194,7 +194,7 @@ def search_moves(
 class SearchAgent(Agent):
     """The bot `ranker` ranks the moves, and `finisher` plays the games out.
 
-    Without them it knows nothing of the game but its rules.
+    Unless it has both, it knows nothing of the game but its rules.
     """
 
     def __init__(

@@ -56,7 +56,8 @@ def train(
 ) -> "MaskablePPO":
     """Train an agent for `game`, under any of its options or a `preset`, and return the model.
 
-    `opponent` is "self", "league", or anything that `card_agents.load` takes; by default "greedy".
+    `opponent` is "self", "league", or anything that `card_agents.load` takes; by default "greedy",
+    or "self" in a game without that bot or without rivals.
     `init` is the network to start from. `draw` is "all", or maps the options that each game draws
     afresh to their ranges. `network` is the class of a torch module to train in the place of the
     built-in one, `reward(table, seat)` replaces the return of each finished game, and `imitate` is

@@ -120,6 +120,7 @@ def _check_all_take_effect(settings: Settings, situation: Situation) -> None:
             require(is_met, f"the setting {name} needs {needed}")
     # These only get a warning, because older recipes may set them to no effect, and must still run.
     for names, needed, is_met in (
+        (("sparring",), "a rival", not situation.rules.outcome.is_shared),
         (("league",), "the opponent self", kind == "self"),
         (("snapshots", "snapshot_every"), "a league", has_league),
         (("weight_decay",), "muon above 0", settings.muon > 0 or not settings.weight_decay),

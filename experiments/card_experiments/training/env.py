@@ -104,7 +104,7 @@ class TrainingEnv(CardVecEnv):
             agents = [load_for(one, rules, encoding=encoding) for one in read_opponents(opponent)]
             for agent in agents:
                 self._recipe.check_opponent(agent)
-            self.set_mix(OpponentMix(agents, weights))
+            self.set_mix(OpponentMix([*map(self._recipe.pinned, agents)], weights))
         self.is_set_by_user = True
 
     def set_mix(self, mix: OpponentMix) -> None:

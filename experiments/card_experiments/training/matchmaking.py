@@ -120,7 +120,7 @@ def matchmaker_for(recipe: Recipe) -> OneOpponent | SelfPlay | League:
     rules, settings = recipe.rules, recipe.settings
     if recipe.opponent:
         sparring = 0 if rules.outcome.is_shared else settings.sparring
-        return OneOpponent(rules, recipe.opponent, sparring)
+        return OneOpponent(rules, recipe.pinned(recipe.opponent), sparring)
     if not recipe.is_self_play:
         return League(recipe)
     return League(recipe, 1 - settings.league) if settings.league else SelfPlay()

@@ -4,6 +4,7 @@ A `Request` is a plain mapping with the keys of settings.json, from `train`'s ar
 line or a file. `check_request` checks it, loads what it names, and gives a `Recipe`.
 """
 
+import copy
 import dataclasses
 import functools
 import os
@@ -22,6 +23,8 @@ from card_agents.loading import load, load_for
 from card_agents.networks.agent import NetworkAgent
 from card_agents.networks.checkpoint import NOT_A_USERS_NETWORK, Checkpoint, Ranges, read_ranges
 from card_agents.networks.inputs import sizes_of
+from card_agents.scripted.bot import Bot
+from card_agents.scripted.trivial import TrivialAgent
 from card_agents.users_code import import_object, import_path, name_of
 from card_envs import CardEnvsError
 from card_envs.declaring.definitions import check_definition
@@ -142,13 +145,22 @@ class Recipe:
         """Why an agent cannot follow the drawn options. Only bots and networks can."""
         if not self.rule_sets:
             return None
-        if type(opponent) is not NetworkAgent and (opponent.is_custom or opponent.is_slow):
+        if not (isinstance(opponent, Bot | TrivialAgent) or type(opponent) is NetworkAgent):
             return f"with drawn options the opponent must be a bot, a network, {LEAGUE} or {SELF}"
         for checkpoint in getattr(opponent, "checkpoints", ()):
             if not all(map(checkpoint.weights.fits, set(self.rule_sets))):
                 observed = f"what {opponent.name!r} observes"
                 return f"these options change the size of {observed}: draw others"
         return None
+
+    def pinned(self, opponent: Agent) -> Agent:
+        """An agent with several networks keeps the one trained nearest to the drawn rules."""
+        if not (self.rule_sets and isinstance(opponent, NetworkAgent)):
+            return opponent
+        agent = copy.copy(opponent)
+        nearest = min(agent.checkpoints, key=lambda own: sum(map(own.distance, self.rule_sets)))
+        agent.checkpoints = (nearest,)
+        return agent
 
     def check_opponent(self, opponent: Agent) -> None:
         if problem := self.problem_with(opponent):

@@ -45,7 +45,7 @@ SAVE_EVERY_SECONDS = 10
 # Most moves soon have, and leaving them out spares most of an update's work.
 LEAST_ODDS = 0.002
 
-# The magnet lags the network by 1 / MAGNET_PACE of the run, and by at least so many updates.
+# The magnet lags the network by 1 / MAGNET_PACE of the run, or LEAST_MAGNET_LAG updates if more.
 MAGNET_PACE, LEAST_MAGNET_LAG = 30, 100
 
 
@@ -103,8 +103,10 @@ class Run:
             minibatches, waiting = estimate_advantages(
                 steps, waiting, movers, ahead.values, model.gamma, model.gae_lambda, shift, scale
             )
-            logbook.has_other_aim |= model.gamma < 1
+            targets = [batch.returns for batch in minibatches]
             minibatches = show_rollout(model, callback, minibatches)
+            are_kept = all(map(np.array_equal, targets, (batch.returns for batch in minibatches)))
+            logbook.has_other_aim |= model.gamma < 1 or not are_kept
 
             # Update.
             schedules.follow(progress)
@@ -208,10 +210,12 @@ class Run:
         opponents, weights, self_play, has_sparring = self.env.mix
         if has_sparring:
             opponents, weights = opponents[:1], None
+        is_custom = recipe.network or any(agent.is_custom for agent in opponents)
+        threads = 1 if is_custom else recipe.settings.threads  # users' code may not be thread-safe
         env = CardVecEnv(
             rules.game.name, recipe.settings.games, opponent="first", encoding=recipe.encoding,
             seed=derived_seed(recipe.seed, "afterwards"), skip_forced=True, limit_is_ending=True,
-            dense_reward=recipe.settings.dense_reward, threads=recipe.settings.threads,
+            dense_reward=recipe.settings.dense_reward, threads=threads,
             positions=recipe.positions(), **rules,
         )  # fmt: skip
         shares = np.ones(len(opponents)) if weights is None else np.array(weights, float)

@@ -40,6 +40,10 @@ class Gains:
     low: float  # the 95% interval of the first less the second, for these two responses
     high: float
 
+    @property
+    def favours_mixing(self) -> bool:
+        return self.low > 0
+
 
 @dataclass(frozen=True)
 class FinalScore:
@@ -49,7 +53,7 @@ class FinalScore:
 
     @property
     def needs_mixed_play(self) -> bool:
-        return self.gains is not None and self.gains.low > 0
+        return self.gains is not None and self.gains.favours_mixing
 
     def to_json(self) -> dict[str, Any]:
         own = {"checkpoint": self.checkpoint, "temperature": int(self.needs_mixed_play)}
@@ -69,7 +73,7 @@ def final_score(
     # Against a fixed opponent or none, and in Survive! and Supply, the likeliest move is best.
     may_mix = not (recipe.opponent or knowledge_of(game).experts or recipe.rules.outcome.is_shared)
     gains = _gains(recipe, likeliest, mixed, device) if may_mix else None
-    agent = mixed if gains and gains.low > 0 else likeliest
+    agent = mixed if gains and gains.favours_mixing else likeliest
     settings = ["temperature=1"] * (agent is mixed)
     if recipe.network_name and not recipe.network_name.endswith(AN_OBJECT):
         settings.append(f"network={recipe.network_name}")

@@ -15,6 +15,7 @@ import card_agents
 from card_agents.sb3_env import CardVecEnv
 from card_envs import CardEnvsError, Table
 from card_experiments import train
+from card_experiments.training.recipes import check_request
 
 SMALL = {"games": 16, "rollout": 8, "width": 8, "move_width": 4, "learning_rate": 0.03}
 RULES = {"ranks": 4, "hand_size": 2, "preset": "same_suit"}
@@ -273,7 +274,16 @@ def test_a_discounted_value_is_not_passed_off_as_a_return(tmp_path):
     for name, run in {
         "plain": {}, "callback": {"deed": setting("gamma", 0.9)},
         "dense": {"settings": {"dense_reward": 1}}, "reward": {"reward": lambda table, seat: seat},
+        "own": {"deed": lambda c: c.model.rollout_buffer.returns.fill(5), "event": "rollout_end"},
     }.items():  # fmt: skip
         trained(out=tmp_path / name, **run)
         value = card_agents.load(tmp_path / name, "survive").value(Table("survive", **RULES))
         assert (value is None) == (name != "plain")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_drawn_options_every_seed_meets_the_network_that_was_trained_for_them(seed):
+    request = {"game": "supply", "opponent": "ppo", "seed": seed, "draw": {"health": "5..40"}}
+    recipe = check_request(request)
+    [met] = recipe.pinned(recipe.opponent).checkpoints
+    assert "health" in met.drawn
