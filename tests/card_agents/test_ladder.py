@@ -9,7 +9,7 @@ import pytest
 import card_agents
 from card_envs import Batch, CardEnvsError, Table
 from card_envs.ruleset import Ruleset
-from card_envs.seam import games_of, table_at
+from card_envs.seam import games_of, play_out, table_at
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.match import quick_match
 from tests.card_envs.playouts import EVERY_SITUATION, random_options, sample_tables
@@ -73,13 +73,19 @@ def test_probabilities_cover_the_legal_moves_and_leave_later_choices_alone(game,
     assert asked.choose(table) == left_alone.choose(table)
 
 
+def played(deals, agent, logged):
+    games = deals.begun(logged=logged)
+    play_out(games, [agent, agent], deals.seeds)
+    return games
+
+
 @every_agent
 def test_a_game_does_not_depend_on_those_beside_it_nor_on_pickling(game, name):
     rules = Ruleset(game, {"ranks": 5, "hand_size": 3} if game == "survive" else {"max_turns": 8})
     agent = card_agents.load(name, game)
-    together = Deals.numbered(rules, 0, range(4)).play([agent, agent])
+    together = played(Deals.numbered(rules, 0, range(4)), agent, logged=agent.remembers)
     copy = pickle.loads(pickle.dumps(agent))
-    alone = Deals.numbered(rules, 0, range(2, 3)).play([copy, copy], logged=True)
+    alone = played(Deals.numbered(rules, 0, range(2, 3)), copy, logged=True)
     assert table_at(together, 2).position() == table_at(alone, 0).position()
 
 

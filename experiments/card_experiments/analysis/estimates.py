@@ -50,7 +50,7 @@ def estimate(
     is_known = rows[column].notna().to_numpy()
     values = rows[column][is_known].to_numpy(float)
     # In a table of results, that column holds the game's name.
-    has_games = "game" in rows.columns and not rows["game"].isin(game_names()).any()
+    has_games = "game" in rows.columns and not _are_names(rows["game"])
     games = rows["game"].to_numpy() if has_games else np.arange(len(rows))
     sample = rows[keys][is_known].assign(_value=values, _game=games[is_known])
     interval: Callable[[Array], Interval]
@@ -109,6 +109,12 @@ def _checked_bounds(given: object, column: str, values: Array) -> Bounds:
             f"outside the bounds {quoted(given)}"
         )
     return least, most
+
+
+def _are_names(games: pd.Series) -> bool:
+    """A user's game need not be registered where its results are read."""
+    is_one_text = games.nunique() == 1 and isinstance(games.iloc[0], str)
+    return is_one_text or bool(games.isin(game_names()).any())
 
 
 def _default_method(

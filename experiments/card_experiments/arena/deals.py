@@ -1,6 +1,5 @@
 """Numbered deals, and the seatings from which an agent plays each of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
@@ -10,7 +9,7 @@ from card_envs.engine.outcome import WIN, Outcome, Sides
 from card_envs.engine.state import Array, States
 from card_envs.engine.streams import branch_seeds, derived_seed, row_seeds
 from card_envs.ruleset import Ruleset
-from card_envs.seam import Chooser, GameArray, play_out
+from card_envs.seam import GameArray
 
 T = TypeVar("T")
 
@@ -90,8 +89,3 @@ class Deals:
 
     def begun(self, *, logged: bool = False) -> GameArray:
         return GameArray.dealt(self.rules, self.seeds, logged=logged, starts=self.starts)
-
-    def play(self, lineup: Sequence[Chooser], *, logged: bool = False) -> GameArray:
-        games = self.begun(logged=logged or any(agent.remembers for agent in lineup))
-        play_out(games, lineup, self.seeds)
-        return games

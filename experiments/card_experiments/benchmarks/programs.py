@@ -35,7 +35,7 @@ from card_experiments import evaluate
 evaluate(game, "ppo", "expert", games=1000)
 print(taken())
 """
-# Release 0.1.0 has only suite 1, and only version 1 of each agent.
+# The first release has only suite 1, and only version 1 of each agent.
 REPORT_CARD = """
 import inspect
 from card_experiments import report_card

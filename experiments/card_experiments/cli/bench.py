@@ -52,6 +52,7 @@ def command(
         raise CardEnvsError(f"{release} is not a checkout of card-envs")
     needed = [own for part in only or () for own in PARTS[part].games or ()]
     games = list(dict.fromkeys([*map(game_named, game or ()), *needed, *SHIPPED]))
+    parts = [part for part in parts if set(PARTS[part].games or games) & set(games)]
     trees = peers and user_path(peers), release and user_path(release)
     with claim_file(chart, replaces=".png") if chart else nullcontext():
         result = run_benchmark(parts, Setting(seconds, rounds, games, *trees), err.print)

@@ -83,7 +83,7 @@ def command(
         host = Host.resuming(replay, at, seat, opponent, hints, seed)
         if save is not None and _is_same(save, resume):
             # A game may grow in its own file, but not lose its later moves there unasked.
-            overwrite = overwrite or at in (None, len(replay.moves))
+            overwrite = overwrite or (at in (None, len(replay.moves)) and not replay.faults)
             inputs.remove(resume)
     with Archive(save, overwrite, inputs) as archive:
         if web:

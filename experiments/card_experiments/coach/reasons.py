@@ -28,7 +28,7 @@ class Fact(NamedTuple):
     amount: int | None = None  # its place in the game's `AMOUNTS`
     sign: int = 1  # -1 if it is a rival's
     is_soon: bool = False  # whether it is counted at the seat's next turn, and not at the end
-    is_draw: bool = False  # a kind of draw says more than the result that it fixes
+    is_kind_of_tie: bool = False  # then it says more than the result that it fixes
 
 
 class Facts:
@@ -48,7 +48,7 @@ class Facts:
             ),
             *[Fact("{who} then {has} the last move in {0} of games, not {1}")] * bool(rivals),
             *(
-                Fact(ending.title.lower() + _SHARE_OF_DRAWS, is_draw=True)
+                Fact(ending.title.lower() + _SHARE_OF_DRAWS, is_kind_of_tie=True)
                 for ending in self._columns.ENDINGS.values()
             ),
         ]
@@ -100,7 +100,9 @@ class Facts:
         varies, good = spread > 1e-9, self._good_signs(correlations)
         # A fact that each line fixes has no slope, and counts for half of the lead.
         weights = np.where(varies, abs(gap * together) / np.where(varies, spread, 1), lead / 2)
-        restates = (abs(correlations) > _RESTATES_RESULT) & [not x.is_draw for x in self._facts]
+        restates = (abs(correlations) > _RESTATES_RESULT) & [
+            not x.is_kind_of_tie for x in self._facts
+        ]
         least = np.maximum(_LEAST_Z * error, _LEAST_EFFECT * facts.std(axis=0))
         counts = (good * gap > least) & (weights > _LEAST_SHARE_OF_LEAD * lead)
         factors = [_FOR_EVENTS if fact.amount is None else 1 for fact in self._facts]

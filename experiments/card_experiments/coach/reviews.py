@@ -58,6 +58,7 @@ class Review(Reportable):
                 row | {"slips": self.slips.get(row["seat"])} for row in seats.to_dict("records")
             ],
             "unsolved": self.unsolved,
+            "stops_early": bool(self.replay.lacking),
         }
 
     def report(self) -> Iterator[Block]:

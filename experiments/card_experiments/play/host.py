@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import card_agents
@@ -81,6 +81,8 @@ class Host:
         names = [name.strip().lower() for name in replay.agents]
         if seat is None:
             seat = names.index(HUMAN) if HUMAN in names else mover
+        if at and names[seat : seat + 1] != [HUMAN]:  # a save would call its moves the person's
+            earlier = replace(earlier, file=None)
         opponent = opponent or _recorded_opponent(replay, seat)
         return cls(Ruleset.of(replay.rules), seat, opponent, adviser, seed, earlier)
 

@@ -114,7 +114,7 @@ class Archive(ExitStack):
         return f"{problem}\n{steps}".strip()
 
     def _write(self, sitting: Sitting) -> None:
-        if self._asked and self._is_asked_free:
+        if self._asked and self._is_asked_free and sitting not in self.paths:
             self.paths[sitting], self._is_asked_free = self._asked, False
         if sitting not in self.paths:
             self._hold(sitting, claim_new_file(self._asked or FOLDER / _dated_name(sitting)))

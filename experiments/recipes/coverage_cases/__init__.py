@@ -36,4 +36,4 @@ def coverage_of(case: Case, seeds: Iterable[int]) -> dict[str, tuple[float | Non
 
 
 def holds(low: float, truth: float, high: float) -> bool:
-    return bool(low - 1e-9 <= truth <= high + 1e-9)
+    return bool(low - 1e-6 <= truth <= high + 1e-6)  # returns are float32

@@ -15,7 +15,7 @@ from card_envs.ruleset import Ruleset
 from card_experiments.analysis import balance, record
 from card_experiments.balance.measures import measures_of
 
-from . import Case, Checks
+from . import Case, Checks, holds
 
 PLAY_OUTS = 10_000
 TRUTH_SEED = 10**9  # no trial has it
@@ -136,7 +136,7 @@ def _truths(game: str, agent: str, **options: Any) -> Truths:
 
 
 def _holds(row: Mapping[Any, Any], truth: float) -> bool:
-    return bool(row["low"] - 1e-6 <= truth <= row["high"] + 1e-6)
+    return holds(row["low"], truth, row["high"])
 
 
 def _is_true(row: Mapping[Any, Any], before: float, after: float, negligible: float) -> bool:

@@ -94,3 +94,8 @@ def test_ranks_still_compare_as_numbers():
     found = estimate(record("supply", "greedy", games=4).moves, "share", by="rank")
     assert set(found.query("rank >= 12")["rank"]) == set(found.query("rank in ['Q', 'K']")["rank"])
     assert len(found.query("rank == 2")) == 1
+
+
+def test_the_name_of_a_game_that_is_not_registered_is_not_taken_for_one_deal():
+    rows = pd.DataFrame({"game": "my_game", "score": [0.61, 0.63, 0.6, 0.64, 0.62]})
+    assert estimate(rows, "score").equals(estimate(rows.drop(columns="game"), "score"))

@@ -160,6 +160,8 @@ def test_two_cards_are_one_move_or_two_by_where_they_lie():
         *("common KS", "common QC", "common 9H over KS", "common 4S over 9H", "end"),
         *("common 5D", "common 6D"),
     ]
+    with pytest.raises(CardEnvsError, match="9H is in the common"):
+        read_game(text=SURVIVE + "me: draw 7d, common 9h\nAnn: common 9h 5d\nAnn:")
 
 
 @pytest.mark.parametrize(

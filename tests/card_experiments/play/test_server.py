@@ -193,6 +193,14 @@ def test_a_tab_goes_on_after_a_restart(moves, save):
     assert [len(Replay.load(file).moves) for file in Path().rglob("*.json")] == [moves + 1]
 
 
+def test_a_reopened_tab_keeps_its_file_though_the_new_command_names_another():
+    with command(save="monday.json") as client:
+        state = advance(client, start(client, seat=1))
+    with command(save="tuesday.json") as client:
+        advance(client, state)
+    assert len(Replay.load("monday.json").moves) == 2 and not Path("tuesday.json").exists()
+
+
 def test_a_resumed_game_is_one_game_in_its_own_file_for_all_tabs():
     with command(save="game.json") as client:
         old = advance(client, start(client, seat=1))

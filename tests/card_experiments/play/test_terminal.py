@@ -134,6 +134,14 @@ def test_a_saved_game_resumes_and_no_file_is_written_over(typing, tmp_path):
     assert Replay.load("my game.json").moves[:4] == ["play 2S", "play 3S", "play 4S", "end"]
 
 
+@pytest.mark.parametrize(("agents", "seat"), [(["greedy", "random"], 0), (["human", "first"], 1)])
+def test_resuming_in_a_seat_that_was_not_yours_leaves_the_file(typing, agents, seat):
+    Replay(Table("supply"), ["play 2S", "play 3S"], agents).save("game.json")
+    typing(["undo", "quit"], "--resume", "game.json", "--seat", seat, *QUICK)
+    kept = Replay.load("game.json")
+    assert (list(kept.agents), kept.moves) == (agents, ["play 2S", "play 3S"])
+
+
 def test_going_on_from_earlier_leaves_the_file_and_names_the_new_one(typing):
     Replay(Table("supply"), ["play 2S", "play 3S"]).save("game.json")
     run = typing(["4s"], "--resume", "game.json", "--at", 1, *QUICK)

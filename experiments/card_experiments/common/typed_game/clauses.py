@@ -304,7 +304,7 @@ class _ClauseReader:
 
         if words[0] in self._verbs or words[0] not in self._labels:
             each = [found for card in cards if (found := move(*head, card))]
-            each *= len(each) == len(cards)  # "play 2s 3s 4s"
+            each = each if len(each) == len(cards) else []  # "play 2s 3s 4s"
             if whole := move(*words):
                 return [replace(whole, parts=each) if each[1:] else whole]
             if each:

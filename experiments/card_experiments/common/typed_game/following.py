@@ -100,12 +100,12 @@ class Follower:
         self._make(outlook, name, move.line)
 
     def _is_several(self, move: Move) -> bool:
-        """Whether "common Ks Qc" means two moves: not if only its last card is on the table."""
+        """Whether "common Ks Qc" means two moves: not if only one of its cards is on the table."""
         if not move.parts:
             return False
         places, words = self.guesser.sight.places_of_cards(self._state), move.text.split()
         first, last = (places.get(words[at]) for at in (-len(move.parts), -1))
-        return first == last or not (last and last.field.is_public)
+        return first == last or not any(p and p.field.is_public for p in (first, last))
 
     def _meant(self, move: Move) -> tuple[str, Outlook]:
         state, guesser = self._state, self.guesser
