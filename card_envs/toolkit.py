@@ -10,6 +10,7 @@ from card_envs.declaring.fields import (
     one_card,
     pile,
 )
+from card_envs.declaring.observation_writing import put, put_cards, put_one
 from card_envs.declaring.piles import (
     card_at,
     cards_in,
@@ -28,7 +29,6 @@ from card_envs.declaring.piles import (
     total_of,
 )
 from card_envs.declaring.redeal import redeal_cards
-from card_envs.declaring.slots import put, put_cards, put_one
 from card_envs.engine.cards import (
     ACE,
     ACES,

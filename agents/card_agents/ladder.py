@@ -19,7 +19,7 @@ from card_agents.scripted.trivial import PICKS, TrivialAgent
 from card_agents.search.champion import Champion
 from card_agents.search.ismcts import MAX_SIMULATIONS, SearchAgent
 from card_envs import CardEnvsError
-from card_envs.declaring.ratings import Rating
+from card_envs.declaring.move_ratings import Rating
 from card_envs.declaring.workers import inherited_games
 from card_envs.engine.reading import require
 from card_envs.errors import number, one_of, typed_whole_number

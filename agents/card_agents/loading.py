@@ -25,7 +25,7 @@ from card_agents.scripted.bot import Bot, is_rating
 from card_agents.tabular import is_strategy_file, read_strategy
 from card_agents.users_code import blamed_on, import_object
 from card_envs import CardEnvsError
-from card_envs.declaring.ratings import Rating
+from card_envs.declaring.move_ratings import Rating
 from card_envs.declaring.workers import Parcel, save_for_workers
 from card_envs.engine.reading import require
 from card_envs.errors import quoted, unknown

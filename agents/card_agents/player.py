@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.questions import ASYNC_CONCURRENCY, Answer, Pending, Question, answer_to, awaited
+from card_agents.agent_calls import ASYNC_CONCURRENCY, Answer, Pending, Question, answer_to, awaited
 from card_agents.users_code import failed_with
 from card_envs import CardEnvsError, IllegalMoveError, Table
 from card_envs.engine.state import Array

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from card_agents.agent import Agent
-from card_agents.questions import Question, awaited
+from card_agents.agent_calls import Question, awaited
 from card_agents.users_code import failed_with
 from card_envs import CardEnvsError, IllegalMoveError
 from card_envs.engine.layout import Encoding

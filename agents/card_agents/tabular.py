@@ -11,8 +11,8 @@ from safetensors import SafetensorError, safe_open
 from card_agents.agent import Agent
 from card_agents.networks.checkpoint import file_of, pack_tensors, parse_tensors
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import has_other_code, other_code
 from card_envs.declaring.information import InformationStates
+from card_envs.declaring.stored_definitions import has_other_code, other_code
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.engine.streams import branch_seeds

@@ -21,12 +21,12 @@ from card_envs.declaring.redeal_checks import (
 )
 from card_envs.engine import loops
 from card_envs.engine.jit import timed_compilation
-from card_envs.engine.mistakes import failure
 from card_envs.engine.move_log import NO_LOG
 from card_envs.engine.plain import in_python
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array, States, copy_states
 from card_envs.engine.streams import checked_seed, derived_seed
+from card_envs.engine.user_code_errors import failure
 from card_envs.errors import CardEnvsError, whole_number
 from card_envs.game_array import ONLY_ROW
 from card_envs.registry import Game, find_game

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from card_envs.declaring.workers import is_library, is_registered_here
-from card_envs.engine.mistakes import failure
 from card_envs.engine.reading import require
+from card_envs.engine.user_code_errors import failure
 from card_envs.errors import CardEnvsError
 from card_envs.registry import GAME_FILES, GAMES, find_game
 from card_envs.storage.files import PathLike, reading

@@ -10,10 +10,10 @@ import numpy as np
 from card_envs.declaring.declaration import Declared
 from card_envs.engine.intrinsics import as_word
 from card_envs.engine.jit import compile_alone, compiled_as, explain_refusals, kernel, users_kernel
-from card_envs.engine.mistakes import failure, refusal, start_of
 from card_envs.engine.reading import require
 from card_envs.engine.safeguards import attempting, mark_stack, watched_kernel
 from card_envs.engine.state import GAME_OVER, GameState
+from card_envs.engine.user_code_errors import failure, refusal, start_of
 from card_envs.errors import CardEnvsError
 
 ARGUMENTS = {

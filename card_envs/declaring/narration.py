@@ -9,10 +9,10 @@ from card_envs.declaring.fields import Kind, StateField
 from card_envs.declaring.moves import Moves
 from card_envs.declaring.positions import PositionFormat
 from card_envs.engine.cards import NO_CARD
-from card_envs.engine.mistakes import call_reporting
 from card_envs.engine.options import Options
 from card_envs.engine.plain import PlainRecord
 from card_envs.engine.reading import Position, require
+from card_envs.engine.user_code_errors import call_reporting
 from card_envs.errors import printable, quoted
 from card_envs.rendering.outline import CardRow
 from card_envs.rendering.phrases import capitalised, listed

@@ -6,13 +6,6 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from card_envs.declaring.assignment import (
-    Gaps,
-    cards_left,
-    deal_freely,
-    deal_restricted,
-    remove_cards,
-)
 from card_envs.declaring.cells import (
     CARD,
     CARD_COUNTS,
@@ -32,6 +25,13 @@ from card_envs.declaring.cells import (
     chance_of,
     place_table,
     size_at,
+)
+from card_envs.declaring.constrained_deals import (
+    Gaps,
+    cards_left,
+    deal_freely,
+    deal_restricted,
+    remove_cards,
 )
 from card_envs.declaring.fields import Schema
 from card_envs.engine import hooks
@@ -64,7 +64,7 @@ def redeal_cards(game: GameState, seat: int) -> None:
 
 
 def layers_of(copies: Mapping[int, int]) -> Array:
-    """The layers, as `assignment.py` describes them, for so many copies of each card."""
+    """The layers, as `constrained_deals.py` describes them, for so many copies of each card."""
     depths = range(max([1, *copies.values()]))
     return np.array([as_word(as_set(c for c, n in copies.items() if n > d)) for d in depths])
 

@@ -15,19 +15,19 @@ import numpy as np
 from card_envs.declaring import workers
 from card_envs.declaring.declaration import Declared
 from card_envs.declaring.defaults import default_parts
-from card_envs.declaring.definitions import define
 from card_envs.declaring.fields import MAX_NUMBER, Schema, State, declared_fields
 from card_envs.declaring.fingerprints import fingerprint, source_fingerprint
 from card_envs.declaring.moves import Moves
 from card_envs.declaring.narration import NARRATOR_ARGUMENTS
 from card_envs.declaring.snapshots import Snapshot
+from card_envs.declaring.stored_definitions import define
 from card_envs.engine.cards import FULL_DECK
 from card_envs.engine.deck import Deck
 from card_envs.engine.layout import Layout
-from card_envs.engine.mistakes import call_reporting, start_of
 from card_envs.engine.options import Option, Options
 from card_envs.engine.outcome import PAYOFFS, Outcome, Sides
 from card_envs.engine.reading import read_list, require
+from card_envs.engine.user_code_errors import call_reporting, start_of
 from card_envs.errors import number, one_of, printable, quoted, unknown, whole_number
 from card_envs.registry import CLASSICS, GAMES, NAME, Game, register
 

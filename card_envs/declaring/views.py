@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from card_envs.declaring.assignment import Gaps, deal_freely, deal_restricted
 from card_envs.declaring.cells import NO_OWNER
+from card_envs.declaring.constrained_deals import Gaps, deal_freely, deal_restricted
 from card_envs.declaring.fields import Kind, Place
 from card_envs.declaring.positions import HEADING, PositionFormat
 from card_envs.declaring.redeal import ANY_CARD, layers_of

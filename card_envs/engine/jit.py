@@ -16,7 +16,7 @@ from numba.core import event, registry
 from numba.extending import overload, register_jitable
 
 from card_envs.engine.cache import KernelCache, cache_folder
-from card_envs.engine.pipelines import EntryPointCompiler, KernelCompiler
+from card_envs.engine.numba_pipelines import EntryPointCompiler, KernelCompiler
 from card_envs.engine.plain import in_python, record_of
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -15,7 +15,7 @@ from numba.extending import intrinsic, overload
 
 from card_envs.engine.intrinsics import lowered_by
 from card_envs.engine.jit import USERS_OPTIONS, kernel
-from card_envs.engine.pipelines import WATCHED
+from card_envs.engine.numba_pipelines import WATCHED
 
 MOST_STACK = 2**19  # bytes: half of the smallest stack that a system gives a thread of Python's
 _KEY, _POINTER = "card_envs_stack_key", ir.IntType(8).as_pointer()

@@ -12,8 +12,8 @@ from scipy.stats import chisquare
 
 import card_agents
 from card_envs import CardEnvsError, Table, check_game, load_game
-from card_envs.declaring.assignment import Gaps, deal_freely, deal_restricted
 from card_envs.declaring.cells import NO_OWNER
+from card_envs.declaring.constrained_deals import Gaps, deal_freely, deal_restricted
 from card_envs.declaring.redeal import layers_of
 from card_envs.declaring.redeal_checks import MoveEvidence, PrivateMemories
 from card_envs.engine import loops

@@ -5,7 +5,7 @@ import importlib
 from pathlib import Path
 
 from card_agents.knowledge import FOR_ANY_GAME, Knowledge
-from card_envs.declaring.ratings import Rating
+from card_envs.declaring.move_ratings import Rating
 from card_envs.registry import Game, find_game
 
 

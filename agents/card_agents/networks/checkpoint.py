@@ -15,7 +15,7 @@ from card_agents.networks.inputs import Reader
 from card_agents.networks.network import Network, Tensors, Weights
 from card_agents.users_code import import_object, name_of
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import has_other_code, other_code
+from card_envs.declaring.stored_definitions import has_other_code, other_code
 from card_envs.engine.reading import require
 from card_envs.errors import one_of, quoted
 from card_envs.registry import Game, find_game

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import check_definition
+from card_envs.declaring.stored_definitions import check_definition
 from card_envs.engine import features, hooks
 from card_envs.engine.jit import entry_point
 from card_envs.engine.layout import Encoding

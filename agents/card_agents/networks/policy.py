@@ -16,7 +16,7 @@ from card_agents.networks.inputs import Reader, sizes_of
 from card_agents.networks.muon import Muon
 from card_agents.networks.torch_networks import BuiltInNetwork, TorchNetwork, Unpadded, UsersNetwork
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import check_definition
+from card_envs.declaring.stored_definitions import check_definition
 from card_envs.engine.state import Array
 from card_envs.ruleset import Ruleset
 from card_envs.seam import ONLY_ROW

@@ -14,7 +14,7 @@ import numpy as np
 
 from card_agents.agent import Agent
 from card_envs.declaring.guards import FunctionError
-from card_envs.declaring.ratings import Rating
+from card_envs.declaring.move_ratings import Rating
 from card_envs.engine import hooks
 from card_envs.engine.intrinsics import spare_record
 from card_envs.engine.jit import entry_point, hook, kernel

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from card_agents import Agent
+from card_agents.agent_calls import Question
 from card_agents.loading import load_for, split_settings
 from card_agents.player import PlayerAgent
 from card_agents.policies import PolicyAgent
-from card_agents.questions import Question
 from card_envs import CardEnvsError
 from card_envs.engine.state import Array
 from card_envs.errors import quoted

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import has_other_code, other_code
+from card_envs.declaring.stored_definitions import has_other_code, other_code
 from card_envs.engine.reading import require
 from card_envs.errors import quoted
 from card_envs.registry import Game
@@ -24,7 +24,7 @@ from card_envs.rendering.phrases import counted
 from card_envs.ruleset import Ruleset
 from card_envs.storage.files import PathLike, read_json, reading, write_file, writing
 from card_envs.storage.outputs import claim_folder
-from card_experiments.arena.counts import Counts
+from card_experiments.arena.deal_counts import Counts
 from card_experiments.arena.match import Match
 from card_experiments.arena.referee import ERROR, Referee
 from card_experiments.arena.results import FinishedGame, Key

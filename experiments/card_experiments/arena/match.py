@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from card_agents import Agent
-from card_agents.questions import ASYNC_CONCURRENCY
+from card_agents.agent_calls import ASYNC_CONCURRENCY
 from card_envs.engine.state import Array, States
 from card_envs.ruleset import Ruleset
 from card_envs.seam import GameArray, table_at

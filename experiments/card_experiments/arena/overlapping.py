@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from card_agents.questions import Answer, Pending, Question
+from card_agents.agent_calls import Answer, Pending, Question
 from card_experiments.arena.entries import AgentFailedError
 from card_experiments.arena.referee import Steps
 

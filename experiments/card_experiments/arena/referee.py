@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from card_agents.questions import Answer, Pending, Question, answer_to, blocking_line
+from card_agents.agent_calls import Answer, Pending, Question, answer_to, blocking_line
 from card_agents.users_code import failed_with
 from card_envs import IllegalMoveError
 from card_envs.engine.state import Array

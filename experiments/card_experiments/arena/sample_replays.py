@@ -15,8 +15,8 @@ from card_envs.seam import table_at
 from card_envs.storage.files import PathLike, write_file
 from card_envs.storage.outputs import claim_folder
 from card_experiments.arena.match import Match
+from card_experiments.arena.match_totals import FAULTY_GAMES, Tally
 from card_experiments.arena.results import FinishedGame
-from card_experiments.arena.tallies import FAULTY_GAMES, Tally
 from card_experiments.common.saved_game import SavedGame
 
 GAMES = 40  # in all, unless one deal of every match is more

@@ -11,7 +11,7 @@ import typer
 
 from card_envs.engine.reading import require
 from card_envs.registry import find_game
-from card_experiments.arena.counts import deals_for
+from card_experiments.arena.deal_counts import deals_for
 from card_experiments.cli import common
 from card_experiments.common.shell import command_line
 from card_experiments.common.workers import check_workers

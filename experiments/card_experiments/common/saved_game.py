@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from card_envs import Table
-from card_envs.declaring.definitions import has_other_code, other_code
+from card_envs.declaring.stored_definitions import has_other_code, other_code
 from card_envs.engine.reading import require
 from card_envs.errors import CardEnvsError, printable, quoted, whole_number
 from card_envs.ruleset import Ruleset

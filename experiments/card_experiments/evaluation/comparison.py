@@ -17,14 +17,14 @@ from card_envs.engine.streams import checked_seed
 from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike
-from card_experiments.arena.counts import Counts, deals_for, in_units, return_unit
+from card_experiments.arena.deal_counts import Counts, deals_for, in_units, return_unit
 from card_experiments.arena.entries import MAX_ENTRIES, Entry, Member, expand
 from card_experiments.arena.fault_notes import report_faults
 from card_experiments.arena.match import Match, Meeting
+from card_experiments.arena.match_totals import Tally
 from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
 from card_experiments.arena.results import Results
 from card_experiments.arena.schedule import Execution
-from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval
 from card_experiments.common.statistics.intervals import Z, seed_margin

@@ -14,13 +14,13 @@ from card_agents.ladder import beginner
 from card_envs.engine.streams import checked_seed, derived_seed
 from card_envs.ruleset import Rules, Ruleset, check_keywords
 from card_envs.storage.files import PathLike
-from card_experiments.arena.counts import Counts, block_sizes, deals_for, share_unit
+from card_experiments.arena.deal_counts import Counts, block_sizes, deals_for, share_unit
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.fault_notes import report_faults
 from card_experiments.arena.match import Match
+from card_experiments.arena.match_totals import Tally
 from card_experiments.arena.referee import ERROR, FAULT_COUNTS, Referee
 from card_experiments.arena.schedule import Execution
-from card_experiments.arena.tallies import Tally
 from card_experiments.common.provenance import provenance
 from card_experiments.common.statistics import Interval, Moments, mean_interval, ratings
 from card_experiments.common.statistics.intervals import seed_margin

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from card_envs.storage.files import PathLike, user_path, write_file
 from card_experiments.arena.journal import claim_journal
 from card_experiments.arena.match import Match
+from card_experiments.arena.match_totals import CountFunction, Stop, Tally, add_up
 from card_experiments.arena.sample_replays import save_replays, with_samples
 from card_experiments.arena.schedule import Execution, Schedule
-from card_experiments.arena.tallies import CountFunction, Stop, Tally, add_up
 
 RESULT_FILE = "result.json"
 

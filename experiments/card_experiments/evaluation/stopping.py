@@ -5,9 +5,9 @@ from typing import Literal
 
 from card_envs.engine.reading import require
 from card_envs.errors import number, quoted
-from card_experiments.arena.counts import Counts
+from card_experiments.arena.deal_counts import Counts
 from card_experiments.arena.match import Match
-from card_experiments.arena.tallies import Stop
+from card_experiments.arena.match_totals import Stop
 from card_experiments.common.statistics import Interval
 
 SEQUENTIAL_NOTE = "The interval is that of a confidence sequence, which allows for stopping early."

@@ -17,7 +17,7 @@ from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.starts import Positions, read_starts
 from card_envs.storage.files import PathLike, writing
 from card_envs.storage.outputs import claim_folder
-from card_experiments.arena.counts import MAX_GAMES, deals_for
+from card_experiments.arena.deal_counts import MAX_GAMES, deals_for
 from card_experiments.arena.entries import Entry
 from card_experiments.arena.fault_notes import FaultNotes
 from card_experiments.arena.journal import Journal, claim_journal, has_progress

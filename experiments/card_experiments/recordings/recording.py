@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from card_envs import CardEnvsError, Table
-from card_envs.declaring.definitions import has_other_code, other_code
+from card_envs.declaring.stored_definitions import has_other_code, other_code
 from card_envs.engine.reading import read_list, require
 from card_envs.engine.state import States
 from card_envs.errors import quoted, whole_number
@@ -18,7 +18,7 @@ from card_envs.ruleset import Ruleset
 from card_envs.seam import table_at
 from card_envs.starts import read_starts
 from card_envs.storage.files import PathLike, user_path
-from card_experiments.arena.counts import MAX_GAMES
+from card_experiments.arena.deal_counts import MAX_GAMES
 from card_experiments.arena.deals import Deals
 from card_experiments.arena.referee import ERROR, FAULT_COUNTS
 from card_experiments.arena.transcripts import GameLogs, Transcript, transcripts

@@ -13,7 +13,7 @@ from typing import Any, Self
 from card_agents.networks.checkpoint import FILE_NAME, MAX_BYTES, pack_tensors, parse_tensors
 from card_agents.networks.inputs import Reader
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import has_other_code, other_code
+from card_envs.declaring.stored_definitions import has_other_code, other_code
 from card_envs.engine.reading import require
 from card_envs.engine.state import Array
 from card_envs.storage.files import PathLike, read_bytes, replacing, write_file, writing

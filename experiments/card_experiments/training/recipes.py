@@ -27,7 +27,7 @@ from card_agents.scripted.bot import Bot
 from card_agents.scripted.trivial import TrivialAgent
 from card_agents.users_code import import_object, import_path, name_of
 from card_envs import CardEnvsError
-from card_envs.declaring.definitions import check_definition
+from card_envs.declaring.stored_definitions import check_definition
 from card_envs.engine.layout import Encoding
 from card_envs.engine.reading import read_object, require
 from card_envs.engine.state import States

@@ -15,7 +15,7 @@ from card_envs.ruleset import check_keywords
 from card_envs.starts import Positions
 from card_envs.storage.files import PathLike
 from card_envs.storage.outputs import claim_folder
-from card_experiments.arena.counts import deals_for
+from card_experiments.arena.deal_counts import deals_for
 from card_experiments.arena.entries import Entry, Member
 from card_experiments.common.progress import progress_bar
 from card_experiments.common.workers import check_workers

@@ -14,8 +14,8 @@ from card_experiments.common.typed_game.guessing import (
     Guesser,
     MisfitError,
     Outlook,
-    Step,
     Told,
+    Transition,
     UnnamedError,
     UnsettledError,
 )
@@ -40,7 +40,7 @@ class Follower:
 
     def __init__(self, heading: Heading, clauses: list[Clause]) -> None:
         self.guesser = Guesser(Sight(heading.rules, heading.viewer))
-        self.steps: list[Step] = []
+        self.steps: list[Transition] = []
         self.lines: list[int] = []
         self.undrawn: SlipError | None = None
         self._viewer, self._clauses = heading.viewer, clauses

@@ -29,7 +29,7 @@ _ENOUGH = 24  # that allow a move, to tell what it may show
 _MOST_STARTS, _MOST_EXCHANGES = 8, 600
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     before: States
     action: int
     script: list[int]
@@ -51,7 +51,7 @@ class MisfitError(Exception):
     """What was typed cannot have been seen."""
 
     clause: Card | Value
-    step: Step
+    step: Transition
 
 
 @dataclass
@@ -67,7 +67,7 @@ class UnnamedError(Exception):
 class UnsettledError(Exception):
     """Something else was seen, and was not typed."""
 
-    steps: list[Step]  # which differ in it
+    steps: list[Transition]  # which differ in it
 
 
 class Guesser:
@@ -226,9 +226,9 @@ class Guesser:
                 return state
         return None
 
-    def run(self, before: States, action: int, script: Sequence[int] = ()) -> Step:
+    def run(self, before: States, action: int, script: Sequence[int] = ()) -> Transition:
         after, given = self.chance.run(before, action, list(script))
-        return Step(before, action, given, after)
+        return Transition(before, action, given, after)
 
     def renamed(self, state: States, action: int, names: dict[int, int]) -> int:
         """A secret move's card is a hidden card, and is exchanged with the others."""
@@ -240,7 +240,7 @@ class Guesser:
         is_same = (moves.indices == moves.indices[action]) & (moves.cards == names[card])
         return int(is_same.argmax())
 
-    def exchanges(self, step: Step, wrong: list[tuple[int, int]]) -> Iterator[Step]:
+    def exchanges(self, step: Transition, wrong: list[tuple[int, int]]) -> Iterator[Transition]:
         """The step with the first card that it got wrong put right, in each way that may do."""
         before, sight, (got, wanted) = step.before, self.sight, wrong[0]
         if wrong[1:] and len(set(step.script)) == len(step.script):  # all at once, for speed
@@ -301,7 +301,7 @@ class Outlook:
         # A memory repeats cards that lie elsewhere, unless they lie nowhere in sight.
         self._news = [place for place in places if place.field.holds_cards] or places
 
-    def gains(self, step: Step) -> list[tuple[Place, int]]:
+    def gains(self, step: Transition) -> list[tuple[Place, int]]:
         """The cards that came into sight and could have been others."""
         is_over = step.after["to_move"][0] == GAME_OVER
         places = [place for place in self._news if is_over or place not in self._shown]
@@ -317,7 +317,7 @@ class Outlook:
         places = (place for place in self._sight.seen_cards if place.field.holds_cards)
         return {card for place in places for card in self._sight.cards(self._befores[:1], place)}
 
-    def _gained(self, step: Step, place: Place) -> list[int]:
+    def _gained(self, step: Transition, place: Place) -> list[int]:
         """A pile's are in the order in which they were laid."""
         cards = self._sight.cards(step.after, place)[::-1]
         if not (self.is_deal or place.field.kind == Kind.CARD or place in self._shown):
@@ -326,18 +326,18 @@ class Outlook:
                     cards.remove(card)
         return cards
 
-    def sample(self, row: int) -> Step:
+    def sample(self, row: int) -> Transition:
         before, after = (states[row : row + 1] for states in (self._befores, self._afters))
-        return Step(before, int(self._actions[row]), [], after)
+        return Transition(before, int(self._actions[row]), [], after)
 
-    def settle(self, told: Told) -> tuple[Step, list[Card | Value]]:
+    def settle(self, told: Told) -> tuple[Transition, list[Card | Value]]:
         """The step as it was seen, and the clauses that told of it."""
         known = self.already_known(told)
         told = told._replace(
             near=[card for card in told.near if card not in known],
             late=[card for card in told.late if card not in known],
         )
-        found: list[tuple[Step, list[Card]]] = []
+        found: list[tuple[Transition, list[Card]]] = []
         errors: list[Exception] = []
         for rows in self._starts(told):
             for row in rows:
@@ -365,7 +365,7 @@ class Outlook:
             raise UnsettledError(steps)
         return steps[0], [*known, *found[0][1], *told.values]
 
-    def _look_alike(self, steps: list[Step]) -> bool:
+    def _look_alike(self, steps: list[Transition]) -> bool:
         rules, sight = self._guesser.rules, self._sight
         afters = GameArray.joined([GameArray(rules, step.after) for step in steps]).states
         outlines = sight.outlines(afters)
@@ -385,7 +385,7 @@ class Outlook:
         fitting = [r for r in starts if not self._distance(self.sample(r[0]).after, told.values)]
         return (fitting or starts)[:_MOST_STARTS]
 
-    def _steered(self, step: Step, told: Told) -> tuple[Step, list[Card]]:
+    def _steered(self, step: Transition, told: Told) -> tuple[Transition, list[Card]]:
         pairs, missing = self._paired(step, told)
         while (right := _leading_matches(pairs)) < len(pairs):
             wrong = [(got, clause.card) for got, clause in pairs if got != clause.card]
@@ -405,7 +405,9 @@ class Outlook:
                 raise MisfitError(value, step)
         return step, [clause for _, clause in pairs]
 
-    def _paired(self, step: Step, told: Told) -> tuple[list[tuple[int, Card]], UnnamedError | None]:
+    def _paired(
+        self, step: Transition, told: Told
+    ) -> tuple[list[tuple[int, Card]], UnnamedError | None]:
         """Each card that came into sight, with the clause that says what it should have been."""
         pairs: list[tuple[int, Card]] = []
         left, missing = [*told.near, *told.far, *told.late], None
@@ -505,7 +507,7 @@ class Outlook:
 
         return sum(min((distance(v, o) for o in self.owners(v)), default=1) for v in values)
 
-    def _climbed(self, values: Sequence[Value]) -> list[Step]:
+    def _climbed(self, values: Sequence[Value]) -> list[Transition]:
         """For values that few hidden cards give."""
         guesser, (before, action, _, _) = self._guesser, self.sample(0)
         owners = {owner for value in values for owner in self.owners(value)}

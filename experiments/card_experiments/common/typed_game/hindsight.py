@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from card_envs.engine.state import States
-from card_experiments.common.typed_game.guessing import Guesser, Step
+from card_experiments.common.typed_game.guessing import Guesser, Transition
 from card_experiments.common.typed_game.sight import Holdings, is_unordered
 
 _MOST_READINGS = 32  # of which copies of a card came into sight
 
 
-def in_hindsight(guesser: Guesser, steps: Sequence[Step]) -> list[tuple[States, int]]:
+def in_hindsight(guesser: Guesser, steps: Sequence[Transition]) -> list[tuple[States, int]]:
     """The state before each step, and its action, with the hidden cards of the last step.
 
     A step that does not fit them keeps its own. That needs a game whose redeal forgets something.

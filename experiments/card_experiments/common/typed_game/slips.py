@@ -22,8 +22,8 @@ from card_experiments.common.typed_game.guessing import (
     Guesser,
     MisfitError,
     Outlook,
-    Step,
     Told,
+    Transition,
     UnnamedError,
     UnsettledError,
 )
@@ -32,7 +32,7 @@ from card_experiments.common.typed_game.sight import Sight, names_cards
 _MOST_LISTED, _REDEALS = 14, 32
 
 
-def unsettled_place(sight: Sight, steps: Sequence[Step]) -> Place | None:
+def unsettled_place(sight: Sight, steps: Sequence[Transition]) -> Place | None:
     """The field that best tells the steps apart, as a value that can be typed."""
 
     def telling(place: Place) -> tuple[int, bool, bool]:
@@ -59,7 +59,7 @@ class Slips:
         self._heading, self._guesser, self._clauses = heading, guesser, clauses
         self._sight, self._deck = guesser.sight, guesser.sight.deck
 
-    def out_of_turn(self, move: Move, last: Step) -> SlipError:
+    def out_of_turn(self, move: Move, last: Transition) -> SlipError:
         state = last.after
         if (mover := int(state["to_move"][0])) == GAME_OVER:
             return SlipError(move.line, f"the game is over before {quoted(move.text)}")

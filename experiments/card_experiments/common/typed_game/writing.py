@@ -14,8 +14,8 @@ from card_experiments.common.typed_game.clauses import DRAW, ME, SEE, Card, Valu
 from card_experiments.common.typed_game.guessing import (
     Guesser,
     Outlook,
-    Step,
     Told,
+    Transition,
     UnsettledError,
 )
 from card_experiments.common.typed_game.sight import Sight, is_unordered
@@ -36,12 +36,12 @@ def as_text(game: SavedGame, seat: int) -> str:
 
     guesser, tables = Guesser(Sight(rules, seat)), list(game.tables())
     start = _state(tables[0])
-    said = _news(guesser, guesser.deal(), Step(start, 0, [], start))
+    said = _news(guesser, guesser.deal(), Transition(start, 0, [], start))
     heading = list(itertools.takewhile(lambda clause: clause[0] in (None, seat), said))
     lines += [text.replace(" ", ": ", 1) for _, text in heading]
     said = said[len(heading) :]
     for (table, after), move in zip(itertools.pairwise(tables), game.moves, strict=True):
-        step = Step(_state(table), table.action_id(move), [], _state(after))
+        step = Transition(_state(table), table.action_id(move), [], _state(after))
         heard = guesser.heard(step.before, move)
         outlook = guesser.outlook(step.before, heard)
         assert outlook is not None, "the true cards allow the move"
@@ -71,7 +71,7 @@ def _names(game: SavedGame, seat: int) -> list[str]:
     return [ME[0] if number == seat else name for number, name in enumerate(names)]
 
 
-def _news(guesser: Guesser, outlook: Outlook, step: Step) -> list[Said]:
+def _news(guesser: Guesser, outlook: Outlook, step: Transition) -> list[Said]:
     """The clauses without which the step could not be read."""
     sight, said, gains = guesser.sight, list[Said](), outlook.gains(step)
     for (owner, _), group in itertools.groupby(gains, lambda gain: (gain[0].owner, gain[0].name)):

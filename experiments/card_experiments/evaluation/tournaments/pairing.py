@@ -11,7 +11,7 @@ from card_envs.engine.outcome import WIN
 from card_envs.engine.state import Array
 from card_envs.engine.streams import derived_seed
 from card_envs.ruleset import Ruleset
-from card_experiments.arena.counts import (
+from card_experiments.arena.deal_counts import (
     BLOCKS,
     Counts,
     block_sizes,

@@ -12,13 +12,13 @@ from card_envs.engine.streams import checked_seed
 from card_envs.errors import quoted
 from card_envs.ruleset import Ruleset, check_keywords
 from card_envs.storage.files import PathLike, user_path, write_file
-from card_experiments.arena.counts import deals_for
+from card_experiments.arena.deal_counts import deals_for
 from card_experiments.arena.entries import MAX_ENTRIES, Entry
 from card_experiments.arena.journal import claim_journal
+from card_experiments.arena.match_totals import add_up
 from card_experiments.arena.referee import ERROR, Referee
 from card_experiments.arena.sample_replays import save_replays, with_samples
 from card_experiments.arena.schedule import Execution, Schedule
-from card_experiments.arena.tallies import add_up
 from card_experiments.common.provenance import provenance
 from card_experiments.evaluation.tournaments.pairing import Pairing, games_a_deal
 from card_experiments.evaluation.tournaments.result import Tournament

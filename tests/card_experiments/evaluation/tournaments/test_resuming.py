@@ -11,8 +11,8 @@ from card_envs import CardEnvsError
 from card_envs.ruleset import Ruleset
 from card_experiments.arena import journal
 from card_experiments.arena.match import Match
+from card_experiments.arena.match_totals import Tally
 from card_experiments.arena.results import Results
-from card_experiments.arena.tallies import Tally
 from card_experiments.evaluation.tournaments import tournament
 from card_experiments.evaluation.tournaments.round_robin import AgentFailedWarning
 from tests.card_experiments import policies

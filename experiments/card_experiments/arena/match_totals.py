@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from card_experiments.arena.counts import Counts
+from card_experiments.arena.deal_counts import Counts
 from card_experiments.arena.fault_notes import FaultNotes
 from card_experiments.arena.match import Match
 from card_experiments.arena.results import FinishedGame, Key, Results
