@@ -75,11 +75,14 @@ def agrees(estimate: float, low: float, high: float, truths: Array) -> bool:
     return bool(abs(error) <= math.hypot((high if error > 0 else low) - estimate, noise) + 1e-9)
 
 
-def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
-    """One position of each game, at a turn's start or in its middle by turns. The solver is off.
+def _points(table: Table) -> float:
+    """The range of a merit: 100 percentage points, or in a game for points its own."""
+    outcome = Ruleset.of(table.rules).outcome
+    return 2 * outcome.largest_return if outcome.counts_points else 100
 
-    The loss is in percentage points, or in a game for points in its own.
-    """
+
+def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
+    """One position of each game, at a turn's start or in its middle by turns. The solver is off."""
     for number, seed in enumerate(seeds):
         tables = list(play(title, [PLAYERS[number % 3]], seed).tables())
         steps = [n for n, table in enumerate(tables) if len(table.legal_moves()) > 1]
@@ -96,8 +99,7 @@ def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
                 truths[move] = truth(table, seat, [move])
         held = [agrees(m.chance, m.low, m.high, truths[m.move]) for m in measured.itertuples()]
         outcome = Ruleset.of(table.rules).outcome
-        points = 2 * outcome.largest_return if outcome.counts_points else 100
-        lost = points * (max(merits.mean() for merits in truths.values()) - advised.mean())
+        lost = _points(table) * (max(merits.mean() for merits in truths.values()) - advised.mean())
         yield {
             "mid-turn": [in_turn[step]], "moves agree": held, "advised agrees": held[:1],
             "advised loses": [lost], "over 10": [] if outcome.counts_points else [lost > 10],
@@ -107,7 +109,7 @@ def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
 def reviews(title: str, seeds: Iterator[int]) -> Iterator[Row]:
     """Games that `greedy`, in the first seat, loses. It meets the three kinds of player by turns.
 
-    In a game for points, a loss of 5 is 5% of the range of returns.
+    Leduc's stakes are small, so there the review must name the costliest move, if it loses 0.1.
     """
     for seed, rival in zip(seeds, itertools.cycle(PLAYERS)):
         seats = Table(GAMES[title][0], **GAMES[title][1]).players
@@ -124,12 +126,25 @@ def reviews(title: str, seeds: Iterator[int]) -> Iterator[Row]:
         def after(step: int, *line: str, tables: list[Table] = tables) -> Array:
             return truth(tables[step], 0, line)
 
-        def costs_5(m: Any) -> bool:
+        def costs_5(m: Any, tables: list[Table] = tables) -> bool:
             """The one move that is named, beside the one that is called better.
 
             `endgames` checks what is proven.
             """
-            return m.proven or (after(m.step, m.better) - after(m.step, m.move)).mean() >= 0.05
+            gain = 1 if m.proven else (after(m.step, m.better) - after(m.step, m.move)).mean()
+            return bool(gain * _points(tables[0]) >= 5)
+
+        if replay.game == "leduc":
+            losses = {
+                n: max(after(n, other)[0] for other in table.legal_moves()) - after(n, move)[0]
+                for n, (table, move) in enumerate(zip(tables, replay.moves, strict=False))
+                if table.to_move == 0
+            }
+            worst = max(losses, key=losses.__getitem__)
+            is_costly = losses[worst] * _points(tables[0]) >= 0.1
+            named = {"names the costliest": [worst in (m.step for m in own)] * int(is_costly)}
+        else:
+            named = {"names a loss of 5": [any(map(costs_5, own))]}
 
         yield {
             "curves agree": [
@@ -143,7 +158,7 @@ def reviews(title: str, seeds: Iterator[int]) -> Iterator[Row]:
                 for m in own[:2]
                 if not m.proven
             ],
-            "names a loss of 5": [any(map(costs_5, own))],
+            **named,
         }
 
 
@@ -157,7 +172,8 @@ def orders(title: str, seeds: Iterator[int]) -> Iterator[Row]:
             for move in swapped:
                 if table.to_move == tables[step].to_move and move in table.legal_moves():
                     table.play(move)
-            if len(set(swapped)) == 2 and table.position() == tables[step + 2].position():
+            are_both_made = len(set(swapped)) == len(table.history()) - step == 2
+            if are_both_made and table.position() == tables[step + 2].position():
                 start = tables[step]
                 found = [
                     review(Replay(start, line), budget=0.5) for line in (swapped, swapped[::-1])

@@ -339,5 +339,5 @@ def test_an_observation_shows_each_of_few_values_or_of_many(counters):
 
 
 def test_legal_sees_the_moves_that_were_found_before_it(tmp_path):
-    game = load_game(write_game(tmp_path, legal="return not game.legal.any()"))
+    game = load_game(write_game(tmp_path, legal="not game.legal.any()"))
     assert len(Table(game).legal_moves()) == 1

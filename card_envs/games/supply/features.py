@@ -76,7 +76,11 @@ TOTALS = SUMMARY.number("totals", f"Each side's {BY_KIND} owned.", 30, high=200,
 PER_HAND = SUMMARY.number("per_hand", "The same for an average hand.", 15, high=60, size=6)
 SPECIALS = SUMMARY.number("specials", "Each side's Aces, Jacks, Queens, Kings.", 2, high=4, size=8)
 COMING = SUMMARY.number(
-    "coming", f"The {BY_KIND} expected in the own next draws, and their hand.", 15, high=60, size=6
+    "coming",
+    f"The {BY_KIND} expected in the observer's next draws, then in the opponent's hand.",
+    15,
+    high=60,
+    size=6,
 )
 
 MOVE = Layout()
@@ -115,11 +119,21 @@ MOVE_2 = MOVE.copy()
 COST = MOVE_2.number("cost", "The card's cost.", 10, high=40)
 BUYS_NOW = MOVE_2.number("buys_now", f"The best {BY_KIND} that the pool buys.", 10, high=20, size=3)
 SPENT = MOVE_2.number(
-    "spent", "What the pool can spend on two cards; the reach.", 10, high=40, size=2
+    "spent",
+    "The most that the money pool can spend on two cards, now and with the hand's money.",
+    10,
+    high=40,
+    size=2,
 )
 LEFT = MOVE_2.number("left", f"The best {BY_KIND} left in the row.", 10, high=20, size=3)
 KEPT = MOVE_2.number("kept", f"The {BY_KIND} left in hand.", 10, high=40, size=3)
-BREAKS = MOVE_2.number("breaks", "The strongest barrier for the pool; reach.", 10, high=40, size=2)
+BREAKS = MOVE_2.number(
+    "breaks",
+    "The strongest barrier that the attack pool can break, now and with the hand's attack.",
+    10,
+    high=40,
+    size=2,
+)
 ABOVE = MOVE_2.number("above_average", "Its value less the owned cards'.", 5, low=-10, high=10)
 
 

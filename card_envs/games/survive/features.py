@@ -53,7 +53,13 @@ STANDING = Layout()
 POINTS = STANDING.number("points", "Supported points: own, the rival's.", 25, high=MOST, size=2)
 LEAD = STANDING.number("lead", "Their difference.", 8, low=-16, high=16)
 AHEAD = STANDING.number("ahead", "Its sign.", low=-1)
-RISK = STANDING.number("risk", "Most own points lost to one cover, two.", 25, high=MOST, size=2)
+RISK = STANDING.number(
+    "risk",
+    "The most own points that one cover could take away, then two covers.",
+    25,
+    high=MOST,
+    size=2,
+)
 RIVAL_RISK = STANDING.number("rival_risk", "The same for the rival.", 25, high=MOST, size=2)
 SAFE_LEAD = STANDING.number("safe_lead", "The lead after the worst cover.", 4, low=-8, high=8)
 SUPPORTERS = STANDING.number(

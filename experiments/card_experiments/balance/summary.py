@@ -336,7 +336,7 @@ class _Narrator:
             if row["rules"] == label and row["agent"] in (found.agent, STYLES)
             if row["measure"] in others and _is_cost(self.told[row["measure"]], row)
         ]
-        price = f"The price: {listed(costs)}." if costs else "Nothing else is surely worse."
+        price = f"The price: {listed(costs)}." if costs else "No other measure surely gets worse."
         return " ".join(parts if label == BASE else [*parts, price])
 
     def _doubt(self, found: Found) -> str:

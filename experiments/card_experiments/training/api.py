@@ -56,14 +56,15 @@ def train(
 ) -> "MaskablePPO":
     """Train an agent for `game`, under any of its options or a `preset`, and return the model.
 
-    `opponent` is "self", "league", or anything that `card_agents.load` takes; by default "greedy",
-    or "self" in a game without that bot or without rivals.
-    `init` is the network to start from. `draw` is "all", or maps the options that each game draws
-    afresh to their ranges. `network` is the class of a torch module to train in the place of the
-    built-in one, `reward(table, seat)` replaces the return of each finished game, and `imitate` is
-    a recording whose moves are learned first. With `out`, the run and its final score are saved in
-    that folder, and `resume` goes on with it as it was set up. `callback` is as for
-    Stable-Baselines3's `learn`.
+    - `opponent` is "self", "league", or anything that `card_agents.load` takes. The default is
+      "greedy", or "self" in a game without that bot or without rivals.
+    - `init` is the network to start from.
+    - `draw` says which options are randomised for each game: "all", or a dict of their ranges.
+    - `network` is the class of a torch module to train in the place of the built-in one.
+    - `reward(table, seat)` replaces the return of each finished game.
+    - `imitate` is a recording whose moves are learned first.
+    - `out` is a folder for the run and its final score, and `resume` continues the run in it.
+    - `callback` is as for Stable-Baselines3's `learn`.
     """
     check_keywords(train, game, options)
     request = {

@@ -130,4 +130,4 @@ def test_the_command_says_what_each_of_the_best_few_gives_up(cli, tmp_path):
     assert {row["rules"] for row in found["measures"]} == {found["shortlist"][0]}
     assert list(result["rule_sets"]) == ["base", *found["shortlist"]]
     page = (tmp_path / "report.html").read_text()
-    assert page.count("The price:") + page.count("Nothing else is surely worse") == 3
+    assert page.count("The price:") + page.count("No other measure surely gets worse") == 3

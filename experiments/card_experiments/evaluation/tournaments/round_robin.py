@@ -61,9 +61,9 @@ def tournament(
     """A round robin of exactly `games` (by default about 2,000) for each pair of agents.
 
     `agents` is a list, or a dict by name. A list or a pattern in an agent's place is one entry: the
-    training seeds of a method. The folder `out` gets the finished games and then the results, and
-    `resume` goes on from what it holds, or `overwrite` replaces that. The other arguments are those
-    of `evaluate`.
+    training seeds of a method. The folder `out` gets the finished games and then the results. If
+    it already holds a tournament, `resume` continues that and `overwrite` replaces it. The other
+    arguments are those of `evaluate`.
     """
     check_keywords(tournament, game, options)
     rules, seed = Ruleset(game, options), checked_seed(seed)
