@@ -55,13 +55,15 @@ TURN = SUMMARY.number("turn", "Finished turns.", 30, high=60)
 TURNS_LEFT = SUMMARY.number("turns_left", "Turns until truncation.", 100)
 PLAYS_LEFT = SUMMARY.number("plays_left", "Cards still to play.", 3)
 POOLS = SUMMARY.number("pools", f"This turn's {BY_KIND}.", 10, high=40, size=3)
-REACH = SUMMARY.number("reach", "The most that each can still come to.", 10, high=40, size=3)
+REACH = SUMMARY.number("reach", "The most that each can reach in this turn.", 10, high=40, size=3)
 IN_HAND = SUMMARY.number("in_hand", f"The hand's {BY_KIND}.", 10, high=40, size=3)
 IN_ROW = SUMMARY.number("in_row", f"The row's best {BY_KIND} below the specials.", 10, size=3)
 ROW_ABILITIES = SUMMARY.number(
-    "row_specials", "Its Aces, Jacks, Queens and Kings.", 2, high=4, size=4
+    "row_specials", "The row's Aces, Jacks, Queens and Kings.", 2, high=4, size=4
 )
-ROW_SPECIAL_ATTACK = SUMMARY.number("row_special_attack", "Their attack.", 10, high=40)
+ROW_SPECIAL_ATTACK = SUMMARY.number(
+    "row_special_attack", "The attack of those specials.", 10, high=40
+)
 IN_SUPPLY = SUMMARY.number("in_supply", f"The supply's {BY_KIND}.", 60, high=200, size=3)
 SUPPLY_SIZE = SUMMARY.number("supply_size", "Cards in the supply.", 40, high=54)
 HEALTH = SUMMARY.number("health", "Health.", 30, high=90, size=2)
@@ -89,11 +91,15 @@ WORTH = MOVE.number("worth", f"The {BY_KIND} of the card, or barrier.", 10, high
 BOUGHT = MOVE.number("bought", "The same, if the move buys it.", 10, high=20, size=3)
 ABILITY = MOVE.number("ability", "1 for an Ace, a Jack, a Queen, a King.", size=4)
 POOLS_AFTER = MOVE.number("pools", f"This turn's {BY_KIND} afterwards.", 10, high=40, size=3)
-REACH_AFTER = MOVE.number("reach", "The most that each could come to.", 10, high=40, size=3)
-CAN_BUY = MOVE.number("can_buy", f"The best {BY_KIND} that money buys.", 10, high=20, size=3)
-CAN_BUY_SPECIAL = MOVE.number("can_buy_special", "1 if it buys a Queen, or a King.", size=2)
-CAN_BREAK = MOVE.number("can_break", "Barriers that attack could break.", 2, high=4)
-DAMAGE = MOVE.number("damage", "What it could deal past all barriers.", 10, low=-20, high=40)
+REACH_AFTER = MOVE.number("reach", "The most that each could then reach.", 10, high=40, size=3)
+CAN_BUY = MOVE.number(
+    "can_buy", f"The best {BY_KIND} that this money could buy.", 10, high=20, size=3
+)
+CAN_BUY_SPECIAL = MOVE.number("can_buy_special", "1 if it could buy a Queen; 1 for a King.", size=2)
+CAN_BREAK = MOVE.number("can_break", "Barriers that this attack could break.", 2, high=4)
+DAMAGE = MOVE.number(
+    "damage", "That attack, minus all the opponent's barriers.", 10, low=-20, high=40
+)
 LETHAL = MOVE.number("lethal", "1 if that would win.")
 
 SUMMARY_2 = SUMMARY.copy()
@@ -101,15 +107,27 @@ CARDS = "1 for each card, as 13 ranks of money, of attack and of defence"
 HAND = SUMMARY_2.number("hand", f"The hand: {CARDS}.", size=3 * RANKS)
 ROW = SUMMARY_2.number("row", "The same for the row.", size=3 * RANKS)
 HIGH_HEALTH = SUMMARY_2.number("high_health", "Health, up to 400.", 150, high=400, size=2)
-HEALTH_LEAD = SUMMARY_2.number("health_lead", "Its difference.", 20, low=-40, high=40)
+HEALTH_LEAD = SUMMARY_2.number(
+    "health_lead", "Own health minus the opponent's.", 20, low=-40, high=40
+)
 HELD = SUMMARY_2.number("held", "Cards in hand.", 5, high=10, size=2)
 DISCARDED = SUMMARY_2.number("discarded", f"Discarded {BY_KIND}.", 30, high=200, size=6)
-BEST_HAND = SUMMARY_2.number("best_hand", "The most that a turn plays.", 20, high=60, size=6)
-RACE = SUMMARY_2.number("race", "Average hands' attack that would win.", 8, high=24, size=2)
-HAND_SPECIALS = SUMMARY_2.number("their_specials", "Expected in their hand.", high=2, size=4)
-SUPPLY_SPECIALS = SUMMARY_2.number("supply_specials", "In the supply.", 2, high=4, size=4)
-SUPPLY_BEST = SUMMARY_2.number("supply_best", f"Its best {BY_KIND} below those.", 10, size=3)
-ROW_STATE = SUMMARY_2.number("row_state", "1 if it was scrapped; if it may be.", size=2)
+BEST_HAND = SUMMARY_2.number(
+    "best_hand", "Each side's best possible turn, in each of the three.", 20, high=60, size=6
+)
+RACE = SUMMARY_2.number(
+    "race", "For each side, about how many average hands it needs to win.", 8, high=24, size=2
+)
+HAND_SPECIALS = SUMMARY_2.number(
+    "their_specials", "The specials expected in the opponent's hand.", high=2, size=4
+)
+SUPPLY_SPECIALS = SUMMARY_2.number(
+    "supply_specials", "The specials in the supply.", 2, high=4, size=4
+)
+SUPPLY_BEST = SUMMARY_2.number(
+    "supply_best", f"The supply's best {BY_KIND} below the specials.", 10, size=3
+)
+ROW_STATE = SUMMARY_2.number("row_state", "1 if the row was scrapped; 1 if it may be now.", size=2)
 SWITCHES = SUMMARY_2.number("switches", "The four switches among the options, in order.", size=4)
 VALUES = SUMMARY_2.number("values", "The specials' values, heal and cost.", 15, high=40, size=6)
 SIZES = SUMMARY_2.number("sizes", "hand_size, row_size, plays.", 4, high=7, size=3)
@@ -134,7 +152,13 @@ BREAKS = MOVE_2.number(
     high=40,
     size=2,
 )
-ABOVE = MOVE_2.number("above_average", "Its value less the owned cards'.", 5, low=-10, high=10)
+ABOVE = MOVE_2.number(
+    "above_average",
+    "The card's value, minus the mean value of the cards owned.",
+    5,
+    low=-10,
+    high=10,
+)
 
 
 def moves_encodings(options: Options) -> tuple[Encoding, ...]:

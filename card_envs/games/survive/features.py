@@ -52,7 +52,7 @@ spread_ranks = bit_spreader(RANKS)
 STANDING = Layout()
 POINTS = STANDING.number("points", "Supported points: own, the rival's.", 25, high=MOST, size=2)
 LEAD = STANDING.number("lead", "Their difference.", 8, low=-16, high=16)
-AHEAD = STANDING.number("ahead", "Its sign.", low=-1)
+AHEAD = STANDING.number("ahead", "The sign of the lead.", low=-1)
 RISK = STANDING.number(
     "risk",
     "The most own points that one cover could take away, then two covers.",
@@ -68,16 +68,20 @@ SUPPORTERS = STANDING.number(
     2, high=4, size=4,
 )  # fmt: skip
 KEEPABLE = STANDING.number("keepable", "Cards in hand with 1 and 2 supporters.", 2, high=8, size=2)
-BEST_KEEP = STANDING.number("best_keep", "The best card of each of those.", RANKS, size=2)
+BEST_KEEP = STANDING.number(
+    "best_keep", "The best card in hand with 1 supporter, and with 2.", RANKS, size=2
+)
 POTENTIAL = STANDING.number("potential", "Points the hand could keep in a turn.", 25, high=MOST)
 PAIRS = STANDING.number("pairs", "Cards in hand that another there could support.", 2, high=7)
 BACKERS = STANDING.number("backers", "Cards in hand that could support the own pool.", 2, high=8)
 STRENGTH = STANDING.number("strength", "The hand's top numbers, summed over suits.", 30, high=52)
-ROOM = STANDING.number("room", "Unseen cards' share that would support the hand or pool.")
+ROOM = STANDING.number("room", "The share of unseen cards that would support the hand or pool.")
 THREAT = STANDING.number(
     "threat", "Cards with 1 and 2 supporters that the rival can expect to hold.", 2, high=8, size=2
 )
-THREAT_POINTS = STANDING.number("threat_points", "The points of the former.", 25, high=MOST)
+THREAT_POINTS = STANDING.number(
+    "threat_points", "The expected points of those with a supporter.", 25, high=MOST
+)
 OPENINGS = STANDING.number("openings", "Showing cards that support an unseen card.", 2, high=4)
 HARMLESS = STANDING.number(
     "harmless", "Cards in hand that would support no unseen card, nor the rival's.", 2, high=8
@@ -86,13 +90,15 @@ SHOWING = STANDING.number("showing", "Cards in the common pool.", 4)
 
 SUMMARY = STANDING.copy()
 PILE = SUMMARY.number("pile_size", "Cards in the draw pile.", 42, high=DECK)
-PILE_END = SUMMARY.number("pile_end", "The same, up to 8.", 8)
+PILE_END = SUMMARY.number("pile_end", "Cards in the draw pile, up to 8.", 8)
 PILE_EMPTY = SUMMARY.number("pile_empty", "1 if the draw pile is empty.")
 PLAYERS = SUMMARY.number("players", "Seats beyond two.", 4)
 MID_TURN = SUMMARY.number("mid_turn", "1 if a card was played in this turn.")
 HELD = SUMMARY.number("held", "Cards in hand: own, the rival's.", 3, high=8, size=2)
 RIVAL_SHORT = SUMMARY.choice("rival_short", "The rival's last 0, 1 or 2 cards.", 3)
-SPARE = SUMMARY.number("turns_to_spare", "Turns left after all others'.", 2, low=-4, high=4)
+SPARE = SUMMARY.number(
+    "turns_to_spare", "How many more turns the observer has left than any rival.", 2, low=-4, high=4
+)
 LAST = SUMMARY.number("last_move", "1 if that is above 0.")
 UNSEEN_STRENGTH = SUMMARY.number("unseen_strength", "Top unseen numbers, summed.", 30, high=52)
 UNSEEN_PAIRS = SUMMARY.number("unseen_pairs", "`pairs` for the unseen cards.", 2, high=6)
@@ -169,8 +175,12 @@ EACH_SUIT = SuitFields.declare(SUMMARY_2, "each suit, the busiest first", SUITS)
 HAND = SUMMARY_2.number("hand", "1 for each card in hand, with the suits in that order.", size=DECK)
 UNSEEN = SUMMARY_2.number("unseen", "The same for the unseen cards.", size=DECK)
 RIVALS = MAX_PLAYERS - 1
-SEAT_POINTS = SUMMARY_2.number("seat_points", "Each later seat's.", 25, high=MOST, size=RIVALS)
-SEAT_CARDS = SUMMARY_2.number("seat_cards", "And its cards in hand.", 3, high=8, size=RIVALS)
+SEAT_POINTS = SUMMARY_2.number(
+    "seat_points", "Each later seat's points.", 25, high=MOST, size=RIVALS
+)
+SEAT_CARDS = SUMMARY_2.number(
+    "seat_cards", "Each later seat's cards in hand.", 3, high=8, size=RIVALS
+)
 LAST_DRAW = SUMMARY_2.choice("last_draw", "The seat, from this one, that would draw last.", 6)
 SWITCHES = SUMMARY_2.number("switches", "The four special rules, in order.", size=4)
 SIZES = SUMMARY_2.number("sizes", "hand_size, common_places, ranks.", 5, high=RANKS, size=3)
@@ -178,7 +188,7 @@ SIZES = SUMMARY_2.number("sizes", "hand_size, common_places, ranks.", 5, high=RA
 MOVE_2 = MOVE.copy()
 OUTLOOK_AFTER = Outlook.declare(MOVE_2)
 MOVED_SUITS = SuitFields.declare(MOVE_2, "the card's suit, then the covered card's", 2)
-SPARE_AFTER = MOVE_2.number("turns_to_spare", "After the move.", 2, low=-2, high=2)
+SPARE_AFTER = MOVE_2.number("turns_to_spare", "`turns_to_spare` after the move.", 2, low=-2, high=2)
 
 
 def moves_encodings(options: Options) -> tuple[Encoding, ...]:

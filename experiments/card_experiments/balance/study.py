@@ -85,7 +85,7 @@ def balance(
     `aim`, by default {"first_seat": 0}, when the last of `agents` plays.
 
     Each of `agents` plays `games` against itself under each rule set, and a search agent
-    `search_games`. With `train_steps`, so does an agent that trains by self-play under each.
+    `search_games`. `train_steps` adds an agent that first trains by self-play under each rule set.
     """
     check_keywords(balance, game, options)
     base, seed = Ruleset(game, options), checked_seed(seed)

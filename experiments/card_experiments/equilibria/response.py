@@ -45,7 +45,7 @@ def best_response(tree: Tree, target: Agent, seed: int, *, progress: bool = Fals
     mean, low, high = mean_interval(Moments.of(fresh))
     interval = Interval(figure, min(max(low, 0), figure), figure + high - mean)
     doubt = (
-        f"the probabilities of {target.name} had to be estimated, from {plans.passes:,} draws. "
+        f"the probabilities of {target.name} had to be estimated, from {plans.passes:,} samples. "
         "That flatters the response: go by the interval"
     )
     return BestResponse(agent, found.values, found.gains, interval, plans.passes, doubt)

@@ -168,10 +168,11 @@ def compare(
     overwrite: bool = False,
     **options: Any,
 ) -> Comparison:
-    """Let both play the same deals `against` an opponent or a list: by default, those of `suite`.
+    """Let two agents play the same deals against the same opponents.
 
     `first` and `second` are each an agent, or the training seeds of one method as a list or a
-    pattern. The other arguments are those of `evaluate`.
+    pattern. `against` is one opponent or a list, by default the opponents of `suite`. The other
+    arguments are those of `evaluate`.
     """
     check_keywords(compare, game, options)
     rules, starts = read_starts(game, options, positions)

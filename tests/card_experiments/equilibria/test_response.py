@@ -54,7 +54,8 @@ def few_passes(monkeypatch):
 def test_the_figure_is_exact_and_real_games_bear_it_out(kuhn, agent, truth):
     found = exploit(kuhn, agent, exact=True, games=1000)
     assert found.exploitability_low == found.exploitability_high == pytest.approx(truth)
-    assert (found.draws, found.weakness_found) == (0, True)
+    assert (found.samples, found.weakness_found) == (0, True)
+    assert not found.response.to_json().keys() & vars(found).keys()  # they share one JSON object
     assert "nothing to chance" in found.warning if agent is Bully else found.warning is None
     assert found.response.mean_return == pytest.approx(truth, abs=0.1)
 
@@ -63,7 +64,7 @@ def test_the_figure_is_exact_and_real_games_bear_it_out(kuhn, agent, truth):
 def test_an_agent_that_states_no_probabilities_gets_an_interval(kuhn, agent, truth):
     found = exploit(kuhn, agent, exact=True, games=2)
     assert truth - 0.1 < found.exploitability_low < truth < found.exploitability_high < truth + 0.1
-    assert found.draws == 256 and "go by the interval" in found.warning
+    assert found.samples == 256 and "go by the interval" in found.warning
 
 
 def test_real_games_expose_probabilities_that_are_misstated(kuhn):
