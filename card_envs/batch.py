@@ -230,7 +230,9 @@ class Batch:
 
     def _refusal(self, row: int, actions: Array) -> CardEnvsError:
         state = self._games.states[row]
-        if state["to_move"] == GAME_OVER and not state["truncated"]:  # a failed game is truncated
+        if state["truncated"]:  # only a game that failed stays so
+            return IllegalMoveError(_UNFINISHED)
+        if state["to_move"] == GAME_OVER:
             return IllegalMoveError(
                 f"{self._rules.game.title} game {row} was over as soon as it was dealt, and a "
                 "Batch needs a move in every game: let set_up leave a forced move that ends it"

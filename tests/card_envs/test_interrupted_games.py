@@ -67,6 +67,8 @@ def test_a_batch_whose_first_step_fails_deals_again_on_reset(small):
     batch = Batch(small, 2, seed=0)
     with pytest.raises(CardEnvsError, match="play failed"):
         batch.step([PASS_TURN, FAIL])
+    with pytest.raises(CardEnvsError, match=r"call reset\(\) first"):
+        batch.step([PASS_TURN, PASS_TURN])
     assert batch.reset().to_move.tolist() == [0, 0]
 
 

@@ -133,7 +133,7 @@ def _searched_position(game: str, seed: int) -> Table:
     while table.to_move is not None:
         tables.append(table.copy())
         table.play(greedy.choose(table) if greedy else chance.choice(table.legal_moves()))
-    later = tables[SEARCHED_MOVE.get(game, len(tables) // 2 if greedy else 0) :]
+    later = tables[SEARCHED_MOVE.get(game, len(tables) // 2) :]
     return next((table for table in later if len(table.legal_moves()) > 1), tables[0])
 
 

@@ -113,7 +113,7 @@ def _ratio(row: Row, rival: str, game: str, part: Any, peers: dict[str, Any]) ->
         return ""
     ratios = [own / other for own, other in zip(part["windows"][row.key], theirs, strict=True)]
     middle = statistics.median(ratios)
-    form = ",.0f" if middle >= 30 else ".1f" if middle >= 3 else ".2f"
+    form = ",.0f" if middle >= 30 else ".1f" if middle >= 3 else ".2f" if middle >= 0.1 else ".2g"
     spread = f" ({min(ratios):{form}} to {max(ratios):{form}})" if len(ratios) > 1 else ""
     return f"{middle:{form}} ×{spread}"
 
