@@ -11,6 +11,7 @@ from card_envs.declaring.cells import CARD, CARD_COUNTS, cards_at, cells_of, cop
 from card_envs.declaring.fields import Kind, Place, Schema
 from card_envs.declaring.moves import Moves
 from card_envs.declaring.piles import top_card
+from card_envs.declaring.positions import members
 from card_envs.engine.cards import (
     NO_CARD,
     RANKS,
@@ -89,7 +90,7 @@ class FieldEncoder:
 @functools.cache
 def _value_writer(deck: int) -> Callable[[Any, Target], None]:
     kinds = count(deck)
-    put_cards, in_order = bit_spreader(kinds), np.array([c for c in range(64) if deck >> c & 1])
+    put_cards, in_order = bit_spreader(kinds), np.array(members(deck))
 
     @kernel
     def show(entry: Any, target: Target) -> None:

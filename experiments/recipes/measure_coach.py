@@ -98,11 +98,10 @@ def advice(title: str, seeds: Iterator[int]) -> Iterator[Row]:
             if gaps.mean() + gaps.std() / math.sqrt(GLANCE) > 0.02:
                 truths[move] = truth(table, seat, [move])
         held = [agrees(m.chance, m.low, m.high, truths[m.move]) for m in measured.itertuples()]
-        outcome = Ruleset.of(table.rules).outcome
         lost = _points(table) * (max(merits.mean() for merits in truths.values()) - advised.mean())
         yield {
             "mid-turn": [in_turn[step]], "moves agree": held, "advised agrees": held[:1],
-            "advised loses": [lost], "over 10": [] if outcome.counts_points else [lost > 10],
+            "advised loses": [lost], "over 10": [lost > 10],
         }  # fmt: skip
 
 

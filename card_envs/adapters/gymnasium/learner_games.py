@@ -27,7 +27,6 @@ from card_envs.seam import Chooser, GameArray, play_on, seat_streams, table_at
 from card_envs.table import Table
 
 MAX_ENVS = 2**18  # Gymnasium keeps bounds for every entry of every game's observation
-QUICK_SECONDS = 0.005  # of stated cost: less work loses more by waking a thread than it gains
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,7 @@ class _Threaded:
         def part(start: int, stop: int) -> Array:
             return self.chooser.decide(games, rows[start:stop], seeds[start:stop])
 
-        seconds = len(rows) * getattr(self.chooser, "seconds_per_move", np.inf)
-        threads = threads_worth_using(len(rows), self.threads) if seconds > QUICK_SECONDS else 1
+        threads = threads_worth_using(len(rows), self.threads)
         return np.concatenate(split_rows(part, len(rows), threads))
 
 

@@ -35,5 +35,5 @@ def coverage_of(case: Case, seeds: Iterable[int]) -> dict[str, tuple[float | Non
     return found
 
 
-def holds(low: float, truth: float, high: float) -> bool:
-    return bool(low - 1e-6 <= truth <= high + 1e-6)  # returns are float32
+def holds(low: float, truth: float, high: float, rounding: float = 1e-9) -> bool:
+    return bool(low - rounding <= truth <= high + rounding)

@@ -136,7 +136,7 @@ def _truths(game: str, agent: str, **options: Any) -> Truths:
 
 
 def _holds(row: Mapping[Any, Any], truth: float) -> bool:
-    return holds(row["low"], truth, row["high"])
+    return holds(row["low"], truth, row["high"], rounding=1e-6)
 
 
 def _is_true(row: Mapping[Any, Any], before: float, after: float, negligible: float) -> bool:
